@@ -1,0 +1,1 @@
+"""Bytes to observations: fetching, sources, table layouts, periods and gap filling."""

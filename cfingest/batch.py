@@ -1,0 +1,59 @@
+"""What a source is given and what it hands back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Frequency = Literal["day", "month", "quarter", "year"]
+"""`day` is anything finer than a month: daily, weekly, ten-day or irregular quotes."""
+
+ROW_COLUMNS = ("series", "period", "value", "published", "is_provisional")
+
+
+class SourceError(Exception):
+    """A source could not be fetched or read. The message is one line: the place, the cause and the remedy."""
+
+
+@dataclass(frozen=True)
+class SeriesInfo:
+    frequency: Frequency
+    title: str | None = None
+    unit: str | None = None
+    tax_basis: Literal["included", "excluded"] | None = None
+    is_cumulative: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """What one read of a source found.
+
+    `rows` has `ROW_COLUMNS`. `period` is the period's first day (for a `day` series, the day itself) and
+    `value` is finite: a missing value has no row. `published` is the publisher's release time in UTC,
+    without a zone, or NaT. A series and period repeat only as vintages, each with its own `published`.
+
+    `coverage` says what a missing row means. In a `whole` batch, a local file, it has been deleted. A `span`
+    should hold every period between its first and last. A `part` holds only what is new.
+    """
+
+    rows: "pd.DataFrame"
+    series: Mapping[str, SeriesInfo]
+    coverage: Literal["whole", "span", "part"] = "span"
+    skipped: Sequence[str] = ()  # what was passed over on purpose, for `preview`
+    failures: Sequence[str] = ()  # parts that failed: the rows are stored, and the source is reported
+
+
+@dataclass(frozen=True)
+class Context:
+    """A source's surroundings for one read."""
+
+    root: Path  # the project's folder, which relative paths start from
+    today: date
+    keep: Callable[[bytes, str], None] = lambda content, address: None  # archives a file or download
+    # JSON that the source left after its last read. It edits this in place, and the edit is saved together
+    # with the rows. Empty at first and whenever the settings change.
+    memory: dict[str, Any] = field(default_factory=dict)

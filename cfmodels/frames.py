@@ -1,0 +1,42 @@
+"""Panels from plain wide tables, for experiments that need no warehouse."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cfmodels.forecaster import Job
+from cfmodels.history import Origin, Panel, Series, to_month
+
+
+def to_panel(table: pd.DataFrame, step: int = 1, **settings: Mapping[str, Any]) -> dict[str, Series]:
+    """A series a column. The index starts with text such as `2020-01`; keywords set a series' fields."""
+    first = to_month(str(table.index[0]))
+    panel = {}
+    for name in sorted(table.columns):
+        values = table[name].to_numpy(float)
+        known = np.flatnonzero(~np.isnan(values))
+        values = values[known[0] : known[-1] + 1]
+        start = first + int(known[0]) * step
+        panel[name] = Series(name, step, start, values, np.zeros(len(values), bool), **settings.get(name, {}))
+    return panel
+
+
+def cut(panel: Panel, origin: Origin) -> Panel:
+    """The periods that had ended when the origin did."""
+    kept = {}
+    for name, series in panel.items():
+        has_ended = series.months + series.step <= origin.month + origin.step
+        known = np.flatnonzero(has_ended & ~np.isnan(series.actuals))
+        if len(known):
+            count = known[-1] + 1
+            kept[name] = replace(series, values=series.values[:count], is_imputed=series.is_imputed[:count])
+    return kept
+
+
+def to_job(panel: Panel, **fields: Any) -> Job:
+    """A job for every target of a panel that was never revised."""
+    names = tuple(name for name, series in panel.items() if series.is_target)
+    return Job(panel, names, lambda origin: cut(panel, origin), **fields)

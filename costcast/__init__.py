@@ -1,0 +1,1 @@
+"""Construction-material price forecasts that stay fresh unattended."""

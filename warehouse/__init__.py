@@ -1,0 +1,1 @@
+"""All SQL: the schema and its migrations, writes, as-of reads and the published snapshot."""
