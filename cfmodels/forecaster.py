@@ -46,7 +46,7 @@ class Detail(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """The periods after a series' last one: a row a period, a column for each of `LEVELS`, in its own unit."""
+    """A row for each period after the series' last, a column for each of `LEVELS`, in its own unit."""
 
     quantiles: Floats
     note: str | None = None

@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.loopback import serve_site
+
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -15,3 +17,9 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("no shared/ folder beside the checkout")
     return SHARED
+
+
+@pytest.fixture
+def site():
+    with serve_site() as site:
+        yield site
