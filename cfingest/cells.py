@@ -1,0 +1,56 @@
+"""The text of one cell: tidying it, comparing it, and saying what is wrong with it."""
+
+import re
+import unicodedata
+
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
+_BLANK_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
+_FOOTNOTE = re.compile(r"(?:\s*(?:[\[(]notes? ?\d[\d, ]*[\])]|\[\d{1,2}\]|\[[a-z]\]|[*†‡]+))+$", re.I)
+_PROVISIONAL = re.compile(
+    r"(?:[\[(] ?(?:p|e|prov\.?|provisional|prelim\.?|preliminary|est\.?) ?[\])]|(?<=[\d ])[pe]$|初步|暂定)",
+    re.I,
+)
+_MARK = re.compile(
+    r"(?:\s*(?:[\[(](?:[a-z]{1,2}|\d{1,2}|notes? ?\d[\d, ]*|prov\w*\.?|prelim\w*\.?|revised|est\.?|初步|暂定)[\])]"
+    r"|[*†‡#]|(?<=[\d ])[perb]$))+$",
+    re.I,
+)
+_SUPERSCRIPT = re.compile("(?<![mM])[⁰¹²³⁴-⁹⁽⁾①-⑳]+")
+
+LONGEST_VALUE = 80  # characters; a longer cell is prose, not a number or a period
+
+
+class CellError(ValueError):
+    """The cell at `index` of a column cannot be read. The message gives the cause and the remedy."""
+
+    def __init__(self, index: int, message: str) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+def tidy(text: str) -> str:
+    """A label as it is shown: single blanks, no invisible characters, no footnote mark at its end."""
+    text = " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).split())
+    head, tail = text[:-LONGEST_VALUE], text[-LONGEST_VALUE:]
+    return _BLANK_IN_CHINESE.sub("", head + _FOOTNOTE.sub("", tail) or text)
+
+
+def fold(text: str) -> str:
+    """What two spellings of one label share, whatever their case, blanks and character widths."""
+    text = unicodedata.normalize("NFKC", tidy(text)).casefold().rstrip(".")
+    return re.sub(r"(?<!\d) | (?!\d)", "", text)
+
+
+def strip_marks(text: str) -> tuple[str, bool]:
+    """A number or period without its footnote marks, and whether one of them says it is provisional."""
+    text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub("", _INVISIBLE.sub("", text)))
+    text = " ".join(text.split()).lstrip("'")
+    if len(text) > LONGEST_VALUE:
+        return text, False
+    return _MARK.sub("", text).strip(), bool(_PROVISIONAL.search(text))
+
+
+def quote(text: str) -> str:
+    """A cell for a one-line message."""
+    text = " ".join(text.split())
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,0 +1,62 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+import re
+from collections import Counter
+from contextlib import suppress
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from cfingest.batch import SourceError
+from cfingest.tables.grid import Grid, check_size
+
+_SAMPLE = 1 << 16  # characters; the separator is judged on them, and a longer text goes to Arrow
+_TAB_COMMA = "\x1f"
+
+
+def read_delimited(text: str, name: str, separator: str | None = None) -> Grid:
+    if stated := re.match(r'"?sep=(.)"?(?=[\r\n])', text):  # Excel's hint
+        separator, text = separator or stated[1], text[stated.end() :]
+    sample = text[:_SAMPLE]
+    if not separator and sample.count("\t,") > max(sample.count("\n"), 0.9 * sample.count("\t")):
+        # China's NBS ends each cell with a tab and a comma, and leaves the commas in labels unquoted.
+        separator, text = _TAB_COMMA, text.replace("\t,", _TAB_COMMA)
+    try:
+        separator = separator or max("\t;|,，", key=lambda candidate: _regularity(sample, candidate)[0])
+        likely_decimal = "." if separator in (",", _TAB_COMMA) else None
+        width = _regularity(text[:_SAMPLE], separator)[1]
+        if len(text) > _SAMPLE and separator.isascii() and f'{separator} "' not in sample:
+            with suppress(pa.ArrowInvalid):  # rows differ in length
+                cells = _read_rectangle(text, separator, width)
+                check_size(len(cells) // width, width, name)
+                return Grid(
+                    cells, len(cells) // width, width, name, likely_decimal=likely_decimal, is_delimited=True
+                )
+        rows = _split(text, separator)
+    except csv.Error as error:
+        raise SourceError(f"{name} is not a readable table ({error}); look for an unclosed quote") from None
+    return Grid.from_rows(rows, name, likely_decimal=likely_decimal, is_delimited=True)
+
+
+def _split(text: str, separator: str) -> list[list[str]]:
+    return list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True))
+
+
+def _regularity(sample: str, separator: str) -> tuple[int, int]:
+    """How many lines the separator splits, and the commonest number of cells."""
+    widths = Counter(len(row) for row in _split(sample, separator) if len(row) > 1)
+    return widths.total(), max(widths, key=widths.__getitem__, default=1)
+
+
+def _read_rectangle(text: str, separator: str, width: int) -> pa.Array:
+    names = [str(column) for column in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(text.encode()),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+    )
+    return pc.utf8_trim_whitespace(pa.concat_arrays([chunk for column in table for chunk in column.chunks]))
