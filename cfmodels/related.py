@@ -8,13 +8,26 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from cfmodels.forecaster import LEVELS, MEDIAN, Detail, Forecast, Job, Learned, NotApplicableError
+from cfmodels.forecaster import (
+    LEVELS,
+    MEDIAN,
+    Detail,
+    Forecast,
+    Job,
+    Learned,
+    NotApplicableError,
+    Skip,
+    Training,
+)
 from cfmodels.history import Floats, Panel, Series, month_text
-from cfmodels.ranges import VOLATILITY_WINDOW
+from cfmodels.ranges import VOLATILITY_WINDOW, lognormal_quantiles
 
 STALE_MONTHS = 12  # a series that is further behind than this, and than two of its periods, has ended
 PACE_FADE = 0.9  # the share of an indicator's unusual growth that is left after a month
 WATCHED_PERIODS = 6  # how far back the rows for the drift alerts go
+
+Response = Callable[[Floats], Floats]
+"""A model: from a stack of tables like `Aligned.centre` to the target's log growth since its last period."""
 
 
 class Link(NamedTuple):
@@ -32,7 +45,7 @@ class Link(NamedTuple):
     @property
     def unit(self) -> str:
         span = "a year" if self.is_indicator else "a period"
-        return f"{'%' if self.is_logged else 'units'} in {span}"
+        return f"{'%' if self.is_logged else ' units'} in {span}"
 
 
 def stored_links(learned: Learned) -> list[Link]:
@@ -89,16 +102,6 @@ class Family:
                 links.append(Link(name, bool(np.nanmin(series.values) > 0), indicators, delay))
         return links, dropped
 
-    def require(self, links: Sequence[Link]) -> None:
-        """Refuse to forecast from a series that has gone or ended since the training."""
-        for name, reason in self.links([link.name for link in links])[1].items():
-            raise NotApplicableError(f"{name} {reason}")
-
-    def note(self, links: Sequence[Link]) -> str | None:
-        """Name the inputs or drivers that have no forecast to run on."""
-        held = [link.name for link in links if not link.is_indicator and link.name not in self.expected]
-        return f"held at the last value, for want of a forecast: {', '.join(held)}" if held else None
-
     def align(self, links: Sequence[Link]) -> Aligned:
         """Give each period the newest value published by its end, or the mean of a faster series in it."""
         target = self.target
@@ -133,18 +136,51 @@ class Family:
             moves[..., lag:, column] = levels[..., lag:, column] - levels[..., :-lag, column]
         return moves
 
-    def input_ranges(self, links: Sequence[Link], seen: Floats) -> list[Detail]:
-        """The newest published moves, beside the lowest and highest `seen` in training."""
+    def forecast(self, respond: Response, learned: Learned, details: Sequence[Detail]) -> Forecast:
+        """The last value moved by a model's response, uncertain by its own error and by what it runs on."""
+        links = stored_links(learned)
+        needed = [link.name for link in links if not link.is_indicator]
+        if gone := self.links(needed)[1]:
+            raise NotApplicableError(_sentence(gone))
+        growth, carried = carry(respond, self.align(links), learned.arrays["correlation"])
+        spread = np.sqrt(carried + learned.settings["spread"] ** 2 * np.arange(1, self.steps + 1))
+        held = ", ".join(name for name in needed if name not in self.expected)
+        note = f"held at the last value, for want of a forecast: {held}" if held else None
+        return Forecast(lognormal_quantiles(np.log(self.target.values[-1]) + growth, spread), note, details)
+
+    def details(self, learned: Learned) -> list[Detail]:
+        """What the training recorded, then the newest published moves beside the range that it saw."""
+        links, seen = stored_links(learned), learned.arrays["seen"]
         moves, months = self.moves(links, self.history(links)), self.target.months
-        rows = []
+        rows = [Detail(*row) for row in learned.settings["details"]]
+        rows += [Detail("dropped", name, note=reason) for name, reason in learned.settings["dropped"].items()]
         for link, column, bounds in zip(links, moves.T, seen.T, strict=True):
             low, high = link.readable(bounds).tolist()
             for row in np.flatnonzero(np.isfinite(column))[-WATCHED_PERIODS:]:
                 value, period = float(link.readable(column[row])), int(months[row])
                 rows.append(
-                    Detail("input_range", link.name, value, period, low=low, high=high, note=link.unit)
+                    Detail(
+                        "input_range", link.name, value, period, low=low, high=high, note=link.unit.strip()
+                    )
                 )
         return rows
+
+
+def forecast_each(
+    function: Callable[[Family, Learned, bool], Forecast], job: Job, training: Training
+) -> dict[str, Forecast | Skip]:
+    arguments = {
+        name: (Family.of(job, name), training.by_series[name], job.wants_details) for name in job.names
+    }
+    return job.each(function, arguments)
+
+
+def nothing_left(kind: str, dropped: Mapping[str, str]) -> NotApplicableError:
+    return NotApplicableError(f"no {kind} is left: {_sentence(dropped)}")
+
+
+def _sentence(reasons: Mapping[str, str]) -> str:
+    return "; ".join(f"{name} {reason}" for name, reason in reasons.items())
 
 
 def _extend(series: Series, expected: Forecast | None, link: Link, length: int) -> tuple[Floats, Floats]:
@@ -192,13 +228,11 @@ def comovement(levels: Floats) -> Floats:
     return unit.T @ unit
 
 
-def carry(
-    respond: Callable[[Floats], Floats], aligned: Aligned, correlation: Floats
-) -> tuple[Floats, Floats]:
+def carry(respond: Response, aligned: Aligned, correlation: Floats) -> tuple[Floats, Floats]:
     """A model's path on the related series' medians, and the variance that their uncertainty adds to it.
 
-    `respond` maps a stack of tables like `aligned.centre` to a path each. Every column is moved up and down
-    by its spread in turn, and the effects are added as far as the columns move together.
+    Every column is moved up and down by its spread in turn, and the effects add up as far as the columns
+    move together.
     """
     count = len(correlation)
     shifts = np.eye(count)[:, None, :] * aligned.spread

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from cfmodels.forecaster import Forecast, Job, Learned, Skip, Training
 from cfmodels.history import Series
 from cfmodels.pinn.forecasting import forecast_price
-from cfmodels.related import Family
+from cfmodels.related import Family, forecast_each
 
 LOSS_WEIGHTS = ((0.5, 0.25, 0.25), (0.3, 0.6, 0.1), (0.1, 0.45, 0.45), (0.1, 0.8, 0.1))
 
@@ -30,7 +30,4 @@ class Pinn:
         return Training(job.each(train_network, arguments))
 
     def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
-        arguments = {
-            name: (Family.of(job, name), training.by_series[name], job.wants_details) for name in job.names
-        }
-        return job.each(forecast_price, arguments)
+        return forecast_each(forecast_price, job, training)

@@ -14,13 +14,7 @@ GRID_POINTS = 11
 
 def describe(family: Family, learned: Learned) -> list[Detail]:
     links = stored_links(learned)
-    return [
-        *(Detail(*row) for row in learned.settings["details"]),
-        *(Detail("dropped", name, note=reason) for name, reason in learned.settings["dropped"].items()),
-        *sensitivities(links, learned),
-        *family.input_ranges(links, learned.arrays["seen"]),
-        *partings(family, links, learned),
-    ]
+    return [*family.details(learned), *sensitivities(links, learned), *partings(family, links, learned)]
 
 
 def sensitivities(links: Sequence[Link], learned: Learned) -> Iterator[Detail]:
@@ -42,7 +36,7 @@ def sensitivities(links: Sequence[Link], learned: Learned) -> Iterator[Detail]:
         fixed[..., columns[0]] = grid[:, None]
         response = 100 * np.expm1(implied_change(arrays, fixed).mean(axis=1))
         for x, y in zip(link.readable(grid).tolist(), response.tolist(), strict=True):
-            yield Detail("partial_dependence", link.name, x=x, y=y, note=link.unit)
+            yield Detail("partial_dependence", link.name, x=x, y=y, note=link.unit.strip())
 
         moves = features[:, columns[0]]
         pearson = np.corrcoef(moves[np.isfinite(moves)], price[np.isfinite(moves)])[0, 1]

@@ -13,7 +13,7 @@ from cfmodels.pinn.descent import descend
 from cfmodels.pinn.laws import Vecm, fit_mlr, fit_vecm
 from cfmodels.pinn.network import implied_change, to_features
 from cfmodels.pinn.screening import MIN_PERIODS, independent, regress, screen
-from cfmodels.related import WATCHED_PERIODS, Family, Link, comovement
+from cfmodels.related import WATCHED_PERIODS, Family, Link, comovement, nothing_left
 
 WINDOW = 120  # periods
 HALF_LIFE = 48  # periods; recipes and margins change
@@ -121,8 +121,7 @@ def _choose_links(
     dropped |= redundant | screen(slopes)
     inputs = [link for link in inputs if link.name not in dropped]
     if not inputs:
-        reasons = "; ".join(f"{name} {reason}" for name, reason in dropped.items())
-        raise NotApplicableError(f"no input is left: {reasons}")
+        raise nothing_left("input", dropped)
 
     names = [name for name in target.indicators if name not in target.inputs]
     indicators, absent = family.links(names, indicators=True)
