@@ -19,6 +19,7 @@ import stamina
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from cfingest.batch import SourceError
+from cfingest.failures import StopError, UnavailableError
 from cfingest.secrets import redact
 
 USER_AGENT = f"costcast/{version('costcast')} (construction price forecasts)"
@@ -36,16 +37,13 @@ CHALLENGE = re.compile(
 CHALLENGE_BYTES = 50_000  # a longer page is a real one that merely uses such words
 
 
-class UnavailableError(SourceError):
-    """The service is down, blocks us or has used up our time. Asking it for more in this run is useless."""
-
-
-class _PassingError(UnavailableError):
+class _PassingError(SourceError):
     """A failure that may be gone in a moment."""
 
-    def __init__(self, message: str, wait_seconds: float | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, wait_seconds: float | None = None) -> None:
         super().__init__(message)
         self.wait_seconds = wait_seconds
+        self.is_rate_limit = status == 429 or bool(wait_seconds)
 
 
 @dataclass(frozen=True)
@@ -58,6 +56,14 @@ class Reply:
     @property
     def address(self) -> str:
         return show_address(self.url)
+
+    @property
+    def charset(self) -> str | None:
+        return httpx.Response(self.status, headers=self.headers).charset_encoding
+
+    @property
+    def is_markup(self) -> bool:
+        return self.content[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
 
     @property
     def text(self) -> str:
@@ -83,9 +89,10 @@ class Reply:
 
     def check_not_challenge(self) -> None:
         """Call this only on a reply that lacks what was wanted: good pages ask for JavaScript too."""
-        is_small_page = len(self.content) < CHALLENGE_BYTES and self.text.lstrip().startswith("<")
-        if self.status == 403 or (is_small_page and CHALLENGE.search(self.text)):
-            raise UnavailableError(
+        is_small_page = len(self.content) < CHALLENGE_BYTES and self.is_markup
+        is_challenge = is_small_page and CHALLENGE.search(self.text)
+        if is_challenge or self.status == 403:
+            raise (StopError if is_challenge else UnavailableError)(
                 f"{self.address}: blocked by the site (HTTP {self.status}, a refusal or a challenge page); "
                 "it is asked again at the next run, and a longer `pause` may help"
             )
@@ -145,6 +152,10 @@ class Client:
             self.keep(reply)
         return reply
 
+    def wait(self, seconds: float) -> None:
+        """Put off the next request. The deadline still holds."""
+        self.answered += seconds
+
     @property
     def seconds_left(self) -> float:
         return self.started + self.timeout - time.monotonic()
@@ -157,9 +168,13 @@ class Client:
             ):
                 with attempt:
                     return self.portal.call(self._exchange, request, address)
+        except _PassingError as error:
+            if error.is_rate_limit:
+                raise StopError(f"{error}; it is asked again at the next run") from None
+            raise UnavailableError(f"{error}; it is asked again at the next run") from None
         except TimeoutError:
             pass
-        raise UnavailableError(
+        raise StopError(
             f"{address}: the source's {self.timeout:g} seconds ran out; raise `timeout` if it is just slow"
         )
 
@@ -179,7 +194,9 @@ class Client:
         if response.status_code in PASSING_STATUSES:
             wait = _retry_after(response.headers.get("Retry-After", ""))
             asked = f", and it asks for a wait of {wait:.0f} seconds" if wait else ""
-            raise _PassingError(f"{address}: {_status_text(response.status_code)}{asked}", wait)
+            raise _PassingError(
+                f"{address}: {_status_text(response.status_code)}{asked}", response.status_code, wait
+            )
         return Reply(str(request.url), response.status_code, response.headers, content), response.next_request
 
 
@@ -230,7 +247,7 @@ def _transport_error(error: Exception, address: str) -> SourceError:
             f"{address}: its TLS certificate is not trusted; for a private authority, set SSL_CERT_FILE"
         )
     if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError | httpx.ProxyError):
-        return _PassingError(redact(f"{address}: the connection failed ({error or type(error).__name__})"))
+        return _PassingError(redact(f"{address}: the connection failed ({error!r})"))
     return SourceError(redact(f"{address}: {error}"))
 
 

@@ -1,0 +1,58 @@
+"""How a service fails, and reading it part by part so that one bad series or document costs no other."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from cfingest.batch import SourceError
+
+Part = TypeVar("Part")
+
+MAX_UNANSWERED = 2  # in a row: one may be a broken part, more are an outage
+
+
+class UnavailableError(SourceError):
+    """The service gave no proper answer, perhaps to this one request only."""
+
+
+class StopError(UnavailableError):
+    """We are blocked, or out of quota or time. Nothing more is asked in this run."""
+
+
+def read_each(parts: Iterable[Part], read: Callable[[Part], None]) -> list[str]:
+    """Read the parts until the service stops answering, and return the failures."""
+    failures = []
+    unanswered = 0
+    try:
+        for part in parts:
+            try:
+                read(part)
+                unanswered = 0
+            except SourceError as error:
+                unanswered = unanswered + 1 if isinstance(error, UnavailableError) else 0
+                if isinstance(error, StopError) or unanswered == MAX_UNANSWERED:
+                    raise
+                failures.append(str(error))
+    except SourceError as error:
+        failures.append(str(error))
+    return failures
+
+
+def raise_first(failures: Sequence[str]) -> None:
+    """Fail a fetch that has failures and nothing to show."""
+    if failures:
+        more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
+        raise SourceError(failures[0] + more)
+
+
+@contextmanager
+def expecting(layout: str, place: str) -> Iterator[None]:
+    """Name the failure of code that picks apart a reply of a documented layout."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, csv.Error) as error:
+        cause = f"{type(error).__name__}: {str(error)[:80]}"
+        raise SourceError(
+            f"{place}: the reply is not {layout} ({cause}); its layout may have changed"
+        ) from None

@@ -1,0 +1,184 @@
+"""One visit of a `web` source: list pages, their entries, and the documents that hold the tables."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from typing import Any
+from urllib.parse import unquote, urljoin
+
+import pandas as pd
+
+from cfingest.batch import Batch, Context, SourceError
+from cfingest.failures import raise_first, read_each
+from cfingest.http import Client, Reply
+from cfingest.periods import find_period
+from cfingest.secrets import expand
+from cfingest.sources.findings import is_storable
+from cfingest.sources.pages import Link, Page, Robots
+from cfingest.sources.web import Step, WebSource
+from cfingest.tables.reader import merge, read_table
+
+
+class Crawl:
+    """An entry is a link on the list. It leads to documents: itself, or what the further steps find.
+
+    The memory holds each finished entry's title and documents, and each document's validators and periods.
+    """
+
+    def __init__(self, source: WebSource, client: Client, context: Context) -> None:
+        self.source, self.client, self.context = source, client, context
+        self.entries: dict[str, dict[str, Any]] = context.memory.setdefault("entries", {})
+        self.documents: dict[str, dict[str, Any]] = context.memory.setdefault("documents", {})
+        self.newest = max(map(self._last_period, self.entries), default="")
+        self.batches: dict[str, Batch] = {}
+        self.robots = Robots(client)
+        client.admit = self._admit
+
+    def run(self) -> Batch | None:
+        failures = read_each(self._due_entries(), self._read_entry)
+        self.context.memory["is_complete"] = not failures
+        if not self.batches:
+            raise_first(failures)
+            return None
+        is_one_document = not self.source.is_paged and all(step.limit == 1 for step in self.source.follow)
+        batches = {address: self._drop_superseded(batch) for address, batch in self.batches.items()}
+        batch = merge(batches, "span" if is_one_document else "part")
+        return replace(batch, failures=[*batch.failures, *failures])
+
+    def _admit(self, url: str) -> None:
+        self.source.check_host(url)
+        self.robots.check(url)
+
+    def _due_entries(self) -> Iterator[Link]:
+        if not self.source.follow:
+            yield Link(self.source.home)
+            return
+        listed: set[str] = set()
+        has_passed_newest = False
+        for page in self._list_pages():
+            links = [link for link in page.links(self.source.follow[0]) if link.address not in listed]
+            listed.update(link.address for link in links)
+            due = [link for link in links if self._is_due(link)]
+            yield from due
+            if links and not due and has_passed_newest and self.context.memory.get("is_complete"):
+                return
+            has_passed_newest |= any(self._last_period(link.address) == self.newest for link in links)
+        if not listed:
+            raise SourceError(f"{Link(self.source.home).address}: {_no_link(1)}")
+
+    def _list_pages(self) -> Iterator[Page]:
+        source = self.source
+        url: str | None = source.home
+        seen: set[frozenset[str]] = set()
+        while url:
+            reply = self.client.request("GET", url)
+            if seen and source.page_url and reply.status in (404, 410):
+                return
+            page = Page(reply.check())
+            if not page.links(source.follow[0]):
+                reply.check_not_challenge()
+            # Past its end, a list may repeat its last page, or come without entries.
+            mark = frozenset(link.url for link in page.links(Step()))
+            if mark in seen:
+                return
+            if len(seen) == source.max_pages:
+                raise reply.error(f"the list has more than {source.max_pages} pages; raise `max_pages`")
+            yield page
+            if source.page_url:
+                number = str(source.second_page + len(seen))
+                url = urljoin(source.home, expand(source.page_url).replace("{page}", number))
+            else:
+                following = page.links(Step(select=source.next_page)) if source.next_page else []
+                url = following[0].url if following else None
+            seen.add(mark)
+
+    def _last_period(self, entry: str) -> str:
+        addresses = self.entries.get(entry, {}).get("documents", ())
+        return max((self.documents[address]["last"] for address in addresses), default="")
+
+    def _is_due(self, link: Link) -> bool:
+        """New and retitled entries, recent ones (which get corrected), and files that grow in place."""
+        entry = self.entries.get(link.address)
+        if entry is None or entry["title"] != link.title:
+            return True
+        age = date.fromisoformat(self.newest) - date.fromisoformat(self._last_period(link.address))
+        has_history = any(self.documents[address]["series"] for address in entry["documents"])
+        return age <= timedelta(self.source.recheck_days) or (has_history and not find_period(link.title))
+
+    def _read_entry(self, link: Link) -> None:
+        self.entries.pop(link.address, None)
+        addresses = self._follow(link, 1, (link.title,), None)
+        if all(self.documents[address]["validators"] for address in addresses):
+            self.entries[link.address] = {"title": link.title, "documents": addresses}
+
+    def _follow(
+        self, link: Link, depth: int, titles: tuple[str, ...], published: datetime | None
+    ) -> list[str]:
+        """Read the documents that a link leads to, and return their addresses."""
+        if depth >= len(self.source.follow):
+            self._read_document(link, titles, published)
+            return [link.address]
+        page = Page(self.client.request("GET", link.url).check())
+        links = page.links(self.source.follow[depth])
+        if not links:
+            raise page.reply.error(_no_link(depth + 1))
+        published = self._published(page.reply) or published
+        return [
+            address
+            for child in links
+            for address in self._follow(child, depth + 1, (child.title, *titles, page.title), published)
+        ]
+
+    def _read_document(self, link: Link, titles: tuple[str, ...], published: datetime | None) -> None:
+        known = self.documents.get(link.address)
+        if link.address in self.batches:
+            return
+        reply = self.client.get_if_changed(link.url, known["validators"] if known else {})
+        if reply is None:
+            return
+        batch = self._read_table(reply.check(), next((title for title in titles if find_period(title)), None))
+        published = self._published(reply) or published
+        # A corrected document keeps its first date, and the correction was not known then.
+        if published and (known is None or known["sha256"] == reply.validators["sha256"]):
+            batch = replace(batch, rows=batch.rows.assign(published=pd.Timestamp(published)))
+        first, last = (f"{period:%Y-%m-%d}" for period in batch.rows["period"].agg(["min", "max"]))
+        is_whole = all(
+            is_storable(date.fromisoformat(last), frequency, published, self.context.today)
+            for frequency in {info.frequency for info in batch.series.values()}
+        )
+        self.batches[link.address] = batch
+        self.documents[link.address] = {
+            "validators": reply.validators if is_whole else {},
+            "sha256": reply.validators["sha256"],
+            "first": first,
+            "last": last,
+            "series": sorted(batch.series) if first < last else [],  # only a history can restate another
+        }
+
+    def _read_table(self, reply: Reply, title: str | None) -> Batch:
+        try:
+            batch = read_table(reply.content, unquote(reply.address), self.source, title=title)
+        except SourceError:
+            reply.check_not_challenge()
+            raise
+        if batch.rows.empty:
+            raise reply.error("the table has no values; check the layout with `costcast preview`")
+        return batch
+
+    def _published(self, reply: Reply) -> datetime | None:
+        if self.source.published and reply.is_markup:
+            return Page(reply).published(self.source.published, self.source.timezone)
+        return None
+
+    def _drop_superseded(self, batch: Batch) -> Batch:
+        """Leave out the periods that a later edition restates, in whatever order the two were fetched."""
+        rows = batch.rows
+        last = f"{rows['period'].max():%Y-%m-%d}"
+        for edition in self.documents.values():
+            if edition["first"] <= last < edition["last"]:
+                rows = rows[~(rows["series"].isin(edition["series"]) & (rows["period"] >= edition["first"]))]
+        return replace(batch, rows=rows)
+
+
+def _no_link(step: int) -> str:
+    return f"no link matches step {step} of `follow`; the page's layout may have changed"

@@ -1,0 +1,115 @@
+"""What a crawl needs from a site: its robots.txt, and each page's links, title and release time."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from urllib.parse import urldefrag, urljoin, urlsplit
+from zoneinfo import ZoneInfo
+
+from bs4 import BeautifulSoup
+from protego import Protego
+
+from cfingest.batch import SourceError
+from cfingest.failures import UnavailableError
+from cfingest.http import USER_AGENT, Client, Reply, show_address
+from cfingest.sources.web import Step
+
+MAX_ROBOTS_CHARACTERS = 512_000  # RFC 9309, 2.5
+STAMP = re.compile(
+    r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T\s]*(\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?))?"
+)
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str = field(repr=False)
+    title: str = ""
+
+    @property
+    def address(self) -> str:
+        return show_address(self.url)
+
+
+@dataclass(frozen=True)
+class Page:
+    reply: Reply
+
+    @cached_property
+    def soup(self) -> BeautifulSoup:
+        return BeautifulSoup(self.reply.content, "lxml", from_encoding=self.reply.charset)
+
+    @property
+    def title(self) -> str:
+        return self.soup.title.get_text().strip() if self.soup.title else ""
+
+    def links(self, step: Step) -> list[Link]:
+        """The links that a step picks, each once, in the page's order."""
+        base = self.soup.select_one("base[href]")
+        start = (_resolve(self.reply.url, str(base["href"])) if base else None) or self.reply.url
+        links: dict[str, Link] = {}
+        for element in self.soup.select(step.select):
+            for anchor in [element] if element.has_attr("href") else element.select("a[href]"):
+                url = _resolve(start, str(anchor["href"]))
+                if url is None or (url in links and links[url].title):
+                    continue
+                # Lists cut long link texts short and keep the whole in `title`.
+                texts = [" ".join(str(text).split()) for text in (anchor.get("title", ""), anchor.get_text())]
+                is_wanted = step.pattern is None or any(map(step.pattern.search, [url, *texts]))
+                if is_wanted and not (step.exclude and any(map(step.exclude.search, [url, *texts]))):
+                    links[url] = Link(url, max(texts, key=len))
+        return list(links.values())[: step.limit]
+
+    def published(self, selector: str, zone: ZoneInfo) -> datetime | None:
+        """The release time that an element states, in UTC. A date alone counts from that day's end."""
+        element = self.soup.select_one(selector)
+        if element is None:
+            return None
+        text = str(element.get("content") or element.get("datetime") or element.get_text())
+        stamp = STAMP.search(text)
+        try:
+            if stamp is None:
+                raise ValueError
+            year, month, day = map(int, stamp.group(1, 2, 3))
+            moment = datetime.fromisoformat(f"{year}-{month:02}-{day:02}T{stamp[4] or '23:59'}")
+        except ValueError:
+            raise self.reply.error(f"{text[:40]!r} is not a year-first date; correct `published`") from None
+        return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC).replace(tzinfo=None)
+
+
+@dataclass
+class Robots:
+    """RFC 9309: a missing robots.txt allows everything, and one that cannot be reached allows nothing."""
+
+    client: Client
+    rules: dict[str, Protego] = field(default_factory=dict)
+
+    def check(self, url: str) -> None:
+        place = urljoin(url, "/robots.txt")
+        if place not in self.rules:
+            self._load(place)
+        if not self.rules[place].can_fetch(url, USER_AGENT):
+            raise SourceError(f"{show_address(url)}: the site's robots.txt forbids fetching this")
+
+    def _load(self, place: str) -> None:
+        self.rules[place] = Protego.parse("")  # lets the request below pass `check`
+        answered = self.client.answered
+        try:
+            reply = self.client.request("GET", place)
+        except UnavailableError:
+            del self.rules[place]
+            raise
+        except SourceError:  # redirects that lead nowhere count as a missing file
+            return
+        if reply.status == 200:
+            self.rules[place] = Protego.parse(reply.text[:MAX_ROBOTS_CHARACTERS])
+        self.client.pause = max(self.client.pause, self.rules[place].crawl_delay(USER_AGENT) or 0)
+        self.client.answered = answered  # the pause is between pages
+
+
+def _resolve(base: str, href: str) -> str | None:
+    try:
+        url = urldefrag(urljoin(base, href.strip())).url
+        return url if urlsplit(url).scheme in ("http", "https") else None
+    except ValueError:
+        return None
