@@ -165,7 +165,9 @@ def _choose(
 
     proves = {".": np.isnan(comma) & ~np.isnan(point), ",": np.isnan(point) & ~np.isnan(comma)}
     if decimal:
-        refuse(proves["," if decimal == "." else "."], f'does not fit decimal = "{decimal}"; correct one of them')
+        refuse(
+            proves["," if decimal == "." else "."], f'does not fit decimal = "{decimal}"; correct one of them'
+        )
     else:
         proven = [mark for mark, proofs in proves.items() if proofs.any()]
         decimal = None if len(proven) == 2 else proven[0] if proven else likely_decimal

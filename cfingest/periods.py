@@ -30,6 +30,7 @@ _QUARTERS = {"一": 1, "二": 2, "三": 3, "四": 4, "1": 1, "2": 2, "3": 3, "4"
 _TEN_DAYS = {"上": 1, "中": 11, "下": 21}
 _EXCEL_EPOCH = date(1899, 12, 30)
 
+# In the spellings below, capitals stand for these parts, and `_` for an optional separator.
 _PARTS = {
     "Y": r"(?P<year>(?:1[89]|2[01])\d\d)",
     "Z": r"(?P<year>(?:1[89]|2[01])\d\d|\d\d)",
@@ -38,12 +39,12 @@ _PARTS = {
     "D": r"(?P<day>\d\d?)(?:st|nd|rd|th)?",
     "Q": r"(?P<quarter>[1-4一二三四])",
     "_": r"[-/._, ]{0,3}",
-    "~": r"[-/._ ]",
+    "S": r"[-/._ ]",
 }
 
 
 def _compile(*spellings: str, around: str = "{}") -> list[re.Pattern[str]]:
-    expanded = (re.sub("[YZMNDQ_~]", lambda part: _PARTS[part[0]], spelling) for spelling in spellings)
+    expanded = (re.sub("[YZMNDQS_]", lambda part: _PARTS[part[0]], spelling) for spelling in spellings)
     return [re.compile(around.format(spelling)) for spelling in expanded]
 
 
@@ -51,7 +52,7 @@ def _compile(*spellings: str, around: str = "{}") -> list[re.Pattern[str]]:
 _SPELLINGS = (
     r"Y ?年 ?M ?月份? ?(?P<third>[上中下])旬",
     r"Y ?年 ?M ?月 ?D ?[日号]",
-    r"Y~M~D",
+    r"YSMSD",
     r"(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?Y",
     r"D_N_Y",
     r"N_D[, ]+Y",
@@ -64,7 +65,7 @@ _SPELLINGS = (
     r"Y ?年?_N",
     r"N(?: de |_)Y",
     r"Y_mM",
-    r"Y~M",
+    r"YSM",
     r"M[-/.]Y",
     r"Y(?P<month>\d\d)(?P<day>\d\d)",
     r"Y(?P<month>\d\d)(?:mm)?",
@@ -73,8 +74,8 @@ _IN_CELL = _compile(
     *_SPELLINGS,
     r"Y ?年? ?1[-—–~至]M ?月",  # a year-to-date figure belongs to its last month
     r"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]Z",
-    r"D~N~Z",
-    r"Y~N~D",
+    r"DSNSZ",
+    r"YSNSD",
     r"N[-/' ]{0,2}Z",
     r"qQ[-/' ]{1,2}Z",
     r"Qq[-/' ]?Z",
@@ -198,7 +199,9 @@ def _prove_day_first(cells: Sequence[str]) -> bool | None:
         days, months = {day.day for _, day, _ in unclear}, {day.month for _, day, _ in unclear}
         if {1} in (days, months) and len(days | months) > 2:
             return days == {1}
-    remedy = "the column has dates in both orders, so correct them" if proofs else "set day_first = true or false"
+    remedy = (
+        "the column has dates in both orders, so correct them" if proofs else "set day_first = true or false"
+    )
     raise CellError(doubtful[0], f"{quote(cells[doubtful[0]])} could be day-first or month-first; {remedy}")
 
 

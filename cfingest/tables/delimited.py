@@ -56,7 +56,9 @@ def _read_rectangle(text: str, separator: str, width: int) -> pa.Array:
     table = pyarrow.csv.read_csv(
         pa.BufferReader(text.encode()),
         pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
-        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=False),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=False
+        ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
     )
     return pc.utf8_trim_whitespace(pa.concat_arrays([chunk for column in table for chunk in column.chunks]))

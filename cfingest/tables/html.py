@@ -93,7 +93,9 @@ def _span(cell: Tag, attribute: str) -> int:
 
 
 def _rows(table: Tag, name: str) -> list[list[str]]:
-    lines = sorted(table.find_all("tr"), key=lambda line: line.parent is not None and line.parent.name == "tfoot")
+    lines = sorted(
+        table.find_all("tr"), key=lambda line: line.parent is not None and line.parent.name == "tfoot"
+    )
     rows: list[list[str]] = [[] for _ in lines]
     covered_until: dict[int, int] = {}  # by column: the last row that a cell above reaches
     for top, line in enumerate(lines):

@@ -43,8 +43,12 @@ _ROLE_PATTERNS = {role: re.compile(words) for role, words in _ROLES.items()}
 PERIOD_ROLES = ("period", "month", "quarter", "date", "day", "year")  # by preference
 KEY_ROLES = ("code", "name", "title", "spec", "seller", "region")
 
-_PRICE = re.compile(r"price|cost|\brate\b|value|\bquote\b|preis|prix|precio|prezzo|prijs|wert|价|均值|区间|数值")
-_BARE_PRICE = re.compile(r"(obs |unit )?(price|value|cost|rate|index|amount|y|preis|prix|precio|价格|单价|数值)")
+_PRICE = re.compile(
+    r"price|cost|\brate\b|value|\bquote\b|preis|prix|precio|prezzo|prijs|wert|价|均值|区间|数值"
+)
+_BARE_PRICE = re.compile(
+    r"(obs |unit )?(price|value|cost|rate|index|amount|y|preis|prix|precio|价格|单价|数值)"
+)
 _BESIDE_PRICE = re.compile(
     r"change|\bchg|diff|previous|\bprev\b|\bprior\b|last (month|week|year)|\b[my]o[my]\b|quantity|\bqty|volume"
     r"|total|(tax|vat) (rate|amount)|discount|menge|涨跌|上期|上月|环比|同比|税率|数量|合价|金额|增减"

@@ -1,0 +1,146 @@
+"""Price tables to observations. docs/tables.md describes what is recognised."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import pandas as pd
+
+from cfingest.batch import ROW_COLUMNS, Batch, SeriesInfo, SourceError
+from cfingest.cells import fold, quote
+from cfingest.tables.assembly import assemble, describe_difference, find_clash
+from cfingest.tables.blocks import find_blocks
+from cfingest.tables.formats import read_grids
+from cfingest.tables.grid import Grid
+from cfingest.tables.layout import NoTableError
+from cfingest.tables.readings import Readings, take_readings
+from cfingest.tables.settings import TableSettings
+from cfingest.tables.vocabulary import fact
+
+Coverage = Literal["whole", "span", "part"]
+
+
+def read_table(content: bytes, name: str, settings: TableSettings, *, title: str | None = None) -> Batch:
+    """Read a file or a download, or raise `SourceError`.
+
+    `name` is its file name or address, and `title` the text of its link or page. A bulletin that does not
+    state its period takes it from these.
+    """
+    return _read(read_grids(content, name, settings), name, settings, title)
+
+
+def read_rows(
+    rows: Sequence[Sequence[Any]], name: str, settings: TableSettings, *, title: str | None = None
+) -> Batch:
+    """Read rows of raw cells (text, numbers, dates or None), of which the first holds the headings."""
+    grid = Grid.from_rows(rows, name, likely_decimal=".")
+    return _read([grid], name, settings.model_copy(update={"header_row": 1}), title)
+
+
+def read_tables(contents: Mapping[str, bytes], settings: TableSettings) -> Batch:
+    """Read a set of local files, by name, as one whole."""
+    batches = {name: read_table(content, name, settings) for name, content in contents.items()}
+    daily = {s for batch in batches.values() for s, info in batch.series.items() if info.frequency == "day"}
+    for name, batch in batches.items():
+        # Among daily files, the one for the 1st or the 31st does not stand for its month.
+        if batch.rows["period"].nunique() == 1 and all(
+            series in daily and info.frequency == "month" for series, info in batch.series.items()
+        ):
+            batches[name] = read_table(contents[name], name, settings.model_copy(update={"frequency": "day"}))
+    return merge(batches, "whole")
+
+
+def _read(grids: Iterable[Grid], name: str, settings: TableSettings, title: str | None) -> Batch:
+    titles = [title, name] if title else [name]
+    position = settings.table if isinstance(settings.table, int) else None
+    tables: list[Readings] = []
+    skipped: list[str] = []
+    refusals: list[NoTableError] = []
+    count = 0
+    for grid in grids:
+        if tables and not _follows(tables[0].grid, grid, settings):
+            setting = "sheet" if grid.sheet else "table"
+            skipped.append(f"{grid.place} and what follows it (only the first is read; set `{setting}`)")
+            break
+        holds_many = grid.is_delimited or grid.sheet is not None
+        count += not holds_many
+        if position and not holds_many and count != position:
+            continue
+        try:
+            for layout, body in find_blocks(grid, settings):
+                count += holds_many
+                if position in (None, count):
+                    tables.append(take_readings(layout, body, settings, titles, skipped))
+        except NoTableError as refusal:
+            refusals.append(refusal)
+            skipped.append(str(refusal).partition(";")[0])
+        if position and tables:
+            break
+    if tables:
+        return assemble(tables, name, settings, skipped)
+    if refusals:  # a table that lacks only its period is the one that was meant
+        raise SourceError(str(max(refusals, key=lambda refusal: "states no period" in str(refusal))))
+    raise SourceError(f"{name} has no table {position}, only {count}" if position else f"{name} has no table")
+
+
+def _follows(first: Grid, grid: Grid, settings: TableSettings) -> bool:
+    """Whether a further sheet or table is read too."""
+    if grid.sheet is not None:
+        return settings.sheet is not None
+    names_its_series = all(fact(list(table.titles), "code") for table in (first, grid))
+    return bool(grid.pages) or isinstance(settings.table, str) or names_its_series
+
+
+def merge(batches: Mapping[str, Batch], coverage: Coverage) -> Batch:
+    """One batch from those of several files, by name. Raises `SourceError` where two disagree."""
+    if len(batches) == 1:
+        return replace(next(iter(batches.values())), coverage=coverage)
+    spellings: dict[str, str] = {}
+    infos: dict[str, SeriesInfo] = {}
+    origins: dict[str, str] = {}
+    frames = {}
+    for file_name, batch in batches.items():
+        names = {
+            name: spellings.get(fold(name), name) if name not in infos else name for name in batch.series
+        }
+        for written, info in batch.series.items():
+            name = names[written]
+            known, origin = infos.setdefault(name, info), origins.setdefault(name, file_name)
+            difference = describe_difference(known, info)
+            if known.frequency != info.frequency:
+                difference = f"both by {known.frequency} and by {info.frequency}"
+            if difference:
+                raise SourceError(
+                    f"{origin} and {file_name} disagree: {quote(name)} is given {difference}; correct one, or"
+                    " read them as two sources under two names"
+                )
+            infos[name] = replace(
+                known, unit=known.unit or info.unit, tax_basis=known.tax_basis or info.tax_basis
+            )
+        spellings.update({fold(name): name for name in names.values()})
+        frames[file_name] = batch.rows.assign(series=batch.rows["series"].map(names).astype(str))
+    rows = pd.concat(frames) if frames else _no_rows()
+    if (clash := find_clash(rows)) is not None:
+        first, second = clash.itertuples()
+        raise SourceError(
+            f"{first.Index[0]} and {second.Index[0]} disagree: {quote(first.series)} on {first.period:%Y-%m-%d} is"
+            f" {first.value:.10g} in one and {second.value:.10g} in the other; correct or remove one, or add a"
+            " `published` column"
+        )
+    rows = rows.sort_values("is_provisional", kind="stable").drop_duplicates(
+        ["series", "period", "published"]
+    )
+    return Batch(
+        rows.sort_values(["series", "period", "published"], ignore_index=True),
+        infos,
+        coverage,
+        tuple(note for batch in batches.values() for note in batch.skipped),
+        tuple(failure for batch in batches.values() for failure in batch.failures),
+    )
+
+
+def _no_rows() -> pd.DataFrame:
+    types = ("str", "datetime64[us]", "float64", "datetime64[us]", "bool")
+    return pd.DataFrame(
+        {column: pd.Series(dtype=kind) for column, kind in zip(ROW_COLUMNS, types, strict=True)}
+    )

@@ -1,0 +1,146 @@
+"""One table's value cells, each with its series and period, before the numbers are read."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cfingest.cells import CellError, fold
+from cfingest.numbers import is_number
+from cfingest.periods import parse_moments
+from cfingest.tables.columns import classify
+from cfingest.tables.dating import date_cells, date_rows, note_rows
+from cfingest.tables.grid import Grid, Indices
+from cfingest.tables.labels import Labels, Mask
+from cfingest.tables.layout import Layout, NoTableError
+from cfingest.tables.naming import Identity, name_series
+from cfingest.tables.settings import TableSettings
+
+_FOOTER = r"(?i)^((data )?sources?|notes?|quelle|注|备注|说明|数据来源|资料来源)\s*[:：]"
+_TOTAL = re.compile(r"(grand|sub)?totals?:?|sum|summe|gesamt|[合总小]计")
+_PROVISIONAL = re.compile(r"[bd]?(p|e|ep)|prov.*|prelim.*|estimate.*")
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """The arrays have one entry for each cell of `rows` and `columns`, column after column."""
+
+    grid: Grid
+    rows: Indices
+    columns: list[int]
+    identities: list[Identity]
+    series: Indices
+    days: NDArray[np.datetime64]
+    spans: NDArray[np.int8]
+    published: NDArray[np.datetime64]
+    is_provisional: Mask
+
+    @property
+    def cells(self) -> pa.Array:
+        return self.grid.cells.take(self.grid.positions(self.rows, self.columns))
+
+    @property
+    def is_typed(self) -> Mask:
+        if self.grid.is_typed is None:
+            return np.zeros(len(self.series), bool)
+        return self.grid.is_typed[self.grid.positions(self.rows, self.columns)]
+
+    def locate(self, index: int) -> str:
+        column, row = divmod(index, len(self.rows))
+        return self.grid.locate(self.rows[row], self.columns[column])
+
+
+def take_readings(
+    layout: Layout, body: Indices, settings: TableSettings, titles: list[str], skipped: list[str]
+) -> Readings:
+    grid = layout.grid
+    body = _filter_rows(layout, body, settings, skipped)
+    rows, periods = date_rows(layout, body, skipped)
+    if not layout.down:
+        rows = _drop_footer(layout, rows, skipped)
+        periods = periods[np.arange(len(rows))]
+    columns = classify(layout, rows, settings, skipped)
+    has_value = grid.is_filled[:, columns.values].any(axis=1)[rows]
+    if not has_value.any():
+        raise NoTableError(f"{grid.place} has no rows with numbers")
+    if not has_value.all():
+        if not layout.down:
+            note_rows(layout, rows[~has_value], "no value", skipped)
+        rows, periods = rows[has_value], periods[has_value]
+
+    dates = date_cells(layout, rows, periods, columns.values, settings, titles)
+    distinguishing = [periods.codes]
+    published = np.full(len(rows), np.datetime64("NaT", "us"))
+    if (column := columns.described.get("published")) is not None:
+        releases = Labels.of(grid, column)[rows]
+        try:
+            moments = parse_moments(releases.texts, settings.day_first)
+        except CellError as error:
+            raise grid.error(rows[releases.first_row(error.index)], column, str(error)) from None
+        published = np.array(moments, "datetime64[us]")[releases.codes]
+        distinguishing.append(releases.codes)
+    elif grid.published and not layout.down and not layout.across:
+        published[:] = _page_release(grid.published)
+    series, identities = name_series(
+        layout, body, rows, distinguishing, columns, settings, titles[-1], skipped
+    )
+
+    shape = (len(columns.values), len(rows))
+    is_provisional = dates.is_provisional[:, periods.codes]
+    if (column := columns.described.get("status")) is not None:
+        is_yes_no = _PROVISIONAL.fullmatch(fold(layout.header.headings[column]).removeprefix("is").strip("_"))
+        marks = re.compile("true|yes|y|1|x|p" if is_yes_no else _PROVISIONAL)
+        is_provisional = is_provisional | Labels.of(grid, column)[rows].test(
+            lambda t: marks.fullmatch(fold(t))
+        )
+    days, spans, published, is_provisional = (
+        np.broadcast_to(array, shape).ravel()
+        for array in (dates.days[:, periods.codes], dates.spans[:, periods.codes], published, is_provisional)
+    )
+    return Readings(grid, rows, columns.values, identities, series, days, spans, published, is_provisional)
+
+
+def _page_release(text: str) -> np.datetime64:
+    try:
+        return np.datetime64(parse_moments([text])[0], "us")
+    except CellError:  # the page's prices stand without it
+        return np.datetime64("NaT", "us")
+
+
+def _filter_rows(layout: Layout, body: Indices, settings: TableSettings, skipped: list[str]) -> Indices:
+    grid = layout.grid
+    for heading, wanted in settings.where.items():
+        labels, keys = Labels.of(grid, layout.header.find(heading, grid.place))[body], set(map(fold, wanted))
+        is_kept = labels.test(lambda text, keys=keys: fold(text) in keys)  # type: ignore[misc]
+        if not is_kept.any():
+            found = ", ".join(filter(None, labels.texts[:12]))
+            raise NoTableError(f"{grid.place}: no row has {heading} = {', '.join(wanted)}; it has {found}")
+        body = body[is_kept]
+    if settings.skip_rows:
+        is_listed = pc.is_in(grid.cells, pa.array(settings.skip_rows, grid.cells.type))
+        is_skipped = (
+            is_listed.to_numpy(zero_copy_only=False).reshape(grid.width, grid.height).any(axis=0)[body]
+        )
+        note_rows(layout, body[is_skipped], "listed in `skip_rows`", skipped)
+        body = body[~is_skipped]
+    return body
+
+
+def _drop_footer(layout: Layout, rows: Indices, skipped: list[str]) -> Indices:
+    """Without notes, the rows after the last number, and a closing total."""
+    grid = layout.grid
+    is_note = pc.match_substring_regex(grid.column(0), _FOOTER).to_numpy(zero_copy_only=False)[rows]
+    note_rows(layout, rows[is_note], "a note", skipped)
+    rows = rows[~is_note]
+    stop = len(rows)
+    while stop:
+        cells = [cell for cell in grid.row(rows[stop - 1]) if cell]
+        is_total = stop > 1 and any(_TOTAL.fullmatch(fold(cell)) for cell in cells[:2])
+        if any(map(is_number, cells)) and not is_total:
+            break
+        stop -= 1
+    note_rows(layout, rows[stop:], "below the table", skipped)
+    return rows[:stop]
