@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from cfingest.batch import SourceError
+from cfingest.secrets import excerpt
 
 Part = TypeVar("Part")
 
@@ -52,7 +53,7 @@ def expecting(layout: str, place: str) -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, csv.Error) as error:
-        cause = f"{type(error).__name__}: {str(error)[:80]}"
+        cause = f"{type(error).__name__}: {excerpt(str(error))}"
         raise SourceError(
             f"{place}: the reply is not {layout} ({cause}); its layout may have changed"
         ) from None

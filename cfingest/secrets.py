@@ -28,6 +28,11 @@ def redact(text: str, settings: str | None = None) -> str:
     return text
 
 
+def excerpt(text: str) -> str:
+    """The start of a service's own words, for a message. Cutting first could leave half a key."""
+    return " ".join(redact(text[:10_000]).split())[:300]
+
+
 def _read(name: str) -> str:
     value = os.environ.get(name, "").strip()
     if not value:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from cfingest.batch import Batch, Context, Frequency, SourceError
 from cfingest.failures import StopError, expecting
-from cfingest.secrets import expand
+from cfingest.secrets import excerpt, expand
 from cfingest.sources.findings import Findings, Observation, read_value
 from cfingest.sources.remote import Address, Key, NamedIds, RemoteSource, Start
 
@@ -107,7 +107,7 @@ class BlsSource(RemoteSource):
         if body["status"] != "REQUEST_SUCCEEDED":
             raise StopError(f"BLS refused the request: {message or body['status']}")
         if "has been reduced" in message:
-            raise reply.error(f"BLS answered only part of the request: {message[:200]}")
+            raise reply.error(f"BLS answered only part of the request: {excerpt(message)}")
         if {found["seriesID"] for found in body["Results"]["series"]} != set(codes):
             raise reply.error("BLS did not answer for the series that were asked; check their ids")
         return body

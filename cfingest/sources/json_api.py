@@ -53,8 +53,8 @@ class JsonSource(RemoteSource, Call):
 
     @model_validator(mode="after")
     def _check_fields(self) -> Self:
-        for call in (self, *self.each):
-            check_url(call.url, self.base_url)
+        for url in (self.url, *(listing.url for listing in self.each)):
+            check_url(url, self.base_url)
         if bool(self.values) == bool(self.value) or (self.values and self.series):
             raise ValueError("give either `values`, or `value` with or without `series`")
         return self

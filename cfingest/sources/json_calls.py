@@ -8,7 +8,7 @@ from urllib.parse import quote
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from cfingest.batch import SourceError
-from cfingest.secrets import expand, redact
+from cfingest.secrets import excerpt, expand
 
 if TYPE_CHECKING:
     from cfingest.http import Reply
@@ -22,7 +22,7 @@ def search(expression: str, data: Any) -> Any:
     try:
         return jmespath.search(expression, data)
     except (ValueError, TypeError) as error:  # JMESPath's errors are ValueErrors
-        raise SourceError(f"`{expression}` does not fit the reply: {str(error)[:200]}") from None
+        raise SourceError(f"`{expression}` does not fit the reply: {excerpt(str(error))}") from None
 
 
 def _check_expression(expression: str) -> str:
@@ -108,7 +108,7 @@ class Call(BaseModel):
             found = search(self.records, body)
             if not isinstance(found, list):
                 raise reply.error(
-                    f"`{self.records}` finds no list in the reply, which begins {_opening(reply)}"
+                    f"`{self.records}` finds no list in the reply, which begins {excerpt(reply.text)}"
                 )
             records += found
             has_more = paging.has_more(pages + 1, len(records), body) if paging else False
@@ -146,7 +146,3 @@ def _fill(template: Any, known: Mapping[str, Any]) -> Any:
         return known[whole[1]]  # a number stays one
     # Variables first: what a service sent must not be able to name one.
     return PLACEHOLDER.sub(lambda name: str(known.get(name[1], name[0])), expand(template))
-
-
-def _opening(reply: "Reply") -> str:
-    return redact(reply.text[:2000])[:150]

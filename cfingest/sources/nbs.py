@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from cfingest.batch import Batch, Context, SourceError
 from cfingest.failures import expecting
+from cfingest.secrets import excerpt
 from cfingest.sources.findings import MONTHS, Findings, Observation, read_value
 from cfingest.sources.remote import Address, Pause, RemoteSource, Start, Text
 
@@ -102,7 +103,7 @@ class NbsSource(RemoteSource):
         reply = client.fetch("POST", self.address(self.values_path), json=query).check()
         body = reply.json()
         if not body["success"]:
-            raise reply.error(f"the portal refused table {table.cid}: {str(body.get('message'))[:200]}")
+            raise reply.error(f"the portal refused table {table.cid}: {excerpt(reply.text)}")
         for item in body["data"]:
             code = re.fullmatch(PERIOD_CODES[series.frequency], item["code"])
             if code is None:
@@ -119,7 +120,7 @@ class NbsSource(RemoteSource):
                     yield period, cell
 
     def _check_label(self, context: Context, name: str, table: Table, label: str) -> str:
-        """An id can come to mean another series. Without a `label` to match, the first one seen is held to."""
+        """An id can come to mean another series. Without a `label`, the first name seen must stay."""
         pattern = self.series[name].label
         first = context.memory.setdefault("labels", {}).setdefault(table.indicator, label)
         if not (pattern.search(label) if pattern else label == first):

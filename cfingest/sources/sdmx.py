@@ -13,6 +13,7 @@ from pydantic import model_validator
 from cfingest.batch import Batch, Context, SourceError
 from cfingest.failures import expecting
 from cfingest.periods import parse_period
+from cfingest.secrets import excerpt
 from cfingest.sources.findings import Findings, Observation, read_value
 from cfingest.sources.remote import NamedIds, RemoteSource, Start, Text
 
@@ -141,7 +142,7 @@ def _read_rows(reply: "Reply") -> dict[tuple[tuple[str, str], ...], list[Row]]:
     if reply.status != 200 or reply.is_markup or "OBS_VALUE" not in first_line:
         reply.check_not_challenge()
         said = ERROR_TEXT.search(text[:5000])
-        cause = said[said.lastindex or 0].strip()[:300] if said else "no SDMX-CSV came"
+        cause = excerpt(said[said.lastindex or 0]) if said else "no SDMX-CSV came"
         raise SourceError(f"{reply.address}: {cause} (HTTP {reply.status}); check `flow` and the key")
     lines = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;", key=first_line.count))
     header = [heading.partition(":")[0].upper() for heading in next(lines)]  # labels follow a colon

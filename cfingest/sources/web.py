@@ -35,7 +35,7 @@ class Step(BaseModel):
     select: Selector = "a[href]"
     pattern: re.Pattern[str] | None = None
     exclude: re.Pattern[str] | None = None
-    limit: int | None = Field(None, ge=1)
+    limit: int | None = Field(default=None, ge=1)
 
 
 class WebSource(RemoteSource, TableSettings):
