@@ -14,7 +14,7 @@ from cfmodels.pinn.network import HIDDEN, branches
 
 EPOCHS = 120
 LEARNING_RATE = 0.01
-WEIGHT_DECAY = 1.0
+WEIGHT_DECAY = {"raw": 4.0, "macro": 12.0}  # many weak indicators are the easier way to fit noise
 
 
 def descend(scores: Floats, raw: int, goals: Floats, weights: Floats) -> dict[str, NDArray[Any]]:
@@ -36,11 +36,12 @@ def descend(scores: Floats, raw: int, goals: Floats, weights: Floats) -> dict[st
             loss = (share * (branches(layers, x)[:, None] - y) ** 2).sum()
             gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss, tensors)]
             with torch.no_grad():
+                for name, tensor in layers.items():
+                    tensor *= 1 - rate * WEIGHT_DECAY[name.partition(".")[0]]
                 adam(
                     *(tensors, gradients, means, squares, [], steps),
                     lr=rate,
-                    weight_decay=WEIGHT_DECAY,
-                    decoupled_weight_decay=True,
+                    weight_decay=0.0,
                     beta1=0.9,
                     beta2=0.99,
                     eps=1e-8,

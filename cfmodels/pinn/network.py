@@ -1,4 +1,4 @@
-"""The two branches, and what they take in. Everything is a change in logs, so the last price is the anchor."""
+"""The two branches, and what they take in. All are changes in logs, so the last price is the anchor."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -20,7 +20,7 @@ HALF_LIFE = 48  # periods; recipes and margins change
 VALIDATION_SHARE = 0.25
 OUTLIER = 4  # a goal is kept within this many mean absolute errors of the regression
 NETWORKS = 2  # averaged, to steady the luck of the starting weights
-PARTING_BAND = 5.0  # mean absolute errors
+PARTING_BAND = 7.0  # mean absolute errors; real prices cross it about once in 100 months
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ def fit(
     limit = OUTLIER * np.abs(sample.price - line).mean()
     goals = np.array([sample.price, line, vecm.fitted if vecm else np.full(count, np.nan)])
     goals = goals.clip(line - limit, line + limit)
-    # Collocation rows: with every column shuffled apart, the regression also holds where only one input moves.
+    # Collocation rows: with the columns shuffled apart, the regression holds where one input moves alone.
     shuffled = np.random.default_rng(0).permuted(features, axis=0)
     unobserved = np.full(count, np.nan)
     goals = np.hstack([goals, [unobserved, mlr.predict(shuffled), unobserved]])

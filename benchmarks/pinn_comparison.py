@@ -1,0 +1,145 @@
+"""The PINN paper's comparison, walking forward over the last 30% of each market's months.
+
+python -m benchmarks.pinn_comparison PANELS     # a folder with us.csv, us_indicators.csv and singapore.csv
+"""
+
+import argparse
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from benchmarks.paper_metrics import paper_metrics
+from cfmodels.backtest import TRAINING_MONTHS, backtest, walk
+from cfmodels.forecaster import Job
+from cfmodels.frames import to_job, to_panel
+from cfmodels.history import Origin, Panel
+from cfmodels.pinn import Pinn
+from cfmodels.related import Family, Link
+
+TEST_SHARE = 0.3
+Rival = Callable[[Job], float]
+"""Next month's price, from a job that holds that month's true inputs."""
+
+
+def markets(panels: Path) -> Iterator[tuple[str, Job]]:
+    def job(table: pd.DataFrame, price: str, inputs: list[str], indicators: Panel) -> Job:
+        links = {"inputs": tuple(inputs), "indicators": tuple(indicators)}
+        panel = to_panel(table[[price, *inputs]], **{price: links})
+        panel |= {name: replace(series, is_target=False) for name, series in indicators.items()}
+        return replace(to_job(dict(sorted(panel.items()))), names=(price,), horizon=1)
+
+    us, macro, singapore = (
+        pd.read_csv(panels / f"{name}.csv", index_col=0) for name in ("us", "us_indicators", "singapore")
+    )
+    shanghai, mix = _monthly(_demo("shanghai_prices")), ["cement", "sand", "gravel"]
+    yield "US", job(us, "WPU1333", ["WPU1322", "WPU1321", "WPU057303"], to_panel(macro))
+    yield "Shanghai", job(shanghai, "concrete_c30", mix, {})
+    yield "Shanghai with indicators", job(shanghai, "concrete_c30", mix, _china_indicators())
+    yield "Singapore", job(singapore, "ready_mix", ["cement", "sand", "granite"], {})
+
+
+def _demo(name: str) -> pd.DataFrame:
+    with (files("costcast") / "demo" / f"{name}.csv").open(encoding="utf-8") as file:
+        return pd.read_csv(file).pivot(index="period", columns="series", values="value")
+
+
+def _monthly(table: pd.DataFrame) -> pd.DataFrame:
+    return table.reindex(pd.period_range(table.index[0], table.index[-1], freq="M").astype(str))
+
+
+def _china_indicators() -> Panel:
+    table = _demo("china_indicators")
+    gdp = table[["gdp"]].dropna()
+    gdp.index = pd.PeriodIndex(gdp.index, freq="Q").strftime("%Y-%m").map(lambda end: str(pd.Period(end) - 2))
+    monthly = _monthly(table.drop(columns="gdp").dropna(how="all"))
+    monthly["real_estate_investment"] = monthly.pop("real_estate_investment_ytd").diff()
+    return {**to_panel(monthly), **to_panel(gdp, step=3)}
+
+
+def pinn_with(weights: tuple[float, float, float]) -> Callable[[Job], Rival]:
+    def train(job: Job) -> Rival:
+        model = Pinn(loss_weights=[weights])
+        training = model.train(job, None)
+        return lambda then: model.forecast(then, training)[then.names[0]].median[0]
+
+    return train
+
+
+def macro_ann(job: Job) -> Rival:
+    """The paper's rival: 64-64 ReLU, from the indicators' levels to the price's."""
+    price = job.series[0]
+    links = [Link(name, is_logged=False) for name in price.indicators]
+    network = MLPRegressor(hidden_layer_sizes=(64, 64), max_iter=500, random_state=0)
+    pipeline = make_pipeline(SimpleImputer(), StandardScaler(), network)
+    is_known = np.isfinite(price.values)
+    model = TransformedTargetRegressor(pipeline, transformer=StandardScaler())
+    model.fit(Family.of(job, price.name).history(links)[is_known], price.values[is_known])
+
+    def predict(then: Job) -> float:
+        levels = pd.DataFrame(Family.of(then, price.name).align(links).centre).ffill()
+        return model.predict(levels.to_numpy()[-1:])[0]
+
+    return predict
+
+
+def last_origins(job: Job) -> list[Origin]:
+    months = job.series[0].months
+    return [Origin(1, int(month)) for month in months[round(len(months) * (1 - TEST_SHARE)) - 1 : -1]]
+
+
+def compare(job: Job) -> pd.DataFrame:
+    """Every rival is retrained when the PINN is, on the same data."""
+    price, origins = job.series[0], last_origins(job)
+    trainers = {
+        "PINN without constraints": pinn_with((1, 0, 0)),
+        "MLR term alone": pinn_with((0, 1, 0)),
+        "VECM term alone": pinn_with((0, 0, 1)),
+    } | ({"macro-only ANN": macro_ann} if price.indicators else {})
+    rows, rivals = [], {}
+    for index, (_, then, forecasts) in enumerate(walk(job, "pinn", origins, given_inputs=True)):
+        if index % TRAINING_MONTHS == 0:
+            rivals = {name: train(then) for name, train in trainers.items()}
+        row = {"PINN": forecasts[price.name].median[0], "last month's price": then.series[0].values[-1]}
+        rows.append(row | {name: rival(then) for name, rival in rivals.items()})
+    actual = price.values[-len(origins) :]
+    table = pd.DataFrame(
+        {
+            name: paper_metrics(actual, column, len(price.related))
+            for name, column in pd.DataFrame(rows).items()
+        }
+    ).T
+    return table.assign(ratio=table["MAPE"] / table["MAPE"]["last month's price"])
+
+
+def unaided(job: Job) -> pd.DataFrame:
+    """The PINN on its inputs' forecasts, as it runs live: its MAE over the last price's, and its coverage."""
+    frame = backtest(replace(job, horizon=12), "pinn", last_origins(job)[::3]).dropna()
+    errors = frame[["p50", "last_price"]].sub(frame["actual"], axis=0).abs()
+    errors["coverage_80"] = frame["actual"].between(frame["p10"], frame["p90"])
+    means = pd.DataFrame({"1 month": errors[frame["horizon"] == 1].mean(), "1 to 12": errors.mean()}).T
+    return means.assign(ratio=means["p50"] / means["last_price"])[["ratio", "coverage_80"]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("panels", type=Path)
+    parser.add_argument("--unaided", action="store_true", help="run on forecasts of the inputs instead")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for market, job in markets(arguments.panels):
+        table = unaided(job) if arguments.unaided else compare(job)
+        print(f"\n{market}, {len(last_origins(job))} months\n{table.round(3).to_string()}")
+
+
+if __name__ == "__main__":
+    main()
