@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cfmodels.forecaster import Forecast, Job, Learned, NotApplicableError, Skip, Training
+from cfmodels.forecaster import Forecast, Job, Learned, NotApplicableError, Skip, Training, attempt
 from cfmodels.history import Series
-from cfmodels.ranges import lognormal_quantiles, walk_spread
+from cfmodels.ranges import known_changes, lognormal_quantiles, walk_spread
 
 DRIFT_MONTHS = 240
 
@@ -19,21 +19,22 @@ class LastPrice:
         return Training({name: Learned() for name in job.names})
 
     def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
-        return job.each(self._walk, {series.name: (series, job.horizon) for series in job.series})
+        return {series.name: attempt(self._walk, (series, job.horizon)) for series in job.series}
 
     def rate(self, series: Series) -> float:
         return 0.0
 
     def _walk(self, series: Series, horizon: int) -> Forecast:
-        if len(series.recent) < 2:
-            raise NotApplicableError("needs at least 2 periods in a row")
+        if len(series.values) < 2:
+            raise NotApplicableError("needs at least 2 periods")
         steps = series.steps(horizon)
-        centre = np.log(series.values[-1]) + self.rate(series) * np.arange(1, steps + 1)
-        return Forecast(lognormal_quantiles(centre, walk_spread(series.values, steps)))
+        change = self.rate(series) * np.arange(1, steps + 1)
+        return Forecast(series.values[-1] * lognormal_quantiles(change, walk_spread(series.values, steps)))
 
 
 class Drift(LastPrice):
     name = "drift"
 
     def rate(self, series: Series) -> float:
-        return float(np.nanmean(np.diff(np.log(series.values[-DRIFT_MONTHS // series.step :]))))
+        changes, periods = known_changes(series.values, DRIFT_MONTHS // series.step)
+        return float(changes.sum() / periods.sum())

@@ -1,0 +1,74 @@
+"""The track record: how each model did out of sample, and whether that could have been luck."""
+
+import numpy as np
+import pandas as pd
+
+from cfmodels.ensemble.running import Trainings
+from cfmodels.ensemble.validation import GRIDS, Trials
+from cfmodels.forecaster import Learned
+from cfmodels.history import Bools, Floats
+from cfmodels.members import ENSEMBLE
+
+MEASURES = ["n", "mape", "skill", "coverage_80", "has_skill"]
+LEAST_SKILL = 0.03
+LEAST_WINDOWS = 4  # independent ones
+ALONE = 0.0005  # the chance of luck that is accepted on a series' own record
+PROJECT = 0.005  # on the whole project's
+SUPPORTED = 0.2  # and on a series' own, once the project's has passed
+TOLERANCE = 1e-6
+
+
+def measure(trials: Trials, bands: Floats) -> Floats:
+    """(series, horizon, measure) for one model's (origin, series, horizon, p10 p50 p90) log changes."""
+    is_scored = ~np.isnan(trials.actual + bands[..., 1])
+    actual, centre = np.where(is_scored, trials.actual, 0), np.where(is_scored, bands[..., 1], 0)
+    count = is_scored.sum(axis=0)
+    prices = np.nan_to_num(trials.lasts)[..., None]
+    error = np.abs(np.exp(actual) - np.exp(centre.clip(-30, 30)))
+    own, yardstick = (error * prices).sum(axis=0), (np.abs(np.expm1(actual)) * prices).sum(axis=0)
+    skill = 1 - np.divide(own, yardstick, out=np.where(own > 0, np.nan, 1.0), where=yardstick > 0)
+    is_inside = is_scored & (bands[..., 0] - TOLERANCE <= actual) & (actual <= bands[..., 2] + TOLERANCE)
+    gains = np.where(is_scored, np.abs(actual) - np.abs(actual - centre), np.nan)
+    has_skill = _is_beyond_luck(trials, gains, np.abs(actual)) & (skill > LEAST_SKILL)
+    mape = 100 * (error / np.exp(actual)).sum(axis=0)
+    means = [total / np.maximum(count, 1) for total in (mape, is_inside.sum(axis=0))]
+    return np.stack([count, means[0], skill, means[1], has_skill], axis=-1)
+
+
+def _is_beyond_luck(trials: Trials, gains: Floats, moves: Floats) -> Bools:
+    """Thousands of series and horizons are tested, so a modest record counts only if the project's is clear."""
+    overlap = np.maximum(1, trials.months_ahead / GRIDS[trials.step].spacing)
+    is_scored = ~np.isnan(gains)
+    scale = moves.sum(axis=0) / np.maximum(is_scored.sum(axis=0), 1) + TOLERANCE
+    present = is_scored.sum(axis=1)
+    project = np.nansum(gains / scale, axis=1) / np.where(present, present, np.nan)
+    own = _chance(gains, overlap)
+    return (own < ALONE) | ((own < SUPPORTED) & (_chance(project, overlap) < PROJECT))
+
+
+def _chance(gains: Floats, overlap: Floats) -> Floats:
+    """A one-sided t test down the first axis, in which overlapping forecasts count as one."""
+    from scipy.special import stdtr
+
+    count = np.maximum((~np.isnan(gains)).sum(axis=0), 1)
+    mean = np.nansum(gains, axis=0) / count
+    deviation = np.sqrt(np.nansum((gains - mean) ** 2, axis=0) / count) + 1e-12
+    freedom = np.maximum(count / overlap - 1, 1)
+    return np.where(count / overlap >= LEAST_WINDOWS, stdtr(freedom, -mean / deviation * np.sqrt(freedom)), 1)
+
+
+def track_record(trainings: Trainings) -> pd.DataFrame:
+    """A row for each series, model and horizon that was scored. Horizons count the series' own periods."""
+    names: list[str] = []
+    models: list[str] = []
+    rows = [np.empty((0, 1 + len(MEASURES)))]
+    for name, part in trainings[ENSEMBLE].by_series.items():
+        if isinstance(part, Learned):
+            model, horizon = np.nonzero(part.arrays["record"][..., 0])
+            names += [name] * len(model)
+            models += np.array([*part.settings["models"], ENSEMBLE])[model].tolist()
+            rows.append(np.column_stack([horizon + 1, part.arrays["record"][model, horizon]]))
+    frame = pd.DataFrame(np.vstack(rows), columns=["horizon", *MEASURES])
+    frame.insert(0, "model", pd.Series(models, dtype="str"))
+    frame.insert(0, "series", pd.Series(names, dtype="str"))
+    return frame.astype({"horizon": int, "n": int, "has_skill": bool})

@@ -1,0 +1,61 @@
+"""Train the members, validate them, and learn how to combine them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cfmodels.ensemble.learning import Learner
+from cfmodels.ensemble.record import measure
+from cfmodels.ensemble.remembered import Trained
+from cfmodels.ensemble.running import Trainings, served, train_member
+from cfmodels.ensemble.validation import validate
+from cfmodels.ensemble.weights import prior
+from cfmodels.forecaster import Job, Learned, Training
+from cfmodels.history import Floats
+from cfmodels.members import ENSEMBLE, MEMBERS
+
+
+def train(job: Job, kept: Trainings | None = None) -> Trainings:
+    """Trainings for the job's names. Every shared part of `kept` is returned as it is, not learned again."""
+    kept = kept or {}
+    trainings = {model: Training(shared=training.shared) for model, training in kept.items()}
+    for model in MEMBERS:
+        own = replace(job, names=served(model, job.panel, job.names), expected={})
+        shared = kept[model].shared if model in kept else Learned()
+        if own.names and (shared.settings or shared.arrays):
+            trainings[model] = train_member(model, own, shared)
+        elif own.names:
+            trainings[model] = Trained(model, own).training
+    trainings[ENSEMBLE] = train_combination(job, kept[ENSEMBLE].shared if ENSEMBLE in kept else Learned())
+    return trainings
+
+
+def train_combination(job: Job, kept: Learned) -> Training:
+    """Weights, calibration and track record. Monthly, quarterly and annual series each pool their own."""
+    settings, arrays, by_series = dict(kept.settings), dict(kept.arrays), {}
+    for step in sorted({series.step for series in job.series}):
+        trials = validate(job, step)
+        learner = Learner(trials)
+        lesson = learner.final(_project_lesson(kept, step, trials.models))
+        if f"models/{step}" not in settings:
+            settings[f"models/{step}"] = list(trials.models)
+            arrays |= {f"weights/{step}": lesson.project, f"widths/{step}": lesson.widths}
+        bands = [*np.moveaxis(trials.bands, 3, 0), learner.bands]
+        record = np.stack([measure(trials, band.astype(float)) for band in bands], axis=1)
+        for index, name in enumerate(trials.names):
+            own = {"weights": lesson.by_series[index], "widths": lesson.widths, "record": record[index]}
+            by_series[name] = Learned({"models": list(trials.models)}, {k: v.copy() for k, v in own.items()})
+    return Training(by_series, Learned(settings, arrays))
+
+
+def _project_lesson(kept: Learned, step: int, models: tuple[str, ...]) -> tuple[Floats, Floats] | None:
+    """The kept weights over these models, where a newcomer has its prior, and the kept calibration."""
+    if f"models/{step}" not in kept.settings:
+        return None
+    known = dict(zip(kept.settings[f"models/{step}"], kept.arrays[f"weights/{step}"].T, strict=True))
+    widths = kept.arrays[f"widths/{step}"]
+    columns = [
+        known.get(m, np.full(len(widths), share)) for m, share in zip(models, prior(models), strict=True)
+    ]
+    weights = np.column_stack(columns) + 1e-12
+    return weights / weights.sum(axis=1, keepdims=True), widths

@@ -1,0 +1,152 @@
+"""Walk every member forward through the past, on origins that are fixed in the calendar.
+
+Next month's training, and any backtest, meets the same origins and finds their forecasts in the cache.
+"""
+
+import zlib
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cfmodels.ensemble.expected import expect
+from cfmodels.ensemble.remembered import Trained
+from cfmodels.ensemble.running import served, usable, with_related
+from cfmodels.forecaster import MEDIAN, QUANTILES, Forecast, Job
+from cfmodels.history import Bools, Floats, Month, Origin, Panel, Series
+from cfmodels.members import DRIVEN_MEMBERS, MEMBERS, chosen
+
+HORIZON = 36  # months; later horizons have no track record
+QUICK_MEMBERS = ("last_price", "drift", "pooled")
+SAMPLE = 100  # in a larger project the other members are validated on this many series
+BAND = [QUANTILES.index("p10"), MEDIAN, QUANTILES.index("p90")]
+RESTATED = 0.1  # a past price that has since moved by more than this, in logs, was rebased, not revised
+
+
+class Grid(NamedTuple):
+    """All in months."""
+
+    spacing: int  # between origins; 5 visits every calendar month
+    block: int  # between trainings
+    reach: int  # how far back the quick members go
+    slow_reach: int  # and the others
+
+
+GRIDS = {1: Grid(5, 20, 140, 45), 3: Grid(9, 18, 180, 72), 12: Grid(12, 24, 240, 84)}
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Out-of-sample forecasts of series with one step, as log changes from the last price. NaN is none."""
+
+    step: int
+    names: tuple[str, ...]
+    models: tuple[str, ...]
+    origins: NDArray[np.int64]
+    ends: Floats  # (origin, series): the last month known
+    lasts: Floats  # (origin, series): its price
+    bands: NDArray[np.float32]  # (origin, series, horizon, model, p10 p50 p90)
+    actual: Floats  # (origin, series, horizon)
+    is_chosen: Bools  # (series, model)
+
+    @property
+    def months_ahead(self) -> NDArray[np.int64]:
+        return self.step * np.arange(1, self.actual.shape[2] + 1)
+
+
+def validate(job: Job, step: int) -> Trials:
+    """Trials for the job's series that have this step."""
+    grid = GRIDS[step]
+    names = tuple(series.name for series in job.series if series.step == step)
+    peers = [series for series in job.panel.values() if series.is_target and series.step == step]
+    newest = max(series.end for series in peers)
+    phase = newest % step
+
+    def block_start(reach: int) -> Month:
+        return (newest - reach) // grid.block * grid.block + phase
+
+    oldest = min(job.panel[name].start for name in names)
+    origins = [m for m in range(block_start(grid.reach), newest, grid.spacing) if m > oldest]
+    models = tuple(model for model in MEMBERS if served(model, job.panel, names))
+    shape = (len(origins), len(names), HORIZON // step)
+    trials = Trials(
+        step,
+        names,
+        models,
+        np.array(origins, np.int64),
+        np.full(shape[:2], np.nan),
+        np.full(shape[:2], np.nan),
+        np.full((*shape, len(models), len(BAND)), np.nan, np.float32),
+        np.full(shape, np.nan),
+        np.array([[model in chosen(job.panel[name]) for model in models] for name in names]),
+    )
+    sample = _sample(peers)
+    trained: dict[str, Trained] = {}
+    for row, month in enumerate(origins):
+        if (month - phase) % grid.block == 0:
+            trained.clear()
+        panel = _known_then(job, Origin(step, month))
+        then = Job(
+            panel, tuple(n for n in names if n in panel), job.past, HORIZON, {}, False, job.workers, job.cache
+        )
+        slow = sample if month >= block_start(grid.slow_reach) else set()
+        _enter(trials, row, job.panel, panel, _forecast_all(then, slow, trained))
+    return trials
+
+
+def _sample(peers: list[Series]) -> set[str]:
+    """Series for the slow members: any with its own choice of models or links, and an arbitrary few."""
+    ranked = sorted(peers, key=lambda series: zlib.crc32(series.name.encode()))
+    usual = max(
+        {series.models for series in peers},
+        key=lambda models: (sum(s.models == models for s in peers), repr(models)),
+    )
+    return {s.name for rank, s in enumerate(ranked) if rank < SAMPLE or s.related or s.models != usual}
+
+
+def _known_then(job: Job, origin: Origin) -> Panel:
+    """An origin that was filled in late must not show a backtest more than its own moment knew."""
+    return {
+        name: series
+        for name, series in job.past(origin).items()
+        if name in job.panel and series.end <= job.panel[name].end
+    }
+
+
+def _forecast_all(job: Job, slow: set[str], trained: dict[str, Trained]) -> dict[str, dict[str, Forecast]]:
+    """Each member's forecasts at one origin. A training that served any series is kept in `trained`."""
+    found: dict[str, dict[str, Forecast]] = {}
+    for model in sorted(MEMBERS, key=DRIVEN_MEMBERS.__contains__):
+        names = with_related(job.panel, job.names) if model in QUICK_MEMBERS else slow.intersection(job.names)
+        own = replace(job, names=served(model, job.panel, sorted(names)))
+        if not own.names:
+            continue
+        if model in DRIVEN_MEMBERS:
+            own = replace(own, expected=expect(own, found.get("pooled", {})))
+        member = trained.get(model) or Trained(model, own)
+        found[model] = usable(member.forecast(own))
+        if found[model] and model not in ("last_price", "drift"):  # these two learn nothing
+            trained[model] = member
+    return found
+
+
+def _enter(
+    trials: Trials, row: int, today: Panel, then: Panel, found: dict[str, dict[str, Forecast]]
+) -> None:
+    for column, name in enumerate(trials.names):
+        if name not in then or then[name].step != trials.step or then[name].end in trials.ends[:row, column]:
+            continue
+        series, now = then[name], today[name]
+        position = (series.end - now.start) // now.step
+        if position < 0:
+            continue
+        last = series.values[-1]
+        is_restated = abs(np.log(now.values[position] / last)) > RESTATED
+        actual = now.actuals[position + 1 :][: trials.actual.shape[2]]
+        trials.ends[row, column] = series.end
+        trials.lasts[row, column] = last = now.values[position] if is_restated else last
+        trials.actual[row, column, : len(actual)] = np.log(actual / last)
+        for index, model in enumerate(trials.models):
+            if forecast := found.get(model, {}).get(name):
+                trials.bands[row, column, :, index] = np.log(forecast.quantiles[:, BAND] / series.values[-1])
