@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+_PLAIN = re.compile(r"[\w.-]*", re.ASCII)
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _BLANK_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 _FOOTNOTE = re.compile(r"(?:\s*(?:[\[(]notes? ?\d[\d, ]*[\])]|\[\d{1,2}\]|\[[a-z]\]|[*†‡]+))+$", re.I)
@@ -30,6 +31,8 @@ class CellError(ValueError):
 
 def tidy(text: str) -> str:
     """A label as it is shown: single blanks, no invisible characters, no footnote mark at its end."""
+    if _PLAIN.fullmatch(text):
+        return text
     text = " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).split())
     head, tail = text[:-LONGEST_VALUE], text[-LONGEST_VALUE:]
     return _BLANK_IN_CHINESE.sub("", head + _FOOTNOTE.sub("", tail) or text)
@@ -38,7 +41,7 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """What two spellings of one label share, whatever their case, blanks and character widths."""
     text = unicodedata.normalize("NFKC", tidy(text)).casefold().rstrip(".")
-    return re.sub(r"(?<!\d) | (?!\d)", "", text)
+    return re.sub(r"(?<!\d) | (?!\d)", "", text) if " " in text else text
 
 
 def strip_marks(text: str) -> tuple[str, bool]:

@@ -10,7 +10,7 @@ from cfingest.tables.grid import Grid
 from cfingest.tables.limits import MAX_BYTES
 from cfingest.tables.settings import TableSettings
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _MARKUP = re.compile(r"\s*<(?:[!?]|[a-z][a-z0-9]*[\s>/])", re.I)
 
 
@@ -46,7 +46,8 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> str:
             return content.decode(encoding).lstrip("\ufeff")
         except (UnicodeError, LookupError):
             raise SourceError(f"{name} is not {encoding} text; correct or remove `encoding`") from None
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100)
+    match = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
+    if match is None or str(match)[:100].count("\0") > 5:
         raise SourceError(f"{name} is not CSV, xlsx, xls, ods, HTML or PDF; if it is text, set `encoding`")
     return str(match).lstrip("\ufeff")

@@ -69,7 +69,8 @@ def _is_unit_row(row: Row, stub: int) -> bool:
 
 def _is_code_row(row: Row, stub: int) -> bool:
     cells = [cell for column, cell in enumerate(row) if cell and column != stub]
-    return bool(cells) and all(map(_CODE.fullmatch, cells)) and len(set(cells)) == len(cells)
+    codes = set(filter(_CODE.fullmatch, cells))
+    return bool(cells) and len(codes) >= 0.9 * len(cells)
 
 
 def choose_heading_row(rows: Sequence[Row], stub: int) -> int | None:

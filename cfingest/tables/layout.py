@@ -50,23 +50,14 @@ def find_layout(grid: Grid, settings: TableSettings, *, starts_with_header: bool
         raise NoTableError(f"{grid.place} has no table: no row has two cells" + _separator_hint(grid))
     down = _declared_down(rows, settings, grid.place) if settings.period_column else _find_down(rows)
     across_row, across = _find_across(rows)
-    is_grid = bool(across) and all(map(is_part_of_year, across.values()))
     if across and down:
         column, start = down
-        is_down_whole = not is_part_of_year(rows[start][column])
-        if is_down_whole and not is_grid:
-            is_heading_row = len(across) > 1 and not any(map(any, rows[across_row + 1 : start]))
-            if (
-                is_heading_row
-                and start > across_row
-                and role_of(rows[across_row][column]) not in PERIOD_ROLES
-            ):
-                down = None
-            elif (
-                _is_bare(rows[start][column])
-                and not any(map(_is_bare, across.values()))
-                and start > across_row
-            ):
+        first, labels = rows[start][column], across.values()
+        if not is_part_of_year(first) and not all(map(is_part_of_year, labels)):  # else a year-by-month grid
+            # The periods across win if they head the table, over a column of other dates or of codes.
+            is_heading_row = across_row < start and not any(map(any, rows[across_row + 1 : start]))
+            is_named = role_of(rows[across_row][column]) in PERIOD_ROLES
+            if is_heading_row and len(across) > 1 and not is_named:
                 down = None
             else:
                 across = {}
@@ -142,7 +133,7 @@ def _first_period(rows: Sequence[Row], column: int, *, is_named: bool, is_leftmo
 def _is_sequence(rows: Sequence[Row], column: int, at_least: int = 1) -> bool:
     cells = [row[column] for row in rows if row[column] and count_filled(row) > 1]
     periods = [cell for cell in dict.fromkeys(cells) if is_period(cell)]
-    return len(periods) >= at_least and 2 * len(periods) > len(set(cells)) and _are_neighbours(periods)
+    return len(periods) >= at_least and 2 * len(periods) > len(set(cells)) and _are_neighbours(periods[:4])
 
 
 def _are_neighbours(cells: Sequence[str]) -> bool:
@@ -281,9 +272,9 @@ def _lay_bulletin(grid: Grid, rows: Sequence[Row], settings: TableSettings) -> L
         if count_filled(row) < 2 or _has_number(row):
             continue
         columns = [c for c, cell in enumerate(row) if cell and not role_of(cell)]
-        columns = [c for c in columns if any(is_number(later[c]) for later in rows[main + 1 :])] or columns
+        columns = [c for c in columns if any(is_number(later[c]) for later in rows[main + 1 :])]
         start = _skip_subheadings(rows, main, columns)
-        cells = [cell for above in rows[main:start] for cell in above if cell]
+        cells = [above[c] for above in rows[main:start] for c in columns if 0 < len(above[c]) <= 60]
         is_priced = any(is_price(cell) or fold(cell) in declared for cell in cells)
         is_listed = "name" in map(role_of, row) and ("unit" in map(role_of, row) or settings.period)
         if (is_priced or is_listed or settings.value_columns) and any(map(_has_number, rows[start:])):

@@ -37,7 +37,7 @@ _ROLES = {
     "tax": r"(tax|vat) (basis|included|status)|是否含税",
     "status": r"((obs|conf) )?(status|flag)s?|(is )?provisional|preliminary|footnote( code)?s?",
     "note": r"notes?|remarks?|comments?|source|url|(last )?update[d]?( (at|on))?|valid (to|until)|realtime end"
-    r"|(quote|order|invoice|po) (no|number|id|ref)|ref(erence)?|bemerkung(en)?|备注|说明|更新(日期|时间)",
+    r"|(quote|order|invoice|po) (no|number|id|ref)|ref(erence)?|dataflow|freq(uency)?|bemerkung(en)?|备注|说明|更新(日期|时间)",
 }
 _ROLE_PATTERNS = {role: re.compile(words) for role, words in _ROLES.items()}
 PERIOD_ROLES = ("period", "month", "quarter", "date", "day", "year")  # by preference
@@ -71,6 +71,7 @@ TOTAL = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 12)
 def words(text: str) -> str:
     """Lower-case words with single blanks between them."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", tidy(text[:300])))
@@ -119,6 +120,7 @@ def is_unit(text: str) -> bool:
     return len(text) <= 40 and bool(_UNIT.search(unicodedata.normalize("NFKC", text).lower().strip("()[] ")))
 
 
+@lru_cache(maxsize=1 << 12)
 def tax_basis(text: str) -> TaxBasis | None:
     """None where the text names neither basis, or both."""
     rest, is_excluded = _EXCLUDED.subn("", words(text))
