@@ -138,12 +138,14 @@ class Crawl:
             return
         batch = self._read_table(reply.check(), next((title for title in titles if find_period(title)), None))
         published = self._published(reply) or published
-        # A corrected document keeps its first date, and the correction was not known then.
-        if published and (known is None or known["sha256"] == reply.validators["sha256"]):
-            batch = replace(batch, rows=batch.rows.assign(published=pd.Timestamp(published)))
+        rows = batch.rows.assign(published=pd.Timestamp(published)) if published else batch.rows
+        if known and known["sha256"] != reply.validators["sha256"] and rows["published"].nunique() == 1:
+            rows = rows.assign(published=pd.NaT)  # a correction keeps the first date, but was not known then
+        batch = replace(batch, rows=rows.astype({"published": batch.rows["published"].dtype}))
+        released = rows["published"].max().to_pydatetime() if rows["published"].notna().any() else None
         first, last = (f"{period:%Y-%m-%d}" for period in batch.rows["period"].agg(["min", "max"]))
         is_whole = all(
-            is_storable(date.fromisoformat(last), frequency, published, self.context.today)
+            is_storable(date.fromisoformat(last), frequency, released, self.context.today)
             for frequency in {info.frequency for info in batch.series.values()}
         )
         self.batches[link.address] = batch

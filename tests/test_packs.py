@@ -1,0 +1,78 @@
+import csv
+import re
+import subprocess
+import sys
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+
+from cfingest.sources import source_class
+from tests.services.fetching import Fetcher, values
+from tests.services.packs import serve_source
+from tests.services.world_bank import serve_edition
+
+PACKS = ["us", "china", "europe", "world"]
+
+
+def load(pack):
+    return tomllib.loads((files("costcast") / "packs" / f"{pack}.toml").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("pack", PACKS)
+def test_pack_needs_no_key_and_its_settings_name_series_that_arrive(site, pack):
+    settings, found = load(pack), []
+    assert "${" not in repr(settings)
+    for source in settings["source"]:
+        batch = Fetcher(**serve_source(site, source, "2026-05", "2026-07"))()
+        assert batch.failures == []
+        found += batch.series
+    assert len(found) == len(set(found))
+    assert set(settings["series"]) <= set(found)
+    for link in ("inputs", "indicators", "drivers"):
+        linked = {name for series in settings["series"].values() for name in series.get(link, ())}
+        assert linked
+        assert linked <= set(found)
+
+
+def test_us_pack_has_the_benchmark_series(shared):
+    with (shared / "data/panels/us_series.csv").open(encoding="utf-8") as file:
+        wanted = {row["series"] for row in csv.DictReader(file)}
+    assert {code for source in load("us")["source"] for code in source["series"]} == wanted
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("edition", "copper"), [("2025-12_code_row", 9648.17), ("2026-04", 9648.17), ("2026-07_rounded", 9648)]
+)
+def test_world_pack_reads_the_recorded_workbooks(site, shared, edition, copper):
+    source = serve_source(site, load("world")["source"][0], "2026-05", "2026-07")
+    serve_edition(site, edition, (shared / f"data/replies/worldbank/pink_{edition}.xlsx").read_bytes())
+    batch = Fetcher(**source)()
+    assert set(batch.series) == set(source["series"])
+    assert values(batch, "copper")["2024-06-01"] == pytest.approx(copper, abs=0.005)
+    assert "cents" in batch.series["plywood"].unit
+
+
+def test_examples_in_the_manual_are_valid_sources():
+    manual = (Path(__file__).parents[1] / "docs/sources.md").read_text(encoding="utf-8")
+    sources = [
+        source
+        for block in re.findall(r"```toml\n(.*?)```", manual, re.S)
+        for source in tomllib.loads(block)["source"]
+    ]
+    kinds = {source_class(source["kind"])(**source).kind for source in sources}
+    assert kinds == {"web", "json", "fred", "bls", "sdmx", "nbs"}
+
+
+def test_settings_of_sources_load_without_the_heavy_libraries():
+    code = (
+        "import sys; from cfingest.sources import SOURCES, source_class;"
+        "[source_class(kind) for kind in SOURCES];"
+        "print(*{'pandas', 'numpy', 'httpx', 'bs4'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+        == "\n"
+    )
