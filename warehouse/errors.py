@@ -1,0 +1,17 @@
+"""What can go wrong with the two database files. Each message is one line for the user."""
+
+
+class WarehouseError(Exception):
+    pass
+
+
+class BusyError(WarehouseError):
+    """Another process kept the warehouse for longer than we would wait."""
+
+
+class NewerFormatError(WarehouseError):
+    """The warehouse was written by a later version of Costcast."""
+
+
+class NotPublishedError(WarehouseError):
+    """There is no snapshot to read."""

@@ -1,0 +1,93 @@
+-- Monthly averages, spliced values and filled gaps, and the catalog of series.
+
+-- name: averages
+-- A month is finished once it has ended, and a later quote has come or no further one was due in it.
+-- Three quotes a month are due at most 11 days apart, and working days at most 3.
+WITH readings AS (
+    SELECT series, period, value, is_provisional, available_at, date_trunc('month', period)::DATE AS month
+    FROM live_observations JOIN feeds USING (feed_id)
+    WHERE is_reading
+    QUALIFY row_number() OVER (
+        PARTITION BY series, period ORDER BY priority DESC, available_at DESC, observation_id DESC
+    ) = 1
+),
+months AS (
+    SELECT series, month, avg(value) AS value, count(*) AS n, bool_or(is_provisional) AS is_provisional,
+        max(period) AS last_day, max(available_at) AS available_at
+    FROM readings GROUP BY ALL
+),
+ends AS (SELECT series, max(last_day) AS newest FROM months GROUP BY series),
+spacings AS (
+    SELECT series, quantile_disc(days, 0.9) AS spacing
+    FROM (
+        SELECT series, period - lag(period) OVER (PARTITION BY series ORDER BY period) AS days
+        FROM readings JOIN ends USING (series) WHERE period > newest - 120
+    )
+    GROUP BY series
+),
+judged AS (
+    SELECT *, last_day(month) <= $moment::DATE AND (
+        newest > last_day OR last_day + coalesce(spacing, 1)::INTEGER > last_day(month)
+        OR last_day(month) + 45 < $moment::DATE
+    ) AS is_finished
+    FROM months JOIN ends USING (series) LEFT JOIN spacings USING (series)
+)
+SELECT series, month AS period, value,
+    CASE WHEN NOT is_finished THEN 'partial' WHEN is_provisional THEN 'provisional' ELSE 'final' END AS status,
+    'mean of ' || n || if(is_finished, '', ' so far') AS method,
+    if(is_finished, greatest(available_at, last_day(month)::TIMESTAMP), available_at) AS rests_on
+FROM judged;
+
+-- name: replace
+-- `given` is every value of this kind that should stand. A first version is dated by the newest value that
+-- it rests on. So is a later one, unless the cause is not a newer value: a retraction, a setting, the clock.
+INSERT INTO derived
+SELECT $run_id, $kind, series, period, given.value, given.status, given.method,
+    if(old.available_at IS NULL OR rests_on > old.available_at, rests_on, greatest($moment, old.available_at))
+FROM given
+FULL JOIN (SELECT * FROM derived_versions WHERE kind = $kind AND withdrawn_at IS NULL) AS old USING (series, period)
+WHERE (given.value IS NULL) <> (old.value IS NULL)
+    OR abs(given.value - old.value) > 1e-9 * abs(old.value)
+    OR given.status <> old.status;
+
+-- name: has_partial
+SELECT count(*) > 0 FROM derived_versions WHERE status = 'partial' AND withdrawn_at IS NULL;
+
+-- name: own_values
+SELECT period, value, status, available_at FROM known_at('infinity')
+WHERE series = $series AND status IN ('final', 'provisional') AND coalesce(method, '') NOT LIKE 'spliced%'
+ORDER BY period;
+
+-- name: record_link
+INSERT INTO links
+SELECT $series, $successor, $period, $factor, $run_id
+WHERE NOT EXISTS (
+    FROM (FROM links WHERE series = $series ORDER BY run_id DESC LIMIT 1)
+    WHERE successor = $successor AND period = $period AND factor = $factor
+);
+
+-- name: spans
+-- Each series with the feed that describes it: the one of highest priority, and then the one that ends last.
+WITH spans AS (
+    SELECT series, min(period) AS first_period,
+        coalesce(max(period) FILTER (status <> 'partial'), min(period)) AS last_period,
+        count(DISTINCT period) FILTER (status <> 'partial') AS period_count
+    FROM versions WHERE withdrawn_at IS NULL AND status <> 'imputed' GROUP BY series
+)
+SELECT *
+FROM spans JOIN feeds USING (series)
+JOIN (SELECT feed_id, max(period) AS feed_end FROM live_observations GROUP BY feed_id) USING (feed_id)
+QUALIFY row_number() OVER (PARTITION BY series ORDER BY priority DESC, feed_end DESC, feed_id DESC) = 1
+ORDER BY series;
+
+-- name: replace_catalog
+DELETE FROM catalog;
+INSERT INTO catalog BY NAME SELECT * FROM given;
+
+-- name: catalog
+SELECT * FROM catalog ORDER BY series;
+
+-- name: with_gaps
+SELECT series, period, value, available_at FROM known_at('infinity')
+WHERE status IN ('final', 'provisional') AND series IN (SELECT series FROM catalog WHERE missing_count > 0)
+ORDER BY series, period;

@@ -1,0 +1,67 @@
+-- Storing observations, holding them back and withdrawing them.
+
+-- name: stored
+SELECT feed_id, period, value, available_at, is_provisional
+FROM latest_observations JOIN feeds USING (feed_id)
+WHERE source = $source AND is_reading = (frequency = 'day')
+ORDER BY feed_id, period;
+
+-- name: retracted
+SELECT DISTINCT feed_id, period, value
+FROM observations SEMI JOIN retractions USING (observation_id) JOIN feeds USING (feed_id)
+WHERE source = $source;
+
+-- name: append
+INSERT INTO loads SELECT coalesce(max(load_id), 0) + 1, $run_id, $source FROM loads;
+INSERT INTO observations BY NAME
+SELECT given.* EXCLUDE (position),
+    (SELECT count(*) FROM observations) + position + 1 AS observation_id,
+    (SELECT max(load_id) FROM loads) AS load_id
+FROM given;
+
+-- name: record_rebase
+INSERT INTO rebases VALUES ($feed_id, $run_id, $factor);
+
+-- name: waiting
+SELECT feed_id, period FROM (SELECT feed_id, period FROM held UNION SELECT feed_id, period FROM vanished)
+JOIN feeds USING (feed_id) WHERE source = $source;
+
+-- name: settle
+DELETE FROM held USING given WHERE held.feed_id = given.feed_id AND held.period = given.period;
+DELETE FROM vanished USING given WHERE vanished.feed_id = given.feed_id AND vanished.period = given.period;
+
+-- name: hold
+INSERT INTO held BY NAME SELECT * FROM given;
+
+-- name: record_vanished
+INSERT INTO vanished BY NAME SELECT * FROM given ANTI JOIN vanished USING (feed_id, period);
+
+-- name: held
+SELECT series, source, frequency, held.* FROM held JOIN feeds USING (feed_id) ORDER BY series, period;
+
+-- name: vanished
+SELECT series, source, frequency, period FROM vanished JOIN feeds USING (feed_id) ORDER BY series, period;
+
+-- name: retract
+INSERT INTO retractions
+SELECT observation_id, $run_id, $moment, $reason
+FROM live_observations AS live JOIN feeds USING (feed_id)
+WHERE ($series IS NULL OR series = $series)
+    AND ($first IS NULL OR period BETWEEN $first AND $last)
+    AND ($load_id IS NULL OR load_id = $load_id)
+    AND (NOT $only_vanished OR EXISTS (FROM vanished WHERE feed_id = live.feed_id AND period = live.period));
+DELETE FROM vanished
+WHERE NOT EXISTS (FROM live_observations WHERE feed_id = vanished.feed_id AND period = vanished.period);
+SELECT count(*) FROM retractions WHERE run_id = $run_id;
+
+-- name: retract_held
+-- Turning a held value down keeps it out, without an alert.
+UPDATE held SET kind = 'retracted', reason = 'it was retracted: ' || $reason
+WHERE kind <> 'retracted' AND feed_id IN (SELECT feed_id FROM feeds WHERE series = $series)
+    AND ($first IS NULL OR period BETWEEN $first AND $last);
+
+-- name: loads
+SELECT load_id, run_id, source, acted_at AS loaded_at, row_count
+FROM loads JOIN runs USING (run_id)
+JOIN (SELECT load_id, count(*) AS row_count FROM observations GROUP BY load_id) USING (load_id)
+ORDER BY load_id;

@@ -1,0 +1,121 @@
+-- What the snapshot holds. The names, comments and macros that people see are in public.sql.
+
+-- name: attach
+ATTACH {path} AS snapshot (STORAGE_VERSION 'v1.0.0');
+
+-- name: flush
+CHECKPOINT snapshot;
+
+-- name: detach
+DETACH DATABASE IF EXISTS snapshot;
+
+-- name: figures
+CREATE SCHEMA snapshot.data;
+
+CREATE TABLE snapshot.data.versions AS SELECT * FROM versions ORDER BY series, period;
+
+CREATE TABLE snapshot.data.history AS
+SELECT series, period, value, status, method FROM known_at('infinity') ORDER BY series, period;
+
+CREATE TABLE snapshot.data.observations AS
+SELECT series, period, value, available_at, source, is_estimated, is_provisional, is_reading, load_id,
+    retracted_at, reason AS retraction_reason
+FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
+UNION ALL BY NAME
+SELECT series, period, value, available_at, source, status <> 'final' AS is_provisional, false AS is_reading
+FROM derived JOIN (SELECT series, min(source) AS source FROM feeds WHERE frequency = 'day' GROUP BY series) USING (series)
+WHERE kind = 'average' AND value IS NOT NULL
+ORDER BY series, period, available_at;
+
+CREATE TABLE snapshot.data.forecast_history AS SELECT * FROM forecast_record ORDER BY series, run_id, horizon;
+
+CREATE TABLE snapshot.data.forecasts AS
+SELECT record.*, unit, coalesce(has_skill, false) AS has_skill, coalesce(n > 0, false) AS is_tested,
+    fallback IS NOT NULL AS is_fallback,
+    nullif(concat_ws('; ', fallback, note, CASE
+        WHEN coalesce(n, 0) = 0 THEN 'no track record this far ahead'
+        WHEN NOT has_skill THEN 'has shown no skill over repeating the last price'
+    END), '') AS note
+FROM snapshot.data.forecast_history AS record
+JOIN standing USING (series, run_id)
+JOIN (SELECT series, unit FROM catalog) USING (series)
+LEFT JOIN (SELECT * FROM track_record WHERE model = 'ensemble') USING (series, horizon)
+ORDER BY series, horizon;
+
+CREATE TABLE snapshot.data.accuracy AS
+SELECT series, model, horizon, 'backtest' AS kind, n, mape, skill, coverage_80 FROM track_record
+UNION ALL
+SELECT series, 'ensemble', horizon, 'live', count(*),
+    100 * avg(abs(p50 / actual - 1)),
+    1 - sum(abs(ln(p50 / actual))) / nullif(sum(abs(ln(last_price / actual))), 0),
+    avg((actual BETWEEN p10 * (1 - 1e-9) AND p90 * (1 + 1e-9))::INTEGER)
+FROM snapshot.data.forecast_history WHERE is_scored AND actual > 0 GROUP BY series, horizon
+UNION ALL
+SELECT series, 'last_price', horizon, 'live', count(*), 100 * avg(abs(last_price / actual - 1)), 0, NULL
+FROM snapshot.data.forecast_history WHERE is_scored AND actual > 0 GROUP BY series, horizon
+ORDER BY series, kind, model, horizon;
+
+-- One price for every month, for `escalation`. The odd names keep clear of a caller's own columns.
+CREATE TABLE snapshot.data.monthly_prices AS
+WITH prices AS (
+    SELECT series, period, value, 1 AS preference FROM snapshot.data.history WHERE status <> 'partial'
+    UNION ALL
+    SELECT series, period, p50, 2 FROM snapshot.data.forecasts
+)
+SELECT series AS series_, (period + to_months(offset_::INTEGER))::DATE AS month_, arg_min(value, preference) AS value_
+FROM prices JOIN catalog USING (series), range(step) AS offsets (offset_)
+GROUP BY ALL ORDER BY ALL;
+
+CREATE TABLE snapshot.data.paths AS SELECT * FROM paths;
+CREATE TABLE snapshot.data.model_forecasts AS SELECT * FROM member_forecasts;
+CREATE TABLE snapshot.data.model_details AS SELECT * FROM details;
+CREATE TABLE snapshot.data.model_skips AS SELECT * FROM skips;
+
+CREATE TABLE snapshot.data.adjustments AS
+SELECT series, kind, factor, successor, period, acted_at AS adjusted_at
+FROM (
+    SELECT series, 'rebase' AS kind, factor, run_id FROM rebases JOIN feeds USING (feed_id)
+    UNION ALL BY NAME
+    SELECT *, 'splice' AS kind FROM links
+) JOIN runs USING (run_id)
+ORDER BY series, run_id;
+
+-- name: state
+-- The small tables that change at every run, also when no figure does.
+CREATE OR REPLACE TABLE snapshot.data.series AS
+SELECT series, coalesce(title, series) AS title, role, unit, tax_basis,
+    CASE step WHEN 1 THEN 'monthly' WHEN 3 THEN 'quarterly' ELSE 'annual' END AS frequency,
+    step AS period_months, source, first_period, last_period,
+    is_overdue(last_period, step, lag_days, $moment) AS is_stale,
+    nullif(concat_ws('; ',
+        if(is_stale, 'stale: the last value is for ' || left(last_period::VARCHAR, if(step = 12, 4, 7)), NULL),
+        if(standing.series IS NULL, 'not forecast: ', 'the last good forecast stands: ') || reason,
+        fallback,
+        if(missing_count > 0, missing_count || ' of its periods have no value from the source', NULL)
+    ), '') AS note
+FROM catalog
+LEFT JOIN standing USING (series)
+LEFT JOIN (SELECT series, reason FROM skips WHERE model = 'ensemble') USING (series)
+ORDER BY series;
+
+CREATE OR REPLACE TABLE snapshot.data.alerts AS
+SELECT alert_id, raised_at, kind, series, severity, message, resolved_at, coalesce(is_delivered, false) AS is_delivered
+FROM alerts
+LEFT JOIN (SELECT alert_id, bool_and(delivered_at IS NOT NULL) AS is_delivered FROM outbox GROUP BY alert_id) USING (alert_id)
+ORDER BY run_id, kind, subject;
+
+CREATE OR REPLACE TABLE snapshot.data.held_values AS
+SELECT series, period, value, source, kind, reason FROM held JOIN feeds USING (feed_id) ORDER BY series, period;
+
+CREATE OR REPLACE TABLE snapshot.data.retrains AS
+SELECT series, reason, requested.acted_at AS requested_at, done.acted_at AS retrained_at
+FROM retrain_requests
+JOIN runs AS requested ON requested.run_id = requested_run_id
+LEFT JOIN runs AS done ON done.run_id = done_run_id;
+
+CREATE OR REPLACE TABLE snapshot.data.runs AS SELECT * FROM runs ORDER BY run_id;
+
+CREATE OR REPLACE TABLE snapshot.data.sources AS SELECT * FROM freshness;
+
+CREATE OR REPLACE TABLE snapshot.data.publication AS
+SELECT run_id, finished_at AS published_at, acted_at AS as_of, version FROM runs WHERE run_id = $run_id;

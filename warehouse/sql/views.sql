@@ -1,0 +1,62 @@
+-- Views over the stored tables. They are made anew for each connection, so they need no migration.
+
+-- name: versions
+CREATE TEMP VIEW live_observations AS
+SELECT * FROM observations ANTI JOIN retractions USING (observation_id);
+
+-- What each feed says today.
+CREATE TEMP VIEW latest_observations AS
+SELECT * FROM live_observations
+QUALIFY row_number() OVER (
+    PARTITION BY feed_id, period, is_reading ORDER BY available_at DESC, observation_id DESC
+) = 1;
+
+CREATE TEMP VIEW derived_versions AS
+SELECT *, lead(available_at) OVER (PARTITION BY kind, series, period ORDER BY run_id) AS withdrawn_at
+FROM derived;
+
+-- Every value that a series' period has had. Of those alive at a moment, the highest rank counts, and then
+-- the newest. A source's value outranks a spliced one, and that outranks a filled one.
+CREATE TEMP VIEW versions AS
+SELECT
+    series, period, value,
+    if(is_provisional, 'provisional', 'final') AS status,
+    if(is_rescaled, 'rebased', NULL) AS method,
+    available_at, retracted_at AS withdrawn_at, priority AS rank, observation_id AS position
+FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
+WHERE NOT is_reading
+UNION ALL
+SELECT
+    series, period, value, status, method, available_at, withdrawn_at,
+    CASE kind WHEN 'average' THEN priority WHEN 'splice' THEN -2000000 ELSE -3000000 END,
+    run_id
+FROM derived_versions
+LEFT JOIN (SELECT series, max(priority) AS priority FROM feeds WHERE frequency = 'day' GROUP BY series) USING (series)
+WHERE value IS NOT NULL;
+
+-- name: forecasts
+-- Every published forecast, carried to today's base, with the actual once there is one.
+CREATE TEMP VIEW forecast_record AS
+WITH factors AS (
+    SELECT made.series, made.run_id, product(factor) AS factor
+    FROM (SELECT DISTINCT series, run_id FROM forecasts) AS made
+    JOIN catalog USING (series)
+    JOIN rebases ON rebases.feed_id = catalog.feed_id AND rebases.run_id > made.run_id
+    GROUP BY ALL
+)
+SELECT
+    series, run_id, acted_at AS published_at, origin, horizon, period,
+    COLUMNS('^(last_price|p\d\d)$') * coalesce(factor, 1),
+    coalesce(factor, 1) AS rebase_factor,
+    run_id = min(run_id) OVER (PARTITION BY series, origin) AS is_scored,
+    actual
+FROM forecasts
+JOIN (SELECT run_id, acted_at FROM runs) USING (run_id)
+LEFT JOIN factors USING (series, run_id)
+LEFT JOIN (
+    SELECT series, period, value AS actual FROM known_at('infinity') WHERE status IN ('final', 'provisional')
+) USING (series, period);
+
+-- A series is stale once its next period is overdue by 45 days, or by half a period if that is longer.
+CREATE TEMP MACRO is_overdue(last_period, step, lag_days, moment) AS
+last_period + to_months(2 * step) + to_days(lag_days + greatest(45, 15 * step)) < moment;
