@@ -17,7 +17,8 @@ class Source(BaseModel):
     kind: str
     role: Literal["price", "indicator"] = "price"
     lag_days: int | None = Field(None, ge=0, le=1000)
-    priority: int | None = None
+    priority: int | None = Field(None, ge=-1000, le=1000)  # of two sources of one series, the higher wins
+    archived: bool = False  # no more values are expected, so its series go stale without an alert
 
     @abstractmethod
     def fetch(self, context: Context) -> Batch | None:

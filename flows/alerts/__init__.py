@@ -1,0 +1,1 @@
+"""Raising, resolving and delivering alerts."""

@@ -1,0 +1,121 @@
+"""Checks on the data: failing sources, stale series, and values that were held back, withdrawn or changed."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import groupby
+from operator import itemgetter
+
+from flows.alerts.ledger import Finding, reconcile, resolve
+from flows.run import Run
+from flows.wording import command, figure, listing, period_text
+
+REMINDER = timedelta(days=7)
+
+
+def check_sources(run: Run) -> None:
+    failing = {one["source"]: one for one in run.db.records("sources.freshness") if one["error"]}
+    alerts = [one for one in run.db.records("alerts.open") if one["kind"] == "source"]
+    resolve(run, [one["alert_id"] for one in alerts if run.moment - one["raised_at"] >= REMINDER])
+    findings = []
+    for name, source in failing.items():
+        verb = "is still failing" if any(one["subject"] == name for one in alerts) else "failed"
+        since = (
+            f"last worked on {source['succeeded_at']:%Y-%m-%d}"
+            if source["succeeded_at"]
+            else "has not worked yet"
+        )
+        message = (
+            f"Source '{name}' {verb}: {source['error'].rstrip('.')}. It {since}; stored values stand, and it is "
+            "tried again at each run. Test it with `costcast status --check`."
+        )
+        findings.append(Finding("source", name, "critical", message, is_about_series=False))
+    reconcile(run, ["source"], findings)
+
+
+def check_standing_data(run: Run) -> None:
+    reconcile(
+        run, ["stale", "discontinued", "held", "vanished"], [*_stale(run), *_held(run), *_vanished(run)]
+    )
+
+
+def check_changed_data(run: Run, since: int, touched: set[str]) -> None:
+    """These alerts are about events, and stay open until their series next changes."""
+    reconcile(run, ["revision", "rebase"], [*_revisions(run, since), *_rebases(run, since)], touched)
+    reconcile(run, ["rename"], _renames(run))
+
+
+def _stale(run: Run) -> Iterator[Finding]:
+    watched = {source.name for source in run.settings.source if not source.archived}
+    for one in run.db.records("alerts.stale", moment=run.moment):
+        if one["source"] not in watched:
+            continue
+        name, last = one["series"], period_text(one["last_period"], one["step"])
+        if one["is_discontinued"]:
+            message = (
+                f"{name} seems discontinued: its last value is for {last}, and anything forecast starts there. "
+                f"Give it a `successor` or `aliases`, or withdraw it with {command('retract', name, '--reason', 'ended')}."
+            )
+        else:
+            message = (
+                f"{name} is stale: its last value is for {last}, the next is overdue, and anything forecast starts "
+                f"there. Check that source '{one['source']}' still carries it."
+            )
+        yield Finding("discontinued" if one["is_discontinued"] else "stale", name, "warning", message)
+
+
+def _held(run: Run) -> Iterator[Finding]:
+    waiting = [one for one in run.db.records("observations.held") if one["kind"] != "retracted"]
+    for name, group in groupby(waiting, itemgetter("series")):
+        first, *rest = group
+        more = f" So are {len(rest):,} more of its values." if rest else ""
+        remedy = (
+            "Correct its date in the source, or wait: it is stored once its time has come."
+            if first["kind"] == "future"
+            else f"Correct it in source '{first['source']}' or, if it is right, run {command('accept', name)}."
+        )
+        period = period_text(first["period"], first["frequency"])
+        message = f"{name}: {figure(first['value'])} for {period} is held back, because {first['reason']}.{more} {remedy}"
+        yield Finding("held", name, "warning", message)
+
+
+def _vanished(run: Run) -> Iterator[Finding]:
+    for name, group in groupby(run.db.records("observations.vanished"), itemgetter("series")):
+        rows = list(group)
+        periods = listing([period_text(one["period"], one["frequency"]) for one in rows])
+        retract = command("retract", name, "--vanished", "--reason", "removed from the source")
+        message = (
+            f"{name}: source '{rows[0]['source']}' no longer has {periods}. The stored values stand. "
+            f"If they were mistakes, withdraw them with {retract}."
+        )
+        yield Finding("vanished", name, "info", message)
+
+
+def _revisions(run: Run, since: int) -> Iterator[Finding]:
+    for one in run.db.records("alerts.revisions", since=since, share=run.settings.alerts.revision_pct / 100):
+        more = f", the largest of {one['count']:,} large revisions" if one["count"] > 1 else ""
+        undo = command("retract", "--load", str(one["load_id"]), "--reason", "wrong revision")
+        message = (
+            f"{one['series']}: {period_text(one['period'], one['frequency'])} was revised from {figure(one['old'])} "
+            f"to {figure(one['value'])}{more}. Check estimates that used it. If it is wrong, correct the source "
+            f"or undo its whole load with {undo}."
+        )
+        yield Finding("revision", one["series"], "warning", message)
+
+
+def _rebases(run: Run, since: int) -> Iterator[Finding]:
+    for name, factor in run.db.run("alerts.rebases", since=since):
+        message = (
+            f"{name} was rebased: its whole history is now {factor:.6g} times what it was. Old forecasts and the "
+            "track record follow, and ratios are unchanged. Update any level that you keep elsewhere."
+        )
+        yield Finding("rebase", name, "info", message)
+
+
+def _renames(run: Run) -> Iterator[Finding]:
+    for name, new_name in run.db.run("alerts.renames"):
+        if not run.settings.of(name).successor:
+            message = (
+                f"{name} stopped where '{new_name}' took over, so it may have been renamed. "
+                f'If so, join them with aliases = ["{new_name}"] under [series."{name}"].'
+            )
+            yield Finding("rename", name, "info", message)

@@ -1,0 +1,56 @@
+"""The ingest step: store what every source brought. One that failed stops no other."""
+
+import json
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from flows.errors import UsageError
+from flows.ingest.feeds import Feeds
+from flows.ingest.fetch import Fetched
+from flows.project import SETTINGS
+from flows.run import Run
+
+SHOWN = 3
+
+
+def store_all(run: Run, fetches: Sequence[Fetched]) -> None:
+    feeds = Feeds(run)
+    if not any(fetched.errors for fetched in fetches):
+        labels = (label for fetched in fetches if fetched.batch for label in fetched.batch.series)
+        known = {*(feed.series for feed in feeds.by_id.values()), *map(feeds.series_of, labels)}
+        if complaint := run.settings.unknown_series(known):
+            raise UsageError(f"{SETTINGS}: {complaint}")
+    with run.db.transaction():
+        feeds.save()
+        run.db.run("sources.drop_others", names=[fetched.source.name for fetched in fetches])
+        for fetched in fetches:
+            _store(run, feeds, fetched)
+
+
+def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
+    name, memory, errors = fetched.source.name, fetched.memory, list(fetched.errors)
+    if fetched.batch:
+        from flows.ingest.store import store
+
+        load = store(run, feeds, fetched.source, fetched.batch)
+        errors += dict.fromkeys(load.errors)
+        memory = memory if load.is_complete else {}
+        held = f", {len(load.held):,} held back" if load.held else ""
+        run.notes.append(f"{name}: {load.added:,} new values in {len(fetched.batch.series):,} series{held}")
+    elif not errors:
+        run.notes.append(f"{name}: nothing new")
+    if fetched.downloads:
+        given = pa.table(list(zip(*fetched.downloads, strict=True)), names=["sha256", "address"])
+        run.db.run("sources.record_downloads", given=given, run_id=run.id, source=name)
+    error = "; ".join(errors[:SHOWN]) + (f"; and {len(errors) - SHOWN} more" if len(errors) > SHOWN else "")
+    if error:
+        run.problems.append(f"source '{name}' failed: {error}")
+    run.db.run(
+        "sources.record",
+        source=name,
+        kind=fetched.source.kind,
+        moment=run.moment,
+        error=error or None,
+        memory=None if memory is None else json.dumps(memory),
+    )

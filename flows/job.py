@@ -1,0 +1,108 @@
+"""The steps in their order. `costcast run` and the Prefect flows both call this.
+
+Each step works out from the warehouse whether it is due, and loads its libraries only if it is.
+"""
+
+from collections.abc import Callable
+from datetime import date, timedelta
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cfingest.batch import SourceError
+from flows.alerts.delivery import call_heartbeat, check_destinations, notify
+from flows.alerts.review import review
+from flows.errors import one_line
+from flows.ingest.fetch import Fetched, fetch
+from flows.ingest.step import store_all
+from flows.lifecycle import start_run
+from flows.project import RAW, WEIGHTS, load_project
+from flows.publishing import publish, publish_snapshot
+from flows.run import ATTEMPTS, Run
+from warehouse import blobs
+
+if TYPE_CHECKING:
+    from flows.training import Scope
+
+Step = Callable[[str, Callable[[], Any]], Any]
+"""Does a named piece of work: plainly, with a progress line, or as a Prefect task."""
+
+
+def plainly(name: str, work: Callable[[], Any]) -> Any:
+    return work()
+
+
+def ingest(root: Path, *, as_of: date | None = None, step: Step = plainly) -> Run:
+    """Fetch, store and fill gaps."""
+    with start_run(load_project(root), "ingest", as_of) as this:
+        _take_in(this, step)
+    return this
+
+
+def run(root: Path, *, as_of: date | None = None, train: "Scope" = "due", step: Step = plainly) -> Run:
+    """The whole job. `train` is `due` for series with no valid training, `drifted` for those too, or `all`."""
+    with start_run(load_project(root), "run" if train == "due" else "retrain", as_of) as this:
+        check_destinations(this)
+        _take_in(this, step)
+        step("train", partial(_train, this, train))
+        step("forecast", partial(_forecast, this))
+        step("check drift", partial(review, this))
+        step("publish", partial(publish, this))
+        step("notify", partial(_notify, this))
+        step("tidy", partial(_tidy, this))
+    return this
+
+
+def fill(this: Run) -> None:
+    if this.mark("derive") != this.record_state() or this.db.value("derived.has_partial"):
+        from flows.ingest.derive import derive
+
+        derive(this)
+
+
+def _take_in(this: Run, step: Step) -> None:
+    fetches = []
+    for source in this.settings.source:
+        try:
+            fetches.append(step(f"fetch {source.name}", partial(fetch, this, source)))
+        except SourceError as error:
+            fetches.append(Fetched(source, errors=[one_line(error)]))
+    step("store", partial(store_all, this, fetches))
+    step("fill gaps", partial(fill, this))
+
+
+def _is_modelled(this: Run) -> bool:
+    marks = [this.mark(step) or {} for step in ("train", "forecast")]
+    should_retry = any(0 < mark.get("failed_attempts", 0) < ATTEMPTS for mark in marks)
+    return this.mark("modelled") == [this.record_state(), marks[0].get("run_id")] and not should_retry
+
+
+def _train(this: Run, scope: "Scope") -> None:
+    if scope != "due" or not _is_modelled(this):
+        from flows.training import train
+
+        train(this, scope)
+
+
+def _forecast(this: Run) -> None:
+    if not _is_modelled(this):
+        from flows.forecasting import forecast
+
+        forecast(this)
+        this.set_mark("modelled", [this.record_state(), (this.mark("train") or {}).get("run_id")])
+
+
+def _notify(this: Run) -> None:
+    if notify(this):
+        publish_snapshot(this)
+    if not this.problems:
+        call_heartbeat(this)
+
+
+def _tidy(this: Run) -> None:
+    before = this.moment - timedelta(days=this.settings.retention_days)
+    for folder, wanted in (
+        (RAW, this.db.run("sources.expire_downloads", before=before)),
+        (WEIGHTS, this.db.run("forecasts.weights_files")),
+    ):
+        blobs.prune(this.project.state / folder, {name for (name,) in wanted})

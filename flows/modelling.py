@@ -1,0 +1,33 @@
+"""Handing a project's history to the models."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cfmodels.forecaster import Job
+from flows.panel import History
+from flows.project import Project
+from flows.run import Run, product_version
+from flows.workers import open_workers
+from warehouse.cache import open_cache
+
+
+def history_of(run: Run) -> History:
+    run.history = run.history or History(run.db, run.settings)
+    return run.history
+
+
+@contextmanager
+def open_job(project: Project, history: History) -> Iterator[Job]:
+    """A job for every series that can be forecast."""
+    with (
+        open_cache(project.state, product_version()) as cache,
+        open_workers(project.settings.compute) as workers,
+    ):
+        yield Job(
+            history.panel,
+            history.targets,
+            history.past,
+            project.settings.horizon,
+            workers=workers,
+            cache=cache,
+        )

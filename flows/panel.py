@@ -1,0 +1,89 @@
+"""The models' view of the warehouse: every series today, or as it stood when an origin came out."""
+
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from cfingest.changes import find_rebase
+from cfingest.gaps import to_flows
+from cfmodels.history import Origin, Panel, Series
+from flows.calendar import LaidOut, lay_out
+from flows.settings import Settings
+from warehouse.queries import Queries
+from warehouse.timeline import Timeline
+
+TIMELY_DAYS = 62  # a release later than this after an origin's end came through downtime or a backfill
+
+
+class History:
+    """Reads everything at once, and so outlives the connection that it was made from."""
+
+    def __init__(self, db: Queries, settings: Settings) -> None:
+        self._settings = settings
+        self._timeline = Timeline(db)
+        self._catalog = {one["series"]: one for one in db.records("derived.catalog")}
+        self.unfit: dict[str, str] = {}  # price series that cannot be forecast, with the reason
+        self.panel = self._panel(self._timeline.at(datetime.max))
+        for name, one in self._catalog.items():
+            if one["role"] == "price" and not (name in self.panel and self.panel[name].is_target):
+                self.unfit[name] = (
+                    "its first month is not over"
+                    if name not in self.panel
+                    else "it is a year-to-date total, not a price"
+                    if one["cumulative"]
+                    else "it has values of zero or less, so it is not a price"
+                )
+        self.targets = tuple(name for name, series in self.panel.items() if series.is_target)
+        self.past = lru_cache(maxsize=8)(self._past)
+
+    def _past(self, origin: Origin) -> Panel:
+        peers = [name for name in self.targets if self.panel[name].step == origin.step]
+        moment = self._timeline.first_available(np.datetime64(origin.month, "M").item(), peers)
+        if moment is None:
+            return {}
+        rows = self._timeline.at(moment)
+        # Months that arrived together were known together, but a forecast from the first must not see the rest.
+        end = np.datetime64(origin.month + origin.step, "M")
+        steps = rows["series"].map({name: one["step"] for name, one in self._catalog.items()}).fillna(1)
+        has_ended = rows["period"].to_numpy("M8[M]") + steps.to_numpy(int) <= end
+        is_timely = moment <= pd.Timestamp(end) + pd.Timedelta(days=TIMELY_DAYS)
+        panel = self._panel(rows[has_ended | (is_timely & ~rows["series"].isin(peers))])
+        return {name: self._on_todays_base(series) for name, series in panel.items()}
+
+    def _panel(self, rows: pd.DataFrame) -> dict[str, Series]:
+        return {laid.name: self._series(laid) for laid in lay_out(rows, self._catalog, self._settings.gaps)}
+
+    def _series(self, laid: LaidOut) -> Series:
+        entry, chosen, values = self._catalog[laid.name], self._settings.of(laid.name), laid.filled.values
+        is_imputed = np.zeros(len(values), bool)
+        is_imputed[list(laid.filled.methods)] = True
+        if entry["cumulative"]:
+            values = to_flows(values, laid.start % 12 // laid.step, 12 // laid.step, entry["cumulative"])
+            count = np.flatnonzero(~np.isnan(values))[-1] + 1
+            values, is_imputed = values[:count], is_imputed[:count]
+        return Series(
+            laid.name,
+            laid.step,
+            laid.start,
+            values,
+            is_imputed,
+            is_target=entry["role"] == "price" and not entry["cumulative"] and bool(np.nanmin(values) > 0),
+            inputs=chosen.inputs,
+            indicators=chosen.indicators,
+            drivers=chosen.drivers,
+            models=chosen.models or self._settings.models,
+        )
+
+    def _on_todays_base(self, series: Series) -> Series:
+        """An index that has been rebased since is scaled by that constant, to be comparable with its actuals."""
+        today = self.panel.get(series.name)
+        if today is None or today.start > series.start:
+            return series
+        now = today.values[(series.start - today.start) // series.step :][: len(series.values)]
+        if len(now) < len(series.values) or now[0] == series.values[0]:
+            return series
+        factor = find_rebase(series.values, now)
+        return replace(series, values=series.values * factor) if factor else series

@@ -1,0 +1,35 @@
+"""Figures, periods and commands as people read them."""
+
+import shlex
+from collections.abc import Sequence
+from datetime import date
+
+STEPS = {"day": 0, "month": 1, "quarter": 3, "year": 12}
+
+
+def figure(value: float) -> str:
+    """Enough digits for a price of any size."""
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.2f}" if abs(value) >= 1 else f"{value:.3g}"
+
+
+def period_text(period: date, step: int | str) -> str:
+    """`step` is the months in a period, or a feed's frequency."""
+    match STEPS.get(step) if isinstance(step, str) else step:
+        case 0:
+            return f"{period:%Y-%m-%d}"
+        case 3:
+            return f"{period.year}-Q{(period.month + 2) // 3}"
+        case 12:
+            return str(period.year)
+    return f"{period:%Y-%m}"
+
+
+def listing(items: Sequence[str], shown: int = 3) -> str:
+    return ", ".join(items[:shown]) + (f" and {len(items) - shown:,} more" if len(items) > shown else "")
+
+
+def command(*words: str) -> str:
+    """A command that can be pasted into a shell, whatever a series is called."""
+    return f"`costcast {shlex.join(words)}`"
