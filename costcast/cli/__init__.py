@@ -1,0 +1,36 @@
+"""The command line. A command imports what it needs when it runs, so that every other one starts quickly."""
+
+import os
+import sys
+
+import typer
+
+from costcast.cli import corrections, estimating, querying, running, starting, status
+from costcast.cli.terminal import complain
+
+app = typer.Typer(
+    name="costcast",
+    help="Construction-material price forecasts that stay fresh unattended.",
+    epilog="Exit status: 0 done; 1 failed; 2 wrong call or settings; 3 published, but a source or delivery failed.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (starting, running, querying, estimating, status, corrections):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    # Models get one thread each. This has to be said before their libraries load.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    try:
+        app()
+    except Exception as error:
+        from flows.errors import UsageError, one_line
+
+        if os.environ.get("COSTCAST_DEBUG"):
+            raise
+        complain(f"error: {one_line(error)}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

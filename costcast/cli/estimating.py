@@ -1,0 +1,5 @@
+"""Commands for estimators: basket, explain and whatif."""
+
+import typer
+
+app = typer.Typer()

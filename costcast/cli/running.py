@@ -1,0 +1,128 @@
+"""Commands that do the job: ingest, run, serve and backtest."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from costcast.cli.options import HERE, AsOf, Folder
+from costcast.cli.terminal import complain, say, show_table, with_progress
+
+if TYPE_CHECKING:
+    from flows.run import Run
+
+PARTLY_FAILED = 3
+SHOWN_ALERTS = 10
+
+app = typer.Typer()
+
+
+@app.command()
+def ingest(folder: Folder = HERE, as_of: AsOf = None) -> None:
+    """Fetch the sources, store what is new and fill gaps."""
+    from flows import job
+
+    done = job.ingest(folder, as_of=as_of.date() if as_of else None, step=with_progress)
+    for note in done.notes:
+        say(note)
+    _end(done)
+
+
+@app.command()
+def run(
+    folder: Folder = HERE,
+    as_of: AsOf = None,
+    retrain: Annotated[bool, typer.Option("--retrain", help="Train every model again first.")] = False,
+) -> None:
+    """Do the whole job once: ingest, forecast, check drift, publish and notify."""
+    from flows import job
+
+    day = as_of.date() if as_of else None
+    show_run(job.run(folder, as_of=day, train="all" if retrain else "due", step=with_progress))
+
+
+def show_run(done: "Run") -> None:
+    from flows.summary import outlook_table
+
+    for note in done.notes:
+        say(note)
+    columns, rows, more = outlook_table(done.project)
+    say()
+    show_table(columns, rows, right=columns[2:-1])
+    if more:
+        say(more)
+    raised = [
+        alert for alert in done.status["alerts"] if alert["run_id"] == done.id and alert["kind"] != "source"
+    ]
+    for alert in raised[:SHOWN_ALERTS]:
+        say(f"\n{alert['severity']} ({alert['kind']}): {alert['message']}")
+    if (others := len(done.status["alerts"]) - len(raised[:SHOWN_ALERTS])) > 0:
+        say(f"\n{others:,} more alerts are open: see `costcast status`.")
+    say("\nPublished:")
+    for path in sorted(done.project.published.glob("[!.]*")):
+        say(f"  {path}")
+    _end(done)
+
+
+def _end(done: "Run") -> None:
+    for problem in done.problems:
+        complain(f"error: {problem}")
+    if done.problems:
+        raise typer.Exit(PARTLY_FAILED)
+
+
+@app.command()
+def serve(
+    folder: Folder = HERE,
+    port: Annotated[
+        int, typer.Option(min=1, max=65535, help="The Prefect server's port, on loopback.")
+    ] = 4200,
+) -> None:
+    """Run the refresh and retrain schedules on Prefect until stopped."""
+    from flows.service.supervisor import supervise
+
+    from flows.project import load_project
+
+    supervise(load_project(folder), port, say)
+
+
+@app.command()
+def backtest(
+    folder: Folder = HERE,
+    model: Annotated[
+        str, typer.Option(help="ensemble, which is what is published, or a member.")
+    ] = "ensemble",
+    origins: Annotated[str, typer.Option(help="Last known periods, such as 2020-01,2020-06.")] = "",
+    horizon: Annotated[int | None, typer.Option(min=1, max=60, help="Months ahead.")] = None,
+    given_inputs: Annotated[
+        bool, typer.Option("--given-inputs", help="Give the PINN and the SVR their true future inputs.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Write every forecast to this CSV.")
+    ] = None,
+) -> None:
+    """Forecast from past origins, with only what was known then, and score the result."""
+    from cfmodels.forecaster import QUANTILES
+    from cfmodels.scores import summarise
+    from flows import backtesting
+    from flows.errors import NothingToForecastError
+    from flows.wording import listing
+
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+    chosen = [origin.strip() for origin in origins.split(",") if origin.strip()]
+    frame = with_progress(
+        "backtest",
+        lambda: backtesting.backtest(folder, model, chosen, horizon=horizon, given_inputs=given_inputs),
+    )
+    skipped = frame.attrs["skipped"]
+    for reason in dict.fromkeys(skipped.values()):
+        complain(f"skipped {listing([name for name in skipped if skipped[name] == reason])}: {reason}")
+    if frame.empty:
+        raise NothingToForecastError(f"{model} gave no forecast from these origins.")
+    say(f"{model}: {frame['series'].nunique():,} series from {frame['origin'].nunique():,} origins")
+    scores = summarise(frame).round(3)
+    show_table(list(scores), scores.itertuples(index=False))
+    if out:
+        frame[["series", "origin", "horizon", "period", *QUANTILES[1:-1]]].to_csv(out, index=False)
+        say(f"Wrote {out}")

@@ -1,0 +1,57 @@
+"""Reading one table outside a project, to show what was understood."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from cfingest.batch import Batch, Context
+from cfingest.sources.file import FileSource
+from cfingest.tables.reader import read_table
+from cfingest.tables.settings import TableSettings
+from flows.errors import UsageError
+from flows.project import validate
+from flows.wording import period_text
+
+
+def read(place: str, folder: Path, declared: Mapping[str, Any]) -> Batch:
+    settings = validate(TableSettings, {key: value for key, value in declared.items() if value is not None})
+    if place.lower().startswith(("http://", "https://")):
+        from cfingest.http import download, show_address
+
+        return read_table(download(place), show_address(place), settings)
+    source = FileSource(name="preview", path=place, **settings.model_dump(exclude_unset=True))
+    batch = source.fetch(Context(folder.resolve(), date.today()))
+    assert batch is not None  # only a source with a memory can find nothing new
+    return batch
+
+
+def parse_declared(pairs: Sequence[str]) -> dict[str, Any]:
+    """Values are TOML, as in costcast.toml, and anything else is text."""
+    declared: dict[str, Any] = {}
+    for pair in pairs:
+        key, is_pair, value = pair.partition("=")
+        if not is_pair:
+            raise UsageError(f"--set takes KEY=VALUE, not '{pair}'.")
+        try:
+            declared[key.strip()] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            declared[key.strip()] = value
+    return declared
+
+
+def describe(batch: Batch) -> tuple[list[str], list[list[Any]]]:
+    """A row for each series."""
+    by_series = batch.rows.sort_values("period", kind="stable").groupby("series", observed=True)
+    spans = by_series.agg(
+        count=("value", "size"), first=("period", "min"), last=("period", "max"), value=("value", "last")
+    )
+    lines = []
+    for name, count, first, last, value in spans.itertuples():
+        info = batch.series[name]
+        tax = info.tax_basis and f"tax {info.tax_basis}"
+        remarks = ", ".join(filter(None, [info.title, tax, "year to date" if info.is_cumulative else None]))
+        ends = [period_text(period, info.frequency) for period in (first, last)]
+        lines.append([name, info.frequency, count, *ends, value, info.unit, remarks])
+    return ["series", "by", "values", "first", "last", "last value", "unit", "remarks"], lines
