@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from tests.loopback import serve_site
+from tests.projects import Folder
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -23,3 +24,8 @@ def shared():
 def site():
     with serve_site() as site:
         yield site
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Folder(tmp_path / "project")
