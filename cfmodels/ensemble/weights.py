@@ -26,7 +26,7 @@ PROJECT_PULL = 8.0  # the prior counts as this many independent errors
 SERIES_PULL = 20.0  # and the project's weights as this many of a series' own
 FLOOR = 1e-4  # keeps a share for a member that is left alone when the others fail
 STRAY = 3.0  # a member this many half-ranges from the consensus has its weight halved
-ITERATIONS = 100
+ITERATIONS = 25
 
 
 def prior(models: Sequence[str]) -> Floats:

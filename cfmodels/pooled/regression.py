@@ -13,30 +13,43 @@ from cfmodels.forecaster import LEVELS
 from cfmodels.history import Floats
 from cfmodels.pooled.signals import View
 
-CENTRE_PULL = 25.0  # the priors count as this many independent errors
+CENTRE_PULL = 30.0  # the priors count as this many independent errors
 SPREAD_PULL = 12.0
-SHAPE_PULL = 60.0
+SHAPE_PULL = 100.0
 RELATED = 0.03  # the assumed correlation between two series' errors
 GROWTH = 0.6  # a miss grows as this power of the number of changes
 ROUNDS = 4
 SHAPE_LEVELS = np.r_[0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99]
 _SCORES = np.array([NormalDist().inv_cdf(level) for level in SHAPE_LEVELS])
-PRIOR_SHAPE = 1.05 * np.sinh(0.6 * _SCORES) / 0.6  # fatter-tailed than the normal; the mean miss is about 1
+PRIOR_SHAPE = 1.4 * np.sinh(0.75 * _SCORES)  # fatter-tailed than the normal; the mean miss is about 1
 
 # A term's prior coefficient one period ahead, and the power of the horizon at which it fades.
 CENTRE_PRIOR = {
     "echo": (0.7, 0.7),
-    "persistence": (0.2, 0.3),
-    "trend": (0.8, 0.0),
+    "persistence": (0.15, 0.3),
+    "trend": (0.7, 0.0),
     "season": (1.2, 0.0),
     "pace_2": (0.15, 0.5),
-    "kind_pace_2": (-0.05, 0.2),
-    "kind_pace_6": (-0.07, 0.0),
+    "kind_pace_2": (-0.08, 0.2),
+    "kind_change": (-0.05, 0.3),
+    "kind_pace_90": (-0.05, 0.0),
+    "kind_pace_6": (-0.1, 0.0),
     "kind_pace_18": (-0.05, 0.0),
     "leaders_change": (0.2, 0.4),
-    "leaders_pace": (0.05, 0.2),
+    "leaders_pace": (0.07, 0.2),
+    "leaders_gap": (0.05, 0.0),
 }
-SPREAD_PRIOR = {"heat": 0.25, "warmth": 0.1, "youth": 0.7, "season": 0.7, "constant": -0.1}
+SPREAD_PRIOR = {
+    "heat": 0.3,
+    "market_heat": 0.1,
+    "kind": -0.15,
+    "echo": 0.2,
+    "persistence": 0.15,
+    "pace": 0.1,
+    "long_run": 0.3,
+    "youth": 0.4,
+    "season": 0.6,
+}
 
 
 class Fit(NamedTuple):

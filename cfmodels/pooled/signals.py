@@ -13,12 +13,12 @@ from cfmodels.history import Floats
 from cfmodels.pooled.neighbours import led_moves
 from cfmodels.pooled.table import Table, lagged, running_mean, running_sum
 
-OUTLIER = 4.0  # typical changes
+OUTLIER = 3.5  # typical changes
 UNCHANGED = 1e-9
 SMALLEST_SIZE = 1e-4
 MIDDLING_SIZE = 0.012  # a monthly change between a producer's list price and a traded commodity
 SEASON_HALF_LIFE = 20  # years
-SEASON_DOUBT = 4  # years
+SEASON_DOUBT = 2  # years
 
 
 class View(NamedTuple):
@@ -37,7 +37,7 @@ class Signals:
         changes = table.levels - lagged(table.levels, 1)
         self.has_moved = np.where(np.isnan(changes), np.nan, np.abs(changes) > UNCHANGED)
         moves = np.where(self.has_moved == 1, changes, np.nan)
-        sizes = {months: self._mean(np.abs(moves), months) + SMALLEST_SIZE for months in (3, 12, 60)}
+        sizes = {months: self._mean(np.abs(moves), months) + SMALLEST_SIZE for months in (3, 12, 60, 240)}
         self.size = 0.35 * sizes[12] + 0.65 * sizes[60]
         self.seen = np.cumsum(self.has_moved == 1, axis=0)
         moves = moves.clip(-OUTLIER * self.size, OUTLIER * self.size)
@@ -75,16 +75,13 @@ class Signals:
         self.spread_terms = {
             "constant": np.ones_like(kind),
             "heat": heat,
-            "warmth": np.log(sizes[12] / self.size),
             "market_heat": self._across(heat),
-            "market_unrest": self._across(np.abs(market[6])),
             "kind": kind,
             "echo": self.echo,
             "persistence": persistence,
-            "trend": np.abs(trend),
+            "long_run": np.log(sizes[240] / self.size),
             "unrest": np.abs(pace[6] - usual),
             "pace": pace[6],
-            "spikiness": np.log(self._mean(np.sqrt(np.abs(moves) / self.size), 24, 0.1) + 0.1),
             "youth": 1 / np.sqrt(self.seen + 1),
         }
 
