@@ -1,15 +1,13 @@
 """The one HTTP client: deadline, retries, pacing, conditional requests and limits."""
 
-import hashlib
-import json
 import logging
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -20,7 +18,8 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from cfingest.batch import SourceError
 from cfingest.failures import StopError, UnavailableError
-from cfingest.secrets import redact
+from cfingest.replies import Reply, status_text
+from cfingest.secrets import redact, show_address
 
 USER_AGENT = f"costcast/{version('costcast')} (construction price forecasts)"
 MAX_BYTES = 100_000_000  # of one reply, after any compression is undone
@@ -29,12 +28,8 @@ ATTEMPTS = 4
 SILENCE_SECONDS = 30.0
 MAX_RETRY_AFTER_SECONDS = 120.0
 PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504}
-CHALLENGE = re.compile(
-    r"enable javascript|captcha|just a moment|checking your browser|access denied"
-    r"|验证码|安全验证|[开启]{2}\s*javascript|启用\s*javascript",
-    re.IGNORECASE,
-)
-CHALLENGE_BYTES = 50_000  # a longer page is a real one that merely uses such words
+
+_trusted_authorities = cache(httpx.create_ssl_context)  # loading them costs more than most requests
 
 
 class _PassingError(SourceError):
@@ -44,65 +39,6 @@ class _PassingError(SourceError):
         super().__init__(message)
         self.wait_seconds = wait_seconds
         self.is_rate_limit = status == 429 or bool(wait_seconds)
-
-
-@dataclass(frozen=True)
-class Reply:
-    url: str = field(repr=False)  # after redirects; it may hold a key, so messages use `address`
-    status: int
-    headers: httpx.Headers = field(repr=False)
-    content: bytes = field(repr=False)
-
-    @property
-    def address(self) -> str:
-        return show_address(self.url)
-
-    @property
-    def charset(self) -> str | None:
-        return httpx.Response(self.status, headers=self.headers).charset_encoding
-
-    @property
-    def is_markup(self) -> bool:
-        return self.content[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
-
-    @property
-    def text(self) -> str:
-        return self.content.decode("utf-8-sig", errors="replace")
-
-    @property
-    def validators(self) -> dict[str, str]:
-        """What `Client.get_if_changed` needs to know of this reply next time."""
-        known = {name: self.headers[name] for name in ("etag", "last-modified") if name in self.headers}
-        return known | {"sha256": hashlib.sha256(self.content).hexdigest()}
-
-    def json(self) -> Any:
-        try:
-            return json.loads(self.content)
-        except (ValueError, RecursionError):
-            raise self.error("the reply is not JSON; check the address") from None
-
-    def check(self) -> "Reply":
-        """Pass on a successful reply that has content."""
-        if not httpx.codes.is_success(self.status) or not self.content.strip():
-            raise self.error("the reply is empty")
-        return self
-
-    def check_not_challenge(self) -> None:
-        """Call this only on a reply that lacks what was wanted: good pages ask for JavaScript too."""
-        is_small_page = len(self.content) < CHALLENGE_BYTES and self.is_markup
-        is_challenge = is_small_page and CHALLENGE.search(self.text)
-        if is_challenge or self.status == 403:
-            raise (StopError if is_challenge else UnavailableError)(
-                f"{self.address}: blocked by the site (HTTP {self.status}, a refusal or a challenge page); "
-                "it is asked again at the next run, and a longer `pause` may help"
-            )
-
-    def error(self, cause: str) -> SourceError:
-        """The failure of a reply that is not what was wanted. A block or an error status explains it best."""
-        self.check_not_challenge()
-        if not httpx.codes.is_success(self.status):
-            cause = f"{_status_text(self.status)}; check the address"
-        return SourceError(redact(f"{self.address}: {cause}"))
 
 
 @dataclass
@@ -195,7 +131,7 @@ class Client:
             wait = _retry_after(response.headers.get("Retry-After", ""))
             asked = f", and it asks for a wait of {wait:.0f} seconds" if wait else ""
             raise _PassingError(
-                f"{address}: {_status_text(response.status_code)}{asked}", response.status_code, wait
+                f"{address}: {status_text(response.status_code)}{asked}", response.status_code, wait
             )
         return Reply(str(request.url), response.status_code, response.headers, content), response.next_request
 
@@ -205,7 +141,9 @@ def connect(timeout: float, pause: float = 0.0) -> Iterator[Client]:
     """A client that has `timeout` seconds for all its requests, and waits `pause` seconds between them."""
     logging.getLogger("httpx").addFilter(_redact_record)
     session = httpx.AsyncClient(
-        headers={"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}, timeout=SILENCE_SECONDS
+        headers={"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"},
+        timeout=SILENCE_SECONDS,
+        verify=_trusted_authorities(),
     )
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(session):
         yield Client(portal, session, timeout, pause)
@@ -218,11 +156,6 @@ def download(url: str, timeout: float = 120.0) -> bytes:
     if not httpx.codes.is_success(reply.status):
         raise reply.error("")
     return reply.content
-
-
-def show_address(url: str) -> str:
-    """An address without keys or a password."""
-    return re.sub(r"(?<=://)[^/?#]*@", "", redact(url), count=1)
 
 
 async def _read_body(response: httpx.Response, address: str) -> bytes:
@@ -267,10 +200,6 @@ def _retry_after(header: str) -> float | None:
         return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
     except (ValueError, TypeError):
         return None
-
-
-def _status_text(status: int) -> str:
-    return f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip()
 
 
 def _redact_record(record: logging.LogRecord) -> bool:

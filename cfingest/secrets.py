@@ -28,6 +28,11 @@ def redact(text: str, settings: str | None = None) -> str:
     return text
 
 
+def show_address(url: str) -> str:
+    """An address without keys or a password."""
+    return re.sub(r"(?<=://)[^/?#]*@", "", redact(url), count=1)
+
+
 def excerpt(text: str) -> str:
     """The start of a service's own words, for a message. Cutting first could leave half a key."""
     return " ".join(redact(text[:10_000]).split())[:300]

@@ -3,12 +3,15 @@ import re
 import subprocess
 import sys
 import tomllib
+from datetime import date
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
+import tomli_w
 
 from cfingest.sources import source_class
+from tests.projects import Folder
 from tests.services.fetching import Fetcher, values
 from tests.services.packs import serve_source
 from tests.services.world_bank import serve_edition
@@ -34,6 +37,24 @@ def test_pack_needs_no_key_and_its_settings_name_series_that_arrive(site, pack):
         linked = {name for series in settings["series"].values() for name in series.get(link, ())}
         assert linked
         assert linked <= set(found)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("pack", "prices"), [("us", 33), ("china", 4), ("europe", 17), ("world", 11)])
+def test_pack_runs_from_its_services_to_forecasts(site, tmp_path, pack, prices):
+    settings = load(pack) | {"models": ["last_price", "drift"], "horizon": 3}
+    settings["source"] = [serve_source(site, source, "2024-06", "2026-07") for source in settings["source"]]
+    project = Folder(tmp_path)
+    project.write(tomli_w.dumps(settings), "costcast.toml")
+    assert project.ingest("2026-09-15").problems == []
+    project.run("2026-09-15")
+    assert project.sql("select count(distinct series), min(period) from forecasts") == [
+        (prices, date(2026, 8, 1))
+    ]
+    stored = project.one("select count(*) from observations")
+    assert project.ingest("2026-09-16").problems == []
+    project.run("2026-09-16")
+    assert project.one("select count(*) from observations") == stored
 
 
 def test_us_pack_has_the_benchmark_series(shared):

@@ -10,10 +10,10 @@ import pandas as pd
 
 from cfingest.batch import Batch, Context, SourceError
 from cfingest.failures import raise_first, read_each
-from cfingest.http import Client, Reply
+from cfingest.http import Client
 from cfingest.periods import find_period
+from cfingest.replies import Reply
 from cfingest.secrets import expand
-from cfingest.sources.findings import is_storable
 from cfingest.sources.pages import Link, Page, Robots
 from cfingest.sources.web import Step, WebSource
 from cfingest.tables.reader import merge, read_table
@@ -108,8 +108,7 @@ class Crawl:
     def _read_entry(self, link: Link) -> None:
         self.entries.pop(link.address, None)
         addresses = self._follow(link, 1, (link.title,), None)
-        if all(self.documents[address]["validators"] for address in addresses):
-            self.entries[link.address] = {"title": link.title, "documents": addresses}
+        self.entries[link.address] = {"title": link.title, "documents": addresses}
 
     def _follow(
         self, link: Link, depth: int, titles: tuple[str, ...], published: datetime | None
@@ -136,22 +135,15 @@ class Crawl:
         reply = self.client.get_if_changed(link.url, known["validators"] if known else {})
         if reply is None:
             return
-        batch = self._read_table(reply.check(), next((title for title in titles if find_period(title)), None))
+        batch = self._read_table(reply.check(), _dating_title(*titles, reply.file_name))
         published = self._published(reply) or published
         rows = batch.rows.assign(published=pd.Timestamp(published)) if published else batch.rows
-        if known and known["sha256"] != reply.validators["sha256"] and rows["published"].nunique() == 1:
+        if known and rows["published"].nunique() == 1:
             rows = rows.assign(published=pd.NaT)  # a correction keeps the first date, but was not known then
-        batch = replace(batch, rows=rows.astype({"published": batch.rows["published"].dtype}))
-        released = rows["published"].max().to_pydatetime() if rows["published"].notna().any() else None
-        first, last = (f"{period:%Y-%m-%d}" for period in batch.rows["period"].agg(["min", "max"]))
-        is_whole = all(
-            is_storable(date.fromisoformat(last), frequency, released, self.context.today)
-            for frequency in {info.frequency for info in batch.series.values()}
-        )
-        self.batches[link.address] = batch
+        self.batches[link.address] = replace(batch, rows=rows.astype(batch.rows.dtypes))
+        first, last = (f"{period:%Y-%m-%d}" for period in rows["period"].agg(["min", "max"]))
         self.documents[link.address] = {
-            "validators": reply.validators if is_whole else {},
-            "sha256": reply.validators["sha256"],
+            "validators": reply.validators,
             "first": first,
             "last": last,
             "series": sorted(batch.series) if first < last else [],  # only a history can restate another
@@ -180,6 +172,12 @@ class Crawl:
             if edition["first"] <= last < edition["last"]:
                 rows = rows[~(rows["series"].isin(edition["series"]) & (rows["period"] >= edition["first"]))]
         return replace(batch, rows=rows)
+
+
+def _dating_title(*titles: str) -> str | None:
+    """The nearest title that names a period. A year alone gives way to a month named further up."""
+    dated = [(title, period[1]) for title in titles if (period := find_period(title))]
+    return min(dated, key=lambda found: found[1] == "year")[0] if dated else None
 
 
 def _no_link(step: int) -> str:

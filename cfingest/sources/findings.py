@@ -51,12 +51,8 @@ class Findings:
         """What identifies the version of a part that was read last time, such as its ETag."""
         return self.context.memory.get("marks", {}).get(part, {})
 
-    def set_mark(self, part: str, mark: Mapping[str, str], names: Iterable[str]) -> None:
-        rows = (row for name in names for row in self.rows[name])
-        is_whole = all(
-            is_storable(row.period, row.frequency, row.published, self.context.today) for row in rows
-        )
-        self.context.memory.setdefault("marks", {})[part] = dict(mark) if is_whole else {}
+    def set_mark(self, part: str, mark: Mapping[str, str]) -> None:
+        self.context.memory.setdefault("marks", {})[part] = dict(mark)
 
     def read_each(self, parts: Iterable[Part], read: Callable[[Part], None]) -> None:
         failures = read_each(parts, read)
@@ -85,12 +81,3 @@ def read_value(text: str) -> float | None:
     if not math.isfinite(value := float(text)):
         raise ValueError(f"{text!r} is not a finite number")
     return value
-
-
-def is_storable(period: date, frequency: Frequency, published: datetime | None, today: date) -> bool:
-    """Whether a row is old enough to be stored. If not, its reply is needed again though it is unchanged."""
-    if published and published.date() >= today:
-        return False
-    if frequency == "day":
-        return period < today
-    return 12 * (today.year - period.year) + today.month - period.month >= MONTHS[frequency]

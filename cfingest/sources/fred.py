@@ -78,7 +78,7 @@ class FredSource(RemoteSource):
         findings.add(
             name, [Observation(day, frequency, value) for day, value in values.items()], reply.address
         )
-        findings.set_mark(name, reply.validators, [name])
+        findings.set_mark(name, reply.validators)
 
     def _read_api(self, client: "Client", findings: Findings, name: str, key: str) -> None:
         query = {"series_id": self.series[name], "api_key": key, "file_type": "json"}
@@ -94,7 +94,7 @@ class FredSource(RemoteSource):
             rows = self._read_rows(client, query)
             observations = list(_distinct_vintages(rows, frequency, is_dated=self.vintages))
         findings.add(name, observations, place, title=about.get("title"), unit=about.get("units"))
-        findings.set_mark(name, mark, [name])
+        findings.set_mark(name, mark)
 
     def _read_rows(self, client: "Client", query: dict[str, str]) -> list[dict[str, str]]:
         since = {"observation_start": str(self.start)} if self.start else {}

@@ -12,8 +12,8 @@ from pydantic import Field, model_validator
 from cfingest.batch import Batch, Context, Frequency, SourceError
 from cfingest.cells import CellError
 from cfingest.periods import Period, parse_periods
-from cfingest.secrets import redact
-from cfingest.sources.findings import MONTHS, Findings, Observation, is_storable
+from cfingest.secrets import redact, show_address
+from cfingest.sources.findings import MONTHS, Findings, Observation
 from cfingest.sources.json_calls import Call, Expression, search
 from cfingest.sources.remote import RemoteSource, Text, check_url
 
@@ -80,9 +80,8 @@ class JsonSource(RemoteSource, Call):
             rows = self._parse(entries, f"{self._place} for {issue}" if fields else self._place)
             for entry, row in zip(entries, rows, strict=True):
                 found[entry.series].append((row, entry.unit))
-            last = max(rows, key=lambda row: row.period)
-            if fields and is_storable(last.period, last.frequency, None, context.today):
-                finished[issue] = str(last.period)
+            if fields:
+                finished[issue] = str(max(row.period for row in rows))
 
         findings.read_each(self._issues(client, context.today), read_issue)
         unread = len(findings.failures)
@@ -93,8 +92,6 @@ class JsonSource(RemoteSource, Call):
 
     @property
     def _place(self) -> str:
-        from cfingest.http import show_address
-
         return show_address(self.home)
 
     def _issues(self, client: "Client", today: date) -> list[dict[str, Any]]:

@@ -12,9 +12,13 @@ from protego import Protego
 
 from cfingest.batch import SourceError
 from cfingest.failures import UnavailableError
-from cfingest.http import USER_AGENT, Client, Reply, show_address
+from cfingest.http import USER_AGENT, Client
+from cfingest.periods import find_period
+from cfingest.replies import Reply
+from cfingest.secrets import show_address
 from cfingest.sources.web import Step
 
+POSTING_DATE = re.compile(r"^\W{0,3}\d{4}[-/.]\d\d[-/.]\d\d|\d{4}[-/.]\d\d[-/.]\d\d\W{0,3}$")
 MAX_ROBOTS_CHARACTERS = 512_000  # RFC 9309, 2.5
 STAMP = re.compile(
     r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T\s]*(\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?))?"
@@ -57,7 +61,7 @@ class Page:
                 texts = [" ".join(str(text).split()) for text in (anchor.get("title", ""), anchor.get_text())]
                 is_wanted = step.pattern is None or any(map(step.pattern.search, [url, *texts]))
                 if is_wanted and not (step.exclude and any(map(step.exclude.search, [url, *texts]))):
-                    links[url] = Link(url, max(texts, key=len))
+                    links[url] = Link(url, max(map(_without_posting_date, texts), key=len))
         return list(links.values())[: step.limit]
 
     def published(self, selector: str, zone: ZoneInfo) -> datetime | None:
@@ -105,6 +109,13 @@ class Robots:
             self.rules[place] = Protego.parse(reply.text[:MAX_ROBOTS_CHARACTERS])
         self.client.pause = max(self.client.pause, self.rules[place].crawl_delay(USER_AGENT) or 0)
         self.client.answered = answered  # the pause is between pages
+
+
+def _without_posting_date(text: str) -> str:
+    """Lists print the day of posting beside a title, which must not outrank the month in the title."""
+    rest = POSTING_DATE.sub("", text)
+    period = find_period(rest)
+    return rest if period and period[1] != "year" else text
 
 
 def _resolve(base: str, href: str) -> str | None:

@@ -15,7 +15,8 @@ from cfingest.secrets import VARIABLE, expand, redact
 from cfingest.sources.base import Source
 
 if TYPE_CHECKING:
-    from cfingest.http import Client, Reply
+    from cfingest.http import Client
+    from cfingest.replies import Reply
 
 ADDRESS = re.compile(r"https?://|\$\{", re.IGNORECASE)
 
@@ -74,6 +75,9 @@ class RemoteSource(Source):
         return self.address()
 
     def check_host(self, url: str) -> None:
+        is_downgrade = url.startswith("http:") and self.home.startswith("https:")
+        if is_downgrade and VARIABLE.search(self.model_dump_json()):
+            raise SourceError("a link or redirect leads from https to http, where a key could be read")
         host = _host(url)
         if host != _host(self.home) and not any(fnmatchcase(host, _host(f"//{name}")) for name in self.hosts):
             raise SourceError(

@@ -18,7 +18,8 @@ from cfingest.sources.findings import Findings, Observation, read_value
 from cfingest.sources.remote import NamedIds, RemoteSource, Start, Text
 
 if TYPE_CHECKING:
-    from cfingest.http import Client, Reply
+    from cfingest.http import Client
+    from cfingest.replies import Reply
 
 
 class Provider(NamedTuple):
@@ -101,7 +102,7 @@ class SdmxSource(RemoteSource):
         if absent := _absent_codes(key, {code for codes in groups for _, code in codes}):
             findings.failures.append(f"{place}: nothing came for {', '.join(absent)}; take it out of the key")
         if len(findings.failures) == failed:
-            findings.set_mark(template, reply.validators, names.values())
+            findings.set_mark(template, reply.validators)
 
     def _download(self, client: "Client", key: str, mark: Mapping[str, str]) -> "Reply | None":
         provider = PROVIDERS.get(self.provider or "", Provider(""))

@@ -77,10 +77,13 @@ def test_outage_is_not_tried_for_every_series(site):
     assert {request.query["id"] for request in site.requests} == {"A", "B"}
 
 
-def test_unchanged_csv_is_read_again_only_until_its_last_month_has_ended(site):
-    serve_csv(site, {"X": {"2024-01-01": 1, "2024-02-01": 2}})
-    fetch = keyless(site)
-    assert [fetch(day) is None for day in ("2024-02-20", "2024-03-01", "2024-03-02")] == [False, False, True]
+def test_unchanged_csv_is_nothing_new(site):
+    histories, fetch = {code: {"2024-01-01": 1, "2024-02-01": 2} for code in "XY"}, keyless(site, ["X", "Y"])
+    serve_csv(site, histories)
+    fetch()
+    assert fetch() is None
+    histories["Y"]["2024-03-01"] = 3
+    assert list(fetch().series) == ["Y"]
 
 
 def test_vintages_carry_their_release_days(site, keyed):
@@ -155,6 +158,13 @@ def test_wrong_key_stops_at_the_first_request(site, keyed):
     with pytest.raises(SourceError, match=r"not registered.*FRED_KEY"):
         keyed(series=["X", "Y"])()
     assert len(site.requests) == 1
+
+
+def test_source_with_a_key_does_not_leave_https():
+    source = Fetcher("fred", base_url="https://127.0.0.1", series=["X"], api_key="${FRED_KEY}").source
+    source.check_host("https://127.0.0.1/moved")
+    with pytest.raises(SourceError, match="from https to http"):
+        source.check_host("http://127.0.0.1/moved")
 
 
 def test_key_written_into_the_settings_is_refused_unseen():

@@ -41,12 +41,6 @@ def test_single_page_is_read_archived_and_then_only_when_changed(site):
     assert values(fetch(), "Cement")["2026-02-01"] == 55.5
 
 
-def test_page_with_a_month_that_has_not_ended_is_read_again(site):
-    site.routes["/"] = TABLE.format("54,1")
-    fetch = Fetcher("web", url=site.url)
-    assert [fetch(day) is None for day in ("2026-02-20", "2026-03-01", "2026-03-02")] == [False, False, True]
-
-
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
@@ -169,6 +163,26 @@ def test_attachment_takes_its_month_from_the_notice_on_a_list_that_grows_at_its_
     assert (batch.series["水泥"].tax_basis, batch.coverage) == ("excluded", "part")
     publish(4)
     assert values(fetch(), "水泥") == {"2026-04-01": 404}
+
+
+@pytest.mark.parametrize(
+    ("notice", "attachment", "headers"),
+    [
+        ("2026年5月信息价<span>2026-06-10</span>", "附件", {}),
+        ("[2026-06-10] Prices for May 2026", "Download", {}),
+        ("2026年5月信息价", "2026年材料价格表", {}),
+        (
+            "Prices",
+            "Download",
+            {"Content-Disposition": "inline; filename*=UTF-8''2026%E5%B9%B45%E6%9C%88.csv"},
+        ),
+    ],
+)
+def test_month_of_a_bulletin_is_not_its_posting_date_or_its_year(site, notice, attachment, headers):
+    site.routes |= {"/": links(("notice", notice)), "/notice": links(("file", attachment))}
+    site.routes["/file"] = Reply("Material,Unit,Price\nCement,t,405\nSand,t,90\n", headers=headers)
+    batch = Fetcher("web", url=site.url, follow=[{}, {}])()
+    assert (values(batch, "Cement"), batch.series["Cement"].frequency) == ({"2026-05-01": 405}, "month")
 
 
 @pytest.fixture
