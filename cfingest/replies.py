@@ -57,7 +57,8 @@ class Reply:
     @property
     def validators(self) -> dict[str, str]:
         """What `Client.get_if_changed` needs to know of this reply next time."""
-        known = {name: self.headers[name] for name in ("etag", "last-modified") if name in self.headers}
+        stated = {name: self.headers.get(name, "") for name in ("etag", "last-modified")}
+        known = {name: text for name, text in stated.items() if text and text.isascii()}  # or unsendable
         return known | {"sha256": hashlib.sha256(self.content).hexdigest()}
 
     def json(self) -> Any:

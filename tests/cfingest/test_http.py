@@ -151,7 +151,7 @@ def test_untrusted_certificate_is_refused():
 
 
 def test_unchanged_content_is_recognised_with_or_without_validators(site):
-    site.routes["/plain"] = "prices"
+    site.routes["/plain"] = Reply("prices", headers={"ETag": '"é"'})
     site.routes["/tagged"] = lambda request: (
         Reply(status=304)
         if request.headers.get("if-none-match") == '"1"'

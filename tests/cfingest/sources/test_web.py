@@ -1,6 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
+from benchmarks.bulletins import draw_table, write_pdf
 from cfingest.batch import SourceError
 from tests.loopback import Reply, serve_site
 from tests.services.china import CHALLENGE, Bulletins
@@ -183,6 +184,21 @@ def test_month_of_a_bulletin_is_not_its_posting_date_or_its_year(site, notice, a
     site.routes["/file"] = Reply("Material,Unit,Price\nCement,t,405\nSand,t,90\n", headers=headers)
     batch = Fetcher("web", url=site.url, follow=[{}, {}])()
     assert (values(batch, "Cement"), batch.series["Cement"].frequency) == ({"2026-05-01": 405}, "month")
+
+
+def test_monthly_pdfs_are_read_and_one_that_is_unreadable_is_reported(site):
+    site.routes["/"] = links(*((f"{month}.pdf", f"2026年{month}月信息价") for month in (3, 2, 1)))
+    for month in (1, 3):
+        table = [
+            ["材料名称", "单位", "税前综合价格"],
+            ["圆钢", "t", f"3{month}00～3{month}50"],
+            ["水泥", "t", "400"],
+        ]
+        site.routes[f"/{month}.pdf"] = write_pdf([draw_table(table)])
+    site.routes["/2.pdf"] = write_pdf([""])
+    batch = Fetcher("web", url=site.url, follow=[{"pattern": r"\.pdf$"}])()
+    assert values(batch, "圆钢") == {"2026-01-01": 3125, "2026-03-01": 3325}
+    assert "/2.pdf" in batch.failures[0]
 
 
 @pytest.fixture
