@@ -61,22 +61,11 @@ def _estimate(component: Floats, p: int, differences: int, q: int) -> Arima:
     from statsmodels.tsa.arima.model import ARIMA
 
     # Closed-form estimators: a likelihood search is slow and often fails on so smooth a curve.
-    model = (
-        ARIMA(
-            np.diff(component, differences),
-            order=(p, 0, q),
-            trend="n",
-            enforce_stationarity=False,
-            enforce_invertibility=False,
-        )
-        if q
-        else ARIMA(np.diff(component, differences), order=(p, 0, q), trend="n")
-    )
-    if q:
-        options = {"initial_ar_order": 2 * (p + q), "unbiased": False}
-        found = model.fit(method="hannan_rissanen", method_kwargs=options, return_params=True)
-    else:
-        found = model.fit(method="burg", return_params=True)
+    # Hannan-Rissanen's can be unstable; `fit` drops such a candidate, where statsmodels would raise.
+    checks = {"enforce_stationarity": not q, "enforce_invertibility": not q}
+    model = ARIMA(np.diff(component, differences), order=(p, 0, q), trend="n", **checks)
+    options = {"initial_ar_order": 2 * (p + q), "unbiased": False} if q else None
+    found = model.fit(method="hannan_rissanen" if q else "burg", method_kwargs=options, return_params=True)
     return Arima(found[:p].tolist(), differences, found[p : p + q].tolist())
 
 

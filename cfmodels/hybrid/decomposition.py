@@ -11,9 +11,9 @@ from cfmodels.history import Floats
 from cfmodels.hybrid.changes import extend
 from cfmodels.hybrid.sifting import Sifter
 
-TRIALS = 12
+TRIALS = 24
 NOISE = 0.2  # of the signal's standard deviation
-MAX_COMPONENTS = 5
+MAX_COMPONENTS = 4
 ENTROPY_THRESHOLD = 0.5
 MODE_COUNTS = range(2, 9)
 BANDWIDTH_PENALTY = 2000

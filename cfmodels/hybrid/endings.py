@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cfmodels.forecaster import Learned, NotApplicableError
-from cfmodels.history import Floats, Series
+from cfmodels.history import Bools, Floats, Series
 from cfmodels.hybrid import arima
 from cfmodels.hybrid.arima import Arima
 from cfmodels.hybrid.changes import Changes, autocorrelation, standardise
@@ -62,7 +62,7 @@ class Lessons(NamedTuple):
     arima_paths: Floats
     actual_paths: Floats  # NaN where the price was imputed or is still to come
 
-    def rows(self, chosen: np.typing.NDArray[np.bool_]) -> "Lessons":
+    def rows(self, chosen: Bools) -> "Lessons":
         return Lessons(*(column[chosen] for column in self))
 
 

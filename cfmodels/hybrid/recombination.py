@@ -11,8 +11,8 @@ from cfmodels.hybrid import gru
 from cfmodels.hybrid.endings import LEAD, Ending, Lessons
 from cfmodels.networks import to_arrays
 
-PRIOR_WEIGHT = 0.6
-PRIOR_LESSONS = 400  # with this many past endings, the fitted weights and the prior count alike
+PRIOR_WEIGHTS = {"gru": 0.8, "arima": 0.5}
+PRIOR_LESSONS = 800  # with this many past endings, the fitted weights and the prior count alike
 CANDIDATE_WEIGHTS = np.linspace(0, 1.2, 13)
 FOLDS = 3
 
@@ -40,12 +40,14 @@ def fit_weights(gru_paths: Floats, arima_paths: Floats, actual_paths: Floats) ->
 
     best = min(product(CANDIDATE_WEIGHTS, CANDIDATE_WEIGHTS), key=error)
     trust = len(actual_paths) / (len(actual_paths) + PRIOR_LESSONS)
-    gru_weight, arima_weight = (float(trust * weight + (1 - trust) * PRIOR_WEIGHT) for weight in best)
-    return {"gru": gru_weight, "arima": arima_weight}
+    return {
+        part: float(trust * fitted + (1 - trust) * prior)
+        for (part, prior), fitted in zip(PRIOR_WEIGHTS.items(), best, strict=True)
+    }
 
 
 def _fit_gru(lessons: Lessons) -> gru.Gru:
-    return gru.fit(lessons.gru_inputs, lessons.actual_paths - PRIOR_WEIGHT * lessons.arima_paths)
+    return gru.fit(lessons.gru_inputs, lessons.actual_paths - PRIOR_WEIGHTS["arima"] * lessons.arima_paths)
 
 
 def _held_out_paths(lessons: Lessons) -> Floats:
