@@ -35,7 +35,7 @@ def tidy(text: str) -> str:
         return text
     text = " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).split())
     head, tail = text[:-LONGEST_VALUE], text[-LONGEST_VALUE:]
-    return _BLANK_IN_CHINESE.sub("", head + _FOOTNOTE.sub("", tail) or text)
+    return _BLANK_IN_CHINESE.sub("", text if text.startswith("*") else head + _FOOTNOTE.sub("", tail) or text)
 
 
 def fold(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
@@ -14,12 +13,15 @@ from numpy.typing import NDArray
 from cfingest.batch import Batch, Frequency, SeriesInfo, SourceError
 from cfingest.cells import CellError, fold, quote
 from cfingest.numbers import Numbers, parse_numbers
+from cfingest.tables.descriptions import Description, reconcile
 from cfingest.tables.frequency import MONTHS_IN, Days, Span, first_days, recognise
 from cfingest.tables.grid import Indices
 from cfingest.tables.labels import Mask
 from cfingest.tables.naming import JOINER, Identity
 from cfingest.tables.readings import Readings
 from cfingest.tables.settings import TableSettings
+
+_NEVER = np.iinfo(np.int64).min
 
 
 class _Cells:
@@ -35,7 +37,8 @@ class _Cells:
         )
 
     def __getitem__(self, field: str) -> NDArray:  # type: ignore[type-arg]
-        return np.concatenate([getattr(table, field) for table in self.tables])
+        parts = [getattr(table, field) for table in self.tables]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def locate(self, index: int) -> str:
         table = int(np.searchsorted(self.starts, index, side="right")) - 1
@@ -72,13 +75,16 @@ def assemble(tables: Sequence[Readings], name: str, settings: TableSettings, ski
     )
     if not is_kept.all():
         rows = rows[is_kept]
-    rows = _settle_duplicates(rows, cells, settings)
     signs = None if numbers.units is None else pd.Series(numbers.units[is_known], at)
-    infos = _describe(cells, rows, codes, list(labels), frequencies, signs)
+    descriptions = _describe(cells, rows, names, dict(zip(labels, frequencies, strict=True)), signs, name)
+    infos, contradicting, conflicts = reconcile(list(descriptions.values()))
+    if contradicting:
+        rows = rows[~np.isin(cells.identity[rows.index], np.array(list(descriptions))[contradicting])]
+    rows = _settle_duplicates(rows, cells, settings)
     if empty := [label for label in labels if label not in infos]:
         skipped.append(f"{name}: no values for {', '.join(empty[:10])}" + " and more" * (len(empty) > 10))
         rows["series"] = rows["series"].cat.remove_categories(empty)
-    return Batch(rows.reset_index(drop=True), infos, skipped=tuple(skipped), failures=tuple(failures))
+    return Batch(rows.reset_index(drop=True), infos, skipped=tuple(skipped), failures=(*failures, *conflicts))
 
 
 def _select(
@@ -214,42 +220,23 @@ def find_clash(rows: pd.DataFrame) -> pd.DataFrame | None:
 def _describe(
     cells: _Cells,
     rows: pd.DataFrame,
-    codes: Indices,
-    names: list[str],
-    frequencies: list[Frequency],
+    names: Sequence[str | None],
+    frequencies: dict[str, Frequency],
     signs: "pd.Series[str] | None",
-) -> dict[str, SeriesInfo]:
-    """Each series that has values. One whose rows differ in unit or tax basis is refused."""
-    at = rows.index.to_numpy()
-    where = np.full(len(cells.identities), -1)
-    where[cells.identity[at][::-1]] = at[::-1]
-    infos: dict[str, SeriesInfo] = {}
-    for index in np.flatnonzero(where >= 0):
-        identity, name = cells.identities[index], names[codes[index]]
-        title = identity.title or (None if name == identity.name else identity.name)
-        unit = identity.unit or (None if signs is None else signs[where[index]]) or None
-        info = SeriesInfo(frequencies[codes[index]], title, unit, identity.tax_basis, identity.is_cumulative)
-        known = infos.setdefault(name, info)
-        if difference := describe_difference(known, info):
-            raise SourceError(
-                f"{cells.locate(where[index])}: {quote(name)} is given {difference}; convert the prices, or add"
-                " the column to `key_columns`"
-            )
-        infos[name] = replace(
-            known, unit=known.unit or info.unit, tax_basis=known.tax_basis or info.tax_basis
-        )
-    return infos
-
-
-def describe_difference(first: SeriesInfo, second: SeriesInfo) -> str | None:
-    """Why two descriptions cannot be of one series."""
-    if first.unit and second.unit and _spell_unit(first.unit) != _spell_unit(second.unit):
-        return f"both in {first.unit} and in {second.unit}"
-    if first.tax_basis and second.tax_basis and first.tax_basis != second.tax_basis:
-        return "both with and without tax"
-    return None
-
-
-def _spell_unit(unit: str) -> str:
-    text = re.sub("吨|tonnes?|mt", "t", fold(unit))
-    return text.replace("立方米", "m3").replace("平方米", "m2").replace("yuan", "元").replace("千克", "kg")
+    file_name: str,
+) -> dict[int, Description]:
+    """What is said of the rows of each identity that has any."""
+    identity = cells.identity[rows.index.to_numpy()]
+    last = np.full(len(names), _NEVER)
+    np.maximum.at(last, identity, rows["period"].to_numpy().view(np.int64))
+    written = (
+        {} if signs is None else signs[signs != ""].groupby(cells.identity[signs.index[signs != ""]]).last()
+    )
+    descriptions = {}
+    for index in np.flatnonzero(last > _NEVER).tolist():
+        known, name = cells.identities[index], names[index] or ""
+        title = known.title or (None if name == known.name else known.name)
+        unit = known.unit or written.get(index)
+        info = SeriesInfo(frequencies[name], title, unit, known.tax_basis, known.is_cumulative)
+        descriptions[index] = Description(name, info, int(last[index]), file_name)
+    return descriptions

@@ -32,7 +32,6 @@ class Grid:
     titles: tuple[str, ...] = ()  # the text around the table, nearest first
     likely_decimal: str | None = None
     is_delimited: bool = False
-    published: str | None = None  # the page's own release time
     sheet: str | None = None
     top: int = 0  # where this part lies in the table that `place` names
     left: int = 0

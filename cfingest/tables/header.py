@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from cfingest.batch import SourceError
 from cfingest.cells import fold, tidy
+from cfingest.numbers import is_missing
 from cfingest.tables import vocabulary
 from cfingest.tables.vocabulary import role_of
 
@@ -56,7 +57,7 @@ def heading_score(row: Row) -> tuple[int, int]:
 
 
 def _is_unit_row(row: Row, stub: int) -> bool:
-    cells = [cell for column, cell in enumerate(row) if cell and column != stub]
+    cells = [cell for column, cell in enumerate(row) if column != stub and not is_missing(cell)]
     if role_of(row[stub]) in vocabulary.PERIOD_ROLES:
         return False
     units = [
@@ -96,6 +97,8 @@ def read_header(rows: Sequence[Row], main: int | None, stub: int, width: int) ->
     is_list_of_facts = role_of(rows[main][stub]) == "title"  # as the ONS writes: Title, CDID, Unit, ...
     units, codes, label_rows = blank, blank, []
     for index, row in enumerate(rows[top:], top):
+        if index > main and all(is_missing(cell) for cell in row):
+            continue
         role = role_of(row[stub])
         is_fact = row[stub] and row[stub] != rows[main][stub] and (count_filled(row) <= 2 or is_list_of_facts)
         if index == main:

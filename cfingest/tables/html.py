@@ -42,7 +42,6 @@ def read_html(text: str, name: str, selector: str | None = None) -> Iterator[Gri
                     rows,
                     f"{name}, table {count}",
                     titles=tuple(filter(None, titles)),
-                    published=_meta(page, "PubDate") or None,
                 )
             facts = []
     if not count:

@@ -192,10 +192,13 @@ def _find_across(rows: Sequence[Row]) -> tuple[int, dict[int, str]]:
 
 
 def _skip_subheadings(rows: Sequence[Row], main: int, columns: Sequence[int]) -> int:
-    """The first row after the headings that does not carry them on."""
+    """The first row after the headings that does not carry them on over these `columns` of values."""
     for index, row in enumerate(rows[main + 1 :], main + 1):
-        cells = [row[column] for column in columns if not is_missing(row[column])]
-        if not cells or _has_number(row):
+        labels = [
+            cell for c, cell in enumerate(row[: min(columns, default=0)]) if cell not in ("", rows[main][c])
+        ]
+        is_item = any(not role_of(label) for label in labels)
+        if is_item or _has_number(row) or all(is_missing(row[column]) for column in columns):
             return index
     return len(rows)
 

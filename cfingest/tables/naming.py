@@ -8,13 +8,15 @@ import numpy as np
 
 from cfingest.batch import SourceError
 from cfingest.cells import quote, tidy
+from cfingest.numbers import is_number
+from cfingest.periods import find_period
 from cfingest.tables import vocabulary
 from cfingest.tables.columns import Columns
 from cfingest.tables.grid import Indices
 from cfingest.tables.labels import Labels, Mask, combine, group
 from cfingest.tables.layout import Layout
 from cfingest.tables.settings import TableSettings
-from cfingest.tables.vocabulary import TaxBasis
+from cfingest.tables.vocabulary import KEY_ROLES, TaxBasis
 
 JOINER = " | "
 
@@ -129,8 +131,6 @@ def _name_columns(layout: Layout, columns: Columns) -> list[_Part]:
 
 
 def _are_dated(names: list[str]) -> bool:
-    from cfingest.periods import find_period
-
     periods = [find_period(name) for name in names]
     return None not in periods and len(set(periods)) == len(names)
 
@@ -203,11 +203,11 @@ def _name_rows(
     def count_distinct(chosen: list[int]) -> int:
         return int(group([*(labels[column].codes for column in chosen), *periods], len(rows)).max()) + 1
 
-    if not layout.down and settings.key_columns is None:
+    if keys and not layout.down and settings.key_columns is None:
         labels[-1] = _read_sections(layout, body, rows)
         spare.append(-1)
     extra = [columns.described[role] for role in ("tax", "unit", "currency") if role in columns.described]
-    for column in spare + (extra if settings.key_columns is None else []):
+    for column in spare + (extra if keys and settings.key_columns is None else []):
         if len(labels[column].texts) > 1 and count_distinct([*keys, column]) > count_distinct([*keys]):
             keys[column] = "spec"
     for column in columns.spare:
@@ -215,17 +215,23 @@ def _name_rows(
             heading = quote(header.headings[column] or grid.letter(column))
             skipped.append(f"{grid.place}: column {heading} (text that no series needs; see `key_columns`)")
 
-    order = list(keys) if settings.key_columns else sorted(keys)
+    order = list(keys) if settings.key_columns else sorted(keys, key=lambda c: (KEY_ROLES.index(keys[c]), c))
     described = {role: column for role, column in columns.described.items() if column in labels}
     used = list(dict.fromkeys([*order, *described.values()]))
     codes, combinations = combine([labels[column] for column in used], len(rows))
     cells = [dict(zip(used, combination, strict=True)) for combination in combinations]
     naming = _choose_naming(keys, order, cells)
+
+    def has_number(code: int) -> bool:
+        return any(
+            map(is_number, grid.cells.take(grid.positions(rows[codes == code], columns.values)).to_pylist())
+        )
+
     parts = []
     for code, cell in enumerate(cells):
         label = JOINER.join(cell[column] for column in order if cell[column] and keys[column] != "code")
         name = JOINER.join(cell[column] for column in naming if cell[column]) or label
-        if not name and (order or not layout.down) and len(rows) > 1:
+        if not name and (order or not layout.down) and len(rows) > 1 and has_number(code):
             problem = "the row has values but no name; fill it in, or set `key_columns`"
             raise grid.error(rows[np.argmax(codes == code)], order[0] if order else None, problem)
         money, measure, tax = (cell.get(described.get(role, -2), "") for role in ("currency", "unit", "tax"))

@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from cfingest.batch import ROW_COLUMNS, Batch, SeriesInfo, SourceError
+from cfingest.batch import ROW_COLUMNS, Batch, SourceError
 from cfingest.cells import fold, quote
-from cfingest.tables.assembly import assemble, describe_difference, find_clash
+from cfingest.tables.assembly import assemble, find_clash
 from cfingest.tables.blocks import find_blocks
+from cfingest.tables.descriptions import Description, reconcile
 from cfingest.tables.formats import read_grids
 from cfingest.tables.grid import Grid
 from cfingest.tables.layout import NoTableError
@@ -96,29 +97,26 @@ def merge(batches: Mapping[str, Batch], coverage: Coverage) -> Batch:
     if len(batches) == 1:
         return replace(next(iter(batches.values())), coverage=coverage)
     spellings: dict[str, str] = {}
-    infos: dict[str, SeriesInfo] = {}
-    origins: dict[str, str] = {}
+    descriptions: list[Description] = []
     frames = {}
     for file_name, batch in batches.items():
-        names = {
-            name: spellings.get(fold(name), name) if name not in infos else name for name in batch.series
-        }
-        for written, info in batch.series.items():
-            name = names[written]
-            known, origin = infos.setdefault(name, info), origins.setdefault(name, file_name)
-            difference = describe_difference(known, info)
-            if known.frequency != info.frequency:
-                difference = f"both by {known.frequency} and by {info.frequency}"
-            if difference:
-                raise SourceError(
-                    f"{origin} and {file_name} disagree: {quote(name)} is given {difference}; correct one, or"
-                    " read them as two sources under two names"
-                )
-            infos[name] = replace(
-                known, unit=known.unit or info.unit, tax_basis=known.tax_basis or info.tax_basis
-            )
+        # Issues of a bulletin differ in blanks and brackets, but two labels of one file are two series.
+        names = {name: spellings.get(fold(name), name) for name in batch.series}
+        if len(set(names.values())) < len(names):
+            names = {name: name for name in names}
         spellings.update({fold(name): name for name in names.values()})
-        frames[file_name] = batch.rows.assign(series=batch.rows["series"].map(names).astype(str))
+        frames[file_name] = batch.rows.assign(series=batch.rows["series"].astype(str).map(names))
+        last = frames[file_name].groupby("series")["period"].max().to_dict()
+        descriptions += [
+            Description(name, batch.series[written], last[name], file_name)
+            for written, name in names.items()
+            if name in last
+        ]
+    _check_frequencies(descriptions)
+    infos, contradicting, conflicts = reconcile(descriptions)
+    for index in contradicting:
+        name, _, _, file_name = descriptions[index]
+        frames[file_name] = frames[file_name][frames[file_name]["series"] != name]
     rows = pd.concat(frames) if frames else _no_rows()
     if (clash := find_clash(rows)) is not None:
         first, second = clash.itertuples()
@@ -135,8 +133,19 @@ def merge(batches: Mapping[str, Batch], coverage: Coverage) -> Batch:
         infos,
         coverage,
         tuple(note for batch in batches.values() for note in batch.skipped),
-        tuple(failure for batch in batches.values() for failure in batch.failures),
+        (*(failure for batch in batches.values() for failure in batch.failures), *conflicts[:20]),
     )
+
+
+def _check_frequencies(descriptions: Sequence[Description]) -> None:
+    firsts: dict[str, Description] = {}
+    for other in descriptions:
+        first = firsts.setdefault(other.name, other)
+        if first.info.frequency != other.info.frequency:
+            raise SourceError(
+                f"{first.file_name} and {other.file_name} disagree: {quote(other.name)} is by"
+                f" {first.info.frequency} in one and by {other.info.frequency} in the other; set `frequency`"
+            )
 
 
 def _no_rows() -> pd.DataFrame:

@@ -62,6 +62,8 @@ def take_readings(
     if not layout.down:
         rows = _drop_footer(layout, rows, skipped)
         periods = periods[np.arange(len(rows))]
+    if not len(rows):
+        raise NoTableError(f"{grid.place} has no rows with numbers")
     columns = classify(layout, rows, settings, skipped)
     has_value = grid.is_filled[:, columns.values].any(axis=1)[rows]
     if not has_value.any():
@@ -82,8 +84,6 @@ def take_readings(
             raise grid.error(rows[releases.first_row(error.index)], column, str(error)) from None
         published = np.array(moments, "datetime64[us]")[releases.codes]
         distinguishing.append(releases.codes)
-    elif grid.published and not layout.down and not layout.across:
-        published[:] = _page_release(grid.published)
     series, identities = name_series(
         layout, body, rows, distinguishing, columns, settings, titles[-1], skipped
     )
@@ -101,13 +101,6 @@ def take_readings(
         for array in (dates.days[:, periods.codes], dates.spans[:, periods.codes], published, is_provisional)
     )
     return Readings(grid, rows, columns.values, identities, series, days, spans, published, is_provisional)
-
-
-def _page_release(text: str) -> np.datetime64:
-    try:
-        return np.datetime64(parse_moments([text])[0], "us")
-    except CellError:  # the page's prices stand without it
-        return np.datetime64("NaT", "us")
 
 
 def _filter_rows(layout: Layout, body: Indices, settings: TableSettings, skipped: list[str]) -> Indices:
