@@ -22,7 +22,7 @@ from benchmarks.paper_metrics import paper_metrics
 from cfmodels.backtest import TRAINING_MONTHS, backtest, walk
 from cfmodels.forecaster import Job
 from cfmodels.frames import to_job, to_panel
-from cfmodels.history import Origin, Panel
+from cfmodels.history import Origin, Panel, month_text
 from cfmodels.pinn import Pinn
 from cfmodels.related import Family, Link
 
@@ -122,22 +122,38 @@ def compare(job: Job) -> pd.DataFrame:
 
 
 def unaided(job: Job) -> pd.DataFrame:
-    """The PINN on its inputs' forecasts, as it runs live: its MAE over the last price's, and its coverage."""
-    frame = backtest(replace(job, horizon=12), "pinn", last_origins(job)[::3]).dropna()
-    errors = frame[["p50", "last_price"]].sub(frame["actual"], axis=0).abs()
-    errors["coverage_80"] = frame["actual"].between(frame["p10"], frame["p90"])
-    means = pd.DataFrame({"1 month": errors[frame["horizon"] == 1].mean(), "1 to 12": errors.mean()}).T
-    return means.assign(ratio=means["p50"] / means["last_price"])[["ratio", "coverage_80"]]
+    """The PINN as it runs live, on forecasts of its inputs: MAE over the last price's, and coverage."""
+    scores = {}
+    for model in ("pinn", "drift"):
+        frame = backtest(replace(job, horizon=12), model, last_origins(job)).dropna()
+        for span, rows in {"1 month": frame[frame["horizon"] == 1], "1 to 12 months": frame}.items():
+            error, naive = rows[["p50", "last_price"]].sub(rows["actual"], axis=0).abs().mean()
+            coverage = rows["actual"].between(rows["p10"], rows["p90"]).mean()
+            scores[model, span] = {"ratio": error / naive, "coverage_80": coverage}
+    return pd.DataFrame(scores).T
+
+
+def partings(job: Job) -> pd.DataFrame:
+    """The months in which the price left the band around what its inputs implied."""
+    newest = [
+        [row for row in forecasts[job.names[0]].details if row.kind == "parting"][-1]
+        for _, _, forecasts in walk(
+            replace(job, wants_details=True), "pinn", last_origins(job), given_inputs=True
+        )
+    ]
+    table = pd.DataFrame(newest, [month_text(row.period) for row in newest])[["value", "y", "low", "high"]]
+    return table[~table["value"].between(table["low"], table["high"])]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("panels", type=Path)
-    parser.add_argument("--unaided", action="store_true", help="run on forecasts of the inputs instead")
+    tables = {"given": compare, "unaided": unaided, "partings": partings}
+    parser.add_argument("--table", choices=tables, default="given")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     for market, job in markets(arguments.panels):
-        table = unaided(job) if arguments.unaided else compare(job)
+        table = tables[arguments.table](job)
         print(f"\n{market}, {len(last_origins(job))} months\n{table.round(3).to_string()}")
 
 

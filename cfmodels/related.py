@@ -26,6 +26,7 @@ STALE_MONTHS = 12  # a series that is further behind than this, and than two of 
 PACE_FADE = 0.9  # the share of an indicator's unusual growth that is left after a month
 WATCHED_PERIODS = 6  # how far back the rows for the drift alerts go
 
+Rows = NDArray[np.intp]
 Response = Callable[[Floats], Floats]
 """A model: from a stack of tables like `Aligned.centre` to the target's log growth since its last period."""
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cfmodels.forecaster import Forecast, Job, Learned, NotApplicableError, Skip, Training
 from cfmodels.pinn.forecasting import forecast_price
+from cfmodels.ranges import walk_spread
 from cfmodels.related import Family, stored_links
 from cfmodels.svr.forecasting import forecast_level
 
@@ -55,12 +56,16 @@ def _warnings(family: Family, learned: Learned) -> Iterator[str]:
         if name not in used:
             reason = dropped.get(name, "was added after the last training")
             yield f"{name} changes nothing: the model leaves it out, because it {reason}"
-    moves = family.moves(links, family.align(links).centre)[len(family.target.values) :]
+    unchanged = replace(family, changes={})
+    moves, before = (family.moves(links, one.align(links).centre) for one in (family, unchanged))
+    moves[np.isclose(moves, before, rtol=1e-9, atol=1e-12)] = np.nan
     for link, column, (low, high) in zip(links, moves.T, learned.arrays["seen"].T, strict=True):
         excess = np.nan_to_num(np.maximum(low - column, column - high))
-        if family.changes.get(link.name) and excess.max() > 0:
+        if excess.max() > 0:
             move, low, high = link.readable(np.array([column[excess.argmax()], low, high]))
             yield (
                 f"{link.name} moves by {move:+.1f}{link.unit}, outside the {low:+.1f} to {high:+.1f} "
                 "that the model has seen, so the answer is an extrapolation"
             )
+    if learned.settings["spread"] > walk_spread(family.target.values, 1)[0]:
+        yield f"on its newest periods the model explained {family.target.name} worse than its last value did"

@@ -31,7 +31,8 @@ def sensitivities(links: Sequence[Link], learned: Learned) -> Iterator[Detail]:
         rise = (np.mean((implied_change(arrays, shuffled) - price) ** 2) - base_error) / price.var()
         yield Detail("importance", link.name, float(rise), note="rise in the MSE of z-scores when shuffled")
 
-        grid = np.linspace(*arrays["seen"][:, index], GRID_POINTS)
+        low, high = arrays["seen"][:, index]
+        grid = np.linspace(low, high, GRID_POINTS)
         fixed = np.tile(features, (GRID_POINTS, 1, 1))
         fixed[..., columns[0]] = grid[:, None]
         response = 100 * np.expm1(implied_change(arrays, fixed).mean(axis=1))

@@ -7,12 +7,14 @@ from scipy.optimize import nnls
 from statsmodels.tsa.vector_ar.vecm import VECM, select_coint_rank, select_order
 
 from cfmodels.history import Floats
-from cfmodels.pinn.screening import redundancy
+from cfmodels.pinn.screening import is_spanned
 
 HUBER = 0.5  # errors beyond this many mean absolute errors count by their size, not by its square
+CARRY_OVER_PENALTY = 0.3  # a ridge, as a share of the variance of the input's own moves
 ROWS_PER_VARIABLE = 8
 MAX_VARIABLES = 12  # Johansen's critical values end here
 MAX_LAG = 3
+MIN_COVERAGE = 0.7  # of the rows; a missing change counts as none
 
 
 class Mlr(NamedTuple):
@@ -31,12 +33,20 @@ class Vecm(NamedTuple):
 
 
 def fit_mlr(raw: Floats, price: Floats, recency: Floats) -> Mlr:
-    """A robust regression in which a dearer input never lowers the price."""
+    """A robust regression in which a dearer input never lowers the price.
+
+    The slopes of earlier moves are shrunk: left free, they credit an input with all of general inflation.
+    """
+    inputs = raw.shape[1] // 2
+    ridge = np.eye(inputs, 2 * inputs, inputs) * raw[:, :inputs].std(axis=0)[:, None]
     weights = recency
     for _ in range(12):
         centre, level = np.average(raw, 0, weights), np.average(price, 0, weights)
         root = np.sqrt(weights)
-        slopes = nnls((raw - centre) * root[:, None], (price - level) * root)[0]
+        design = np.vstack(
+            [(raw - centre) * root[:, None], ridge * np.sqrt(CARRY_OVER_PENALTY * weights.sum())]
+        )
+        slopes = nnls(design, np.append((price - level) * root, np.zeros(inputs)))[0]
         mlr = Mlr(slopes, float(level - centre @ slopes))
         errors = np.abs(price - mlr.predict(raw))
         weights = recency / np.maximum(errors / (HUBER * np.average(errors, 0, recency) + 1e-12), 1)
@@ -51,9 +61,10 @@ def fit_vecm(price: Floats, changes: Floats, inputs: int) -> Vecm | None:
     """
     system, columns = price[:, None], list[int]()
     room = min(len(price) // ROWS_PER_VARIABLE, MAX_VARIABLES) - 1
+    inner = slice(MAX_LAG, -MAX_LAG)  # the rows that every lag shares
     for column, change in enumerate(changes.T):
-        inner = slice(MAX_LAG, -MAX_LAG)  # the rows that every lag shares
-        if len(columns) < room and not redundancy(change[inner], system[inner]):
+        has_room = len(columns) < room and np.isfinite(change).mean() >= MIN_COVERAGE
+        if has_room and not is_spanned(np.nan_to_num(change[inner]), system[inner]):
             system = np.column_stack([system, np.nan_to_num(change)])
             columns.append(column)
     if not columns:

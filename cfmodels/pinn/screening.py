@@ -15,17 +15,11 @@ SPAN = 3  # periods over which changes are compared, so that an input passed on 
 COLLINEAR = 1e-4  # the share of a column's variance that the others must leave unexplained
 
 
-def redundancy(column: Floats, others: Floats) -> str | None:
-    """Why a column of changes would make a regression singular, if it would."""
-    is_known = np.isfinite(column)
-    if is_known.sum() < MIN_PERIODS:
-        return f"has {is_known.sum()} changes beside the price's, and needs {MIN_PERIODS}"
-    column, others = column[is_known], np.nan_to_num(others[is_known])
-    if column.std() <= 1e-9 * np.abs(column).max():
-        return "is constant, or changes at a constant rate"
-    design = np.column_stack([np.ones(len(column)), others])
+def is_spanned(column: Floats, others: Floats) -> bool:
+    """Whether a constant and the other columns leave nothing of this one: a singular regression."""
+    design = np.column_stack([np.ones(len(column)), np.nan_to_num(others)])
     rest = column - design @ np.linalg.lstsq(design, column)[0]
-    return "is collinear with" if rest.var() < COLLINEAR * column.var() else None
+    return bool(rest.var() <= COLLINEAR * column.var() + 1e-18 * np.mean(column**2))
 
 
 def independent(links: Sequence[Link], moves: Floats, price: Floats) -> tuple[list[int], dict[str, str]]:
@@ -33,11 +27,16 @@ def independent(links: Sequence[Link], moves: Floats, price: Floats) -> tuple[li
     kept: list[int] = []
     dropped = {}
     for column, link in enumerate(links):
-        rivals = {", ".join(links[other].name for other in kept): moves[:, kept], "the price": price[:, None]}
-        for names, others in rivals.items():
-            if reason := redundancy(moves[:, column], others):
-                dropped[link.name] = f"{reason} {names}" if reason.endswith("with") else reason
-                break
+        rows = np.flatnonzero(np.isfinite(moves[:, column]))
+        own = moves[rows, column]
+        if len(rows) < MIN_PERIODS:
+            dropped[link.name] = f"has {len(rows)} changes beside the price's, and needs {MIN_PERIODS}"
+        elif is_spanned(own, moves[rows, :0]):
+            dropped[link.name] = "is constant, or changes at a constant rate"
+        elif is_spanned(own, price[rows]):
+            dropped[link.name] = "is collinear with the price"
+        elif is_spanned(own, moves[rows][:, kept]):
+            dropped[link.name] = f"is collinear with {', '.join(links[other].name for other in kept)}"
         else:
             kept.append(column)
     return kept, dropped

@@ -13,7 +13,7 @@ from cfmodels.pinn.descent import descend
 from cfmodels.pinn.laws import Vecm, fit_mlr, fit_vecm
 from cfmodels.pinn.network import implied_change, to_features
 from cfmodels.pinn.screening import MIN_PERIODS, independent, regress, screen
-from cfmodels.related import WATCHED_PERIODS, Family, Link, comovement, nothing_left
+from cfmodels.related import WATCHED_PERIODS, Family, Link, Rows, comovement, nothing_left
 
 WINDOW = 120  # periods
 HALF_LIFE = 48  # periods; recipes and margins change
@@ -38,16 +38,15 @@ class Sample:
 
 def train_network(family: Family, loss_weights: Sequence[tuple[float, float, float]]) -> Learned:
     price = np.diff(np.log(family.target.actuals), prepend=np.nan)
-    rows = np.flatnonzero(np.isfinite(price))[-WINDOW:]
-    _require(len(rows))
+    rows = _enough(np.flatnonzero(np.isfinite(price))[-WINDOW:])
     if np.ptp(price[rows]) < 1e-12:
         raise NotApplicableError("the price is constant, or changes at a constant rate")
-    links, dropped, slopes = _choose_links(family, price, rows)
-    inputs = sum(not link.is_indicator for link in links)
+    raw, dropped, slopes = _choose_inputs(family, price, rows)
+    rows = _enough(rows[np.isfinite(family.moves(raw, family.history(raw))[rows]).all(axis=1)])
+    macro, unused = _independent(family, price, rows, indicators=True)
+    links, inputs = raw + macro, len(raw)
     levels = family.history(links)
     moves = family.moves(links, levels)
-    rows = rows[np.isfinite(moves[rows, :inputs]).all(axis=1)]
-    _require(len(rows))
     features = to_features(moves, inputs, family.target.step)[rows]
     sample = Sample(price[rows], features, levels[rows] - levels[rows - 1], inputs)
 
@@ -61,7 +60,7 @@ def train_network(family: Family, loss_weights: Sequence[tuple[float, float, flo
     settled = slice(-WATCHED_PERIODS)  # a parting must not widen the band that judges it
     settings = {
         "links": links,
-        "dropped": dropped,
+        "dropped": dropped | unused,
         "spread": float(np.sqrt(np.average(errors**2, weights=recency))),
         "band": PARTING_BAND * float(np.average(np.abs(errors[settled]), weights=recency[settled])),
         "details": [*slopes, *_settings(chosen, vecm, links, len(rows))],
@@ -110,24 +109,26 @@ def fit(
     return {**layers, **scales, "slopes": mlr.slopes}, vecm
 
 
-def _choose_links(
-    family: Family, price: Floats, rows: NDArray[np.intp]
-) -> tuple[list[Link], dict[str, str], list[Detail]]:
+def _independent(
+    family: Family, price: Floats, rows: Rows, *, indicators: bool
+) -> tuple[list[Link], dict[str, str]]:
     target = family.target
-    inputs, dropped = family.links(target.inputs)
-    moves = family.moves(inputs, family.history(inputs))[rows]
-    kept, redundant = independent(inputs, moves, price[rows])
-    slopes = [regress(inputs[column].name, moves[:, column], price[rows]) for column in kept]
-    dropped |= redundant | screen(slopes)
-    inputs = [link for link in inputs if link.name not in dropped]
-    if not inputs:
-        raise nothing_left("input", dropped)
+    names = [name for name in target.indicators if name not in target.inputs] if indicators else target.inputs
+    links, absent = family.links(names, indicators=indicators)
+    kept, redundant = independent(links, family.moves(links, family.history(links))[rows], price[rows])
+    return [links[column] for column in kept], absent | redundant
 
-    names = [name for name in target.indicators if name not in target.inputs]
-    indicators, absent = family.links(names, indicators=True)
-    moves = family.moves(indicators, family.history(indicators))[rows]
-    kept, redundant = independent(indicators, moves, price[rows])
-    return inputs + [indicators[column] for column in kept], dropped | absent | redundant, slopes
+
+def _choose_inputs(
+    family: Family, price: Floats, rows: Rows
+) -> tuple[list[Link], dict[str, str], list[Detail]]:
+    links, dropped = _independent(family, price, rows, indicators=False)
+    moves = family.moves(links, family.history(links))[rows]
+    slopes = [regress(link.name, column, price[rows]) for link, column in zip(links, moves.T, strict=True)]
+    dropped |= screen(slopes)
+    if not (links := [link for link in links if link.name not in dropped]):
+        raise nothing_left("input", dropped)
+    return links, dropped, slopes
 
 
 def _choose_weights(sample: Sample, candidates: Sequence[Sequence[float]]) -> tuple[Sequence[float], Floats]:
@@ -160,6 +161,7 @@ def _recency(count: int) -> Floats:
     return 0.5 ** (np.arange(count)[::-1] / HALF_LIFE)
 
 
-def _require(count: int) -> None:
-    if count < MIN_PERIODS:
-        raise NotApplicableError(f"needs {MIN_PERIODS} price changes with their inputs, and has {count}")
+def _enough(rows: Rows) -> Rows:
+    if len(rows) < MIN_PERIODS:
+        raise NotApplicableError(f"needs {MIN_PERIODS} price changes with their inputs, and has {len(rows)}")
+    return rows

@@ -14,8 +14,8 @@ def forecast_level(family: Family, learned: Learned, wants_details: bool = False
     is_logged = np.array([link.is_logged for link in links])
 
     def respond(levels: Floats) -> Floats:
-        for link, is_known in zip(links, np.isfinite(levels[0, last:]).all(axis=0), strict=True):
-            if not is_known:
+        for link, column in zip(links, levels[0, last:].T, strict=True):
+            if np.isnan(column).any():
                 raise NotApplicableError(f"{link.name} has a gap, or is no longer positive")
         path = log_level(learned.arrays, levels[:, last:], is_logged)
         return path[:, 1:] - path[:, :1]

@@ -4,7 +4,7 @@ import numpy as np
 
 from cfmodels.forecaster import Detail, Learned, NotApplicableError
 from cfmodels.history import Bools, Floats
-from cfmodels.related import Family, Link, comovement, nothing_left
+from cfmodels.related import Family, Link, Rows, comovement, nothing_left
 from cfmodels.svr.grey import MIN_GRADE, grey_grades
 from cfmodels.svr.regression import growth_path, log_level, to_units
 from cfmodels.svr.search import EPSILON, Point, fit_svr, grid_search
@@ -84,7 +84,7 @@ def _choose_links(family: Family) -> tuple[list[Link], dict[str, str], list[Deta
     return [link for link in links if link.name not in dropped], dropped, details
 
 
-def _shared_rows(levels: Floats, target: Floats) -> np.typing.NDArray[np.intp]:
+def _shared_rows(levels: Floats, target: Floats) -> Rows:
     rows = np.flatnonzero(np.isfinite(target) & np.isfinite(levels).all(axis=1))[-WINDOW:]
     if len(rows) < MIN_PERIODS:
         raise NotApplicableError(f"needs {MIN_PERIODS} periods with their drivers, and has {len(rows)}")
