@@ -11,7 +11,7 @@ from cfmodels.history import Floats
 
 HALF_LIFE = 96  # months after which an error counts half
 RELATED = 0.15  # the assumed correlation between two series' errors
-CALIBRATION_PULL = 20.0  # leaving the ranges alone counts as this many independent errors
+CALIBRATION_PULL = 30.0  # leaving the ranges alone counts as this many independent errors
 WIDTH_LIMITS = (0.5, 3.0)
 
 

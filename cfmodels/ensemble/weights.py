@@ -16,16 +16,16 @@ PRIOR = {
     "ets": 0.05,
     "theta": 0.03,
     "arima": 0.05,
-    "pooled": 0.75,
+    "pooled": 1.5,
     "hybrid": 0.02,
-    "pinn": 0.05,
-    "svr": 0.1,
-    "chronos": 0.25,
+    "pinn": 0.08,
+    "svr": 0.2,
+    "chronos": 0.4,
 }
-PROJECT_PULL = 8.0  # the prior counts as this many independent errors
+PROJECT_PULL = 12.0  # the prior counts as this many independent errors
 SERIES_PULL = 20.0  # and the project's weights as this many of a series' own
 FLOOR = 1e-4  # keeps a share for a member that is left alone when the others fail
-STRAY = 3.0  # a member this many half-ranges from the consensus has its weight halved
+STRAY = 1.5  # a member this many half-ranges from the consensus has its weight halved
 ITERATIONS = 25
 
 

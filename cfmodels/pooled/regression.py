@@ -28,6 +28,7 @@ CENTRE_PRIOR = {
     "echo": (0.7, 0.7),
     "persistence": (0.15, 0.3),
     "trend": (0.7, 0.0),
+    "repricing": (0.5, 0.0),
     "season": (1.2, 0.0),
     "pace_2": (0.15, 0.5),
     "kind_pace_2": (-0.08, 0.2),
@@ -41,6 +42,7 @@ CENTRE_PRIOR = {
 }
 SPREAD_PRIOR = {
     "heat": 0.3,
+    "unexplained": 0.2,
     "market_heat": 0.1,
     "kind": -0.15,
     "echo": 0.2,

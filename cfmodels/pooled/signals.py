@@ -41,7 +41,8 @@ class Signals:
         self.size = 0.35 * sizes[12] + 0.65 * sizes[60]
         self.seen = np.cumsum(self.has_moved == 1, axis=0)
         moves = moves.clip(-OUTLIER * self.size, OUTLIER * self.size)
-        self._find_seasons((moves - self._mean(moves, 12)) / self.size)
+        rate = self._mean(self.has_moved, 18)
+        self._find_seasons(rate, (moves - self._mean(moves, 12)) / self.size)
         moves = moves - np.nan_to_num(lagged(self.pattern[..., 0] * self.size, 1))
         changes = np.where(self.has_moved == 0, 0, moves)
 
@@ -52,7 +53,7 @@ class Signals:
         lately = self._mean(self.surprise, 3)
         self.echo = self._slope(self.surprise, lagged(self.surprise, 1), 20)
         persistence = self._slope(self.surprise, lagged(lately, 2), 15)
-        kind = np.tanh(np.log(sizes[60] / (MIDDLING_SIZE * table.step**0.75)))
+        kind = np.tanh(np.log(1e-9 + sizes[60] * rate / (MIDDLING_SIZE * table.step**0.75)))
         market = {months: self._across(pace[months] - usual) for months in (2, 6)}
         led = led_moves(table, self.surprise, self._stretch(changes))
         trend = self._clarity(moves / self.size) * pace[90]
@@ -61,6 +62,7 @@ class Signals:
             "echo": self.echo * self.surprise,
             "persistence": persistence * lately,
             "trend": trend,
+            "repricing": (1 - rate) ** 2 * self._mean(moves, 24, 0.5) / self.size,
             **{f"pace_{months}": values for months, values in pace.items()},
             **{f"kind_pace_{months}": kind * values for months, values in pace.items()},
             "kind_change": kind * changes / self.size,
@@ -75,6 +77,9 @@ class Signals:
         self.spread_terms = {
             "constant": np.ones_like(kind),
             "heat": heat,
+            "unexplained": np.log(
+                self._mean(np.abs(moves - self._mean(moves, 24, 1)) / self.size, 24) + 0.05
+            ),
             "market_heat": self._across(heat),
             "kind": kind,
             "echo": self.echo,
@@ -137,10 +142,9 @@ class Signals:
         excess = changes - self._mean(changes, 90)
         return (running_sum(excess, self._half_life(24)) / self.size / 12).clip(-3, 3)
 
-    def _find_seasons(self, deviations: Floats) -> None:
+    def _find_seasons(self, rate: Floats, deviations: Floats) -> None:
         """For each of the coming year's periods: the usual move, its usual size, and the chance of one."""
         per_year = 12 // self.table.step
-        rate = self._mean(self.has_moved, 18)
 
         def by_season(values: Floats, years: float) -> Floats:
             sums = np.nan_to_num(values)
@@ -174,6 +178,6 @@ def _hazard(rate: Floats, tries: Floats, hits: Floats) -> Floats:
     )
     excess = hits / (tries + 1e-9) - usual
     dispersion = (tries * excess**2).mean(axis=-1, keepdims=True) / (usual * (1 - usual))
-    clarity = (1 - 1 / (dispersion + 1e-9)).clip(0, 1)
+    clarity = (1 - (1.2 / (dispersion + 1e-9)) ** 2).clip(0, 1)
     room = np.minimum(1, np.minimum(rate / usual, (1 - rate) / (1 - usual)) * 1.5)
     return (rate + clarity * room * excess * (tries > 0)).clip(0, 1)
