@@ -16,6 +16,10 @@ class NothingToForecastError(Exception):
     """A project has no data at all, so there is nothing to publish."""
 
 
+class ServiceError(Exception):
+    """`costcast serve` cannot start, or cannot stay up."""
+
+
 def unknown(what: str, name: str, valid: Collection[str]) -> str:
     """A sentence that names the bad value and the nearest valid one."""
     by_folded = {known.casefold(): known for known in valid}

@@ -39,9 +39,15 @@ def ingest(root: Path, *, as_of: date | None = None, step: Step = plainly) -> Ru
     return this
 
 
-def run(root: Path, *, as_of: date | None = None, train: "Scope" = "due", step: Step = plainly) -> Run:
-    """The whole job. `train` is `due` for series with no valid training, `drifted` for those too, or `all`."""
-    with start_run(load_project(root), "run" if train == "due" else "retrain", as_of) as this:
+def run(
+    root: Path, *, as_of: date | None = None, train: "Scope" = "due", step: Step = plainly, wait: float = 0
+) -> Run:
+    """The whole job.
+
+    `train` is `due` for the series with no valid training, `drifted` for those that drift has queued too, or
+    `all`. `wait` lengthens the wait for another run to end, in seconds.
+    """
+    with start_run(load_project(root), "run" if train == "due" else "retrain", as_of, wait) as this:
         check_destinations(this)
         _take_in(this, step)
         step("train", partial(_train, this, train))

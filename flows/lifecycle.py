@@ -14,9 +14,9 @@ from flows.status import write_status
 
 
 @contextmanager
-def start_run(project: Project, command: str, as_of: date | None = None) -> Iterator[Run]:
+def start_run(project: Project, command: str, as_of: date | None = None, wait: float = 0) -> Iterator[Run]:
     """Holds the writer's lock. Whatever happens inside ends up in `runs` and in the status file."""
-    with project.warehouse() as db:
+    with project.warehouse(wait) as db:
         moment = _moment(as_of, db.value("runs.last_moment"))
         run_id = db.value(
             "runs.start",

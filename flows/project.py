@@ -39,8 +39,8 @@ class Project:
     def snapshot(self) -> Path:
         return self.published / SNAPSHOT
 
-    def warehouse(self) -> AbstractContextManager[Queries]:
-        return open_warehouse(self.state, wait=self.settings.compute.lock_wait_seconds)
+    def warehouse(self, wait: float = 0) -> AbstractContextManager[Queries]:
+        return open_warehouse(self.state, wait=max(wait, self.settings.compute.lock_wait_seconds))
 
 
 def load_project(root: Path) -> Project:

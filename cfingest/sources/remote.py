@@ -97,7 +97,7 @@ class RemoteSource(Source):
                 client.admit, client.keep = self.check_host, keep
                 batch = self.read(client, context)
         except SourceError as error:
-            raise SourceError(_shown(str(error))) from None
+            raise type(error)(_shown(str(error))) from None
         if batch is None:
             return None
         failures = [_shown(failure) for failure in batch.failures]

@@ -79,9 +79,8 @@ def serve(
     ] = 4200,
 ) -> None:
     """Run the refresh and retrain schedules on Prefect until stopped."""
-    from flows.service.supervisor import supervise
-
     from flows.project import load_project
+    from flows.service.supervisor import supervise
 
     supervise(load_project(folder), port, say)
 

@@ -40,7 +40,12 @@ INSERT INTO vanished BY NAME SELECT * FROM given ANTI JOIN vanished USING (feed_
 SELECT series, source, frequency, held.* FROM held JOIN feeds USING (feed_id) ORDER BY series, period;
 
 -- name: vanished
-SELECT series, source, frequency, period FROM vanished JOIN feeds USING (feed_id) ORDER BY series, period;
+-- A row that its source now gives under an alias has not vanished.
+SELECT series, source, frequency, period FROM vanished JOIN feeds USING (feed_id)
+ANTI JOIN (
+    SELECT series, source, period FROM live_observations ANTI JOIN vanished USING (feed_id, period) JOIN feeds USING (feed_id)
+) USING (series, source, period)
+ORDER BY series, period;
 
 -- name: retract
 INSERT INTO retractions

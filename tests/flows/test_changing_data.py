@@ -1,0 +1,162 @@
+"""Mistakes, rebases, renames and successors, and what a person does about them."""
+
+from datetime import date
+
+import pytest
+
+from flows.corrections import accept, retract, retractable
+from flows.errors import UsageError
+from tests.projects import FILE_SOURCE, walks
+
+LAST = "select max(period) from history where series = 'cement'"
+
+
+@pytest.fixture
+def prices(project):
+    """The project has loaded these up to 2024-12, and has not seen 2025."""
+    prices = walks("cement", "sand", last="2025-03")
+    project.write(prices.loc[:"2024-12"])
+    project.run("2025-01-20")
+    return prices
+
+
+def test_a_tenfold_value_is_held_until_accepted_however_often_it_is_read(project, prices):
+    prices.loc["2025-01":, "cement"] *= 10
+    for day, month in (("2025-02-20", "2025-01"), ("2025-03-20", "2025-02")):
+        project.write(prices.loc[:month])
+        project.run(day)
+    assert project.one(LAST) == date(2024, 12, 1)
+    assert project.one("select count(*) from alerts where kind = 'held'") == 1
+    assert "about 10 times" in project.alerts("held")[0]
+
+    assert len(accept(project.root)) == 2
+    project.write(prices)
+    project.run()
+    assert project.one(LAST) == date(2025, 3, 1)
+    assert not project.alerts("held")
+
+
+def test_a_corrected_value_ends_its_hold_and_a_real_shock_passes(project, prices):
+    for day, factor, last in (("2025-02-20", 0.01, date(2024, 12, 1)), ("2025-02-21", 3.1, date(2025, 1, 1))):
+        table = prices.loc[:"2025-01"].copy()
+        table.loc["2025-01", "cement"] *= factor
+        project.write(table)
+        project.run(day)
+        assert project.one(LAST) == last
+    assert project.sql("select * from held_values") == []
+
+
+def test_a_changed_unit_is_held_and_accepting_adopts_it(project):
+    rows = "material,unit,month,price\ncement,{unit},2024-11,100\ncement,{unit},2024-12,101\n"
+    project.write(rows.format(unit="yuan/t"))
+    project.run("2025-01-20")
+    project.write((rows + "cement,{unit},2025-01,140\n").format(unit="yuan/m3"))
+    project.run("2025-02-20")
+    assert "unit changed from 'yuan/t' to 'yuan/m3'" in project.alerts("held")[0]
+    accept(project.root, "cement", "2025-01")
+    project.run()
+    assert project.sql("select unit, last_period from series") == [("yuan/m3", date(2025, 1, 1))]
+
+
+def test_a_vanished_row_is_listed_and_can_be_retracted(project, prices):
+    project.write(prices.loc[:"2024-11"])
+    project.run("2025-01-21")
+    assert project.one(LAST) == date(2024, 12, 1)
+    assert "costcast retract cement --vanished" in project.alerts("vanished")[0]
+    assert [row["series"] for row in retractable(project.root)[0]] == ["cement", "sand"]
+
+    assert retract(project.root, "typed too early", series="cement", only_vanished=True) == 1
+    project.run()
+    assert (
+        project.one(LAST)
+        == project.one("select max(origin) from forecasts where series = 'cement'")
+        == date(2024, 11, 1)
+    )
+    assert project.one(LAST.replace("history", "history_as_of('2025-01-21')")) == date(2024, 12, 1)
+    assert project.sql("select retraction_reason from observations where retracted_at is not null") == [
+        ("typed too early",)
+    ]
+    assert len(project.alerts("vanished")) == 1
+
+
+def test_a_retracted_load_brings_back_the_earlier_value_and_stays_out(project, prices):
+    right = prices.loc["2024-12", "cement"]
+    prices.loc["2024-12", "cement"] = 150
+    project.write(prices.loc[:"2024-12"])
+    project.run("2025-01-21")
+    assert "--load 2" in project.alerts("revision")[0]
+    retract(project.root, "wrong file", load=2)
+    project.write(prices)
+    project.run()
+    assert project.one("select value from history where series = 'cement' and period = '2024-12-01'") == right
+    assert project.sql("select value, kind from held_values") == [(150, "retracted")]
+
+
+def test_a_retracted_series_is_gone_and_an_unknown_one_is_named(project, prices):
+    with pytest.raises(UsageError, match="Did you mean 'sand'"):
+        retract(project.root, "x", series="snad")
+    retract(project.root, "not ours", series="sand")
+    project.run()
+    assert project.sql("select series from series union select series from forecast_paths") == [("cement",)]
+
+
+def test_a_rebase_carries_old_periods_forecasts_and_the_record_along(project, prices):
+    before = project.one("select forecast from forecasts where series = 'cement' and horizon = 1")
+    rebased = prices.assign(cement=(prices["cement"] * 0.8).round(2))
+    project.write(rebased.loc["2023-01":"2025-01"])
+    project.run("2025-02-20")
+    assert project.sql("select series, kind, factor from adjustments") == [
+        ("cement", "rebase", pytest.approx(0.8, 1e-4))
+    ]
+    history = project.sql("select value from history where series = 'cement' order by period")
+    assert [value for (value,) in history] == pytest.approx(rebased["cement"][:"2025-01"].tolist(), 1e-3)
+    scored = "select forecast from forecast_history where series = 'cement' and actual is not null"
+    assert project.one(scored) == pytest.approx(0.8 * before, 1e-4)
+    assert project.sql("select kind from alerts where kind <> 'vanished'") == [("rebase",)]
+
+
+def test_rerounding_is_not_news(project, prices):
+    project.write(prices.loc[:"2024-12"].round(1))
+    project.run("2025-01-21")
+    assert project.sql("select count(*), (select count(*) from alerts) from observations") == [(72, 0)]
+
+
+def test_a_likely_rename_is_pointed_out_and_an_alias_joins_it(project, prices):
+    project.write(prices.loc[:"2025-01"].rename(columns={"cement": "cement, bulk"}))
+    project.run("2025-02-20")
+    assert 'aliases = ["cement, bulk"]' in project.alerts("rename")[0]
+    project.configure('[series.cement]\naliases = ["cement, bulk"]')
+    project.run("2025-02-21")
+    assert project.sql("select series, last_period from series") == [
+        ("cement", date(2025, 1, 1)),
+        ("sand", date(2025, 1, 1)),
+    ]
+    assert not project.alerts("rename") + project.alerts("vanished")
+
+
+def test_a_successor_continues_a_series_with_the_link_on_record(project):
+    prices = walks("old", "new")
+    prices.loc["2024-07":, "old"] = None
+    project.write(prices)
+    project.configure('[series.old]\nsuccessor = "new"')
+    project.run("2025-01-20")
+    factor = prices.loc["2024-06", "old"] / prices.loc["2024-06", "new"]
+    assert project.sql("select successor, period, factor from adjustments") == [
+        ("new", date(2024, 6, 1), pytest.approx(factor))
+    ]
+    spliced = "select value, method from history where series = 'old' and period = '2024-12-01'"
+    assert project.sql(spliced) == [
+        (pytest.approx(factor * prices.loc["2024-12", "new"]), "spliced from new")
+    ]
+
+
+def test_two_sources_write_one_series_only_with_a_priority(project, prices):
+    other = FILE_SOURCE.replace("quotes", "other").replace("prices", "other")
+    project.write("month,cement\n2024-11,110\n2024-12,111\n", "other.csv")
+    project.configure(sources=FILE_SOURCE + other)
+    assert "also writes 'cement'" in project.run("2025-01-21").problems[0]
+    value = "select value from history where series = 'cement' and period = '2024-12-01'"
+    for priority, wanted in ((-1, prices.loc["2024-12", "cement"]), (1, 111)):
+        project.configure(sources=f"{FILE_SOURCE}{other}priority = {priority}")
+        assert not project.run("2025-01-22").problems
+        assert project.one(value) == wanted

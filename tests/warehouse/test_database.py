@@ -1,0 +1,86 @@
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import duckdb
+import pytest
+
+from tests.projects import walks
+from warehouse.database import migrations, open_warehouse
+from warehouse.errors import BusyError, NewerFormatError
+
+NEXT = [*migrations(), "ALTER TABLE runs ADD COLUMN host VARCHAR"]
+
+
+@contextmanager
+def holding(path, *, read_only=False, first="select 1"):
+    """Another process has the file open, until its input is closed."""
+    code = f"import duckdb; c = duckdb.connect({str(path)!r}, {read_only}); c.execute({first!r}); print(); input()"
+    with subprocess.Popen(
+        [sys.executable, "-uc", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as other:
+        other.stdout.readline()
+        yield other
+        other.kill()
+
+
+@pytest.fixture
+def published(project):
+    project.write(walks("cement", last="2025-01"))
+    project.run("2025-01-20")
+    return project
+
+
+def test_a_migration_keeps_the_data_and_a_backup_and_older_versions_refuse_it(published):
+    state = published.root / "state"
+    with open_warehouse(state, wait=0, scripts=NEXT) as db:
+        assert db.connection.sql("select count(*), count(host) from observations, runs").fetchall() == [
+            (36, 0)
+        ]
+    with open_warehouse(state / "backups/format-1", wait=0) as db:
+        assert db.run("runs.record_state")[0][0] == 36
+    with pytest.raises(NewerFormatError, match="has format 2"):
+        published.run("2025-01-21")
+
+
+def test_a_migration_that_fails_changes_nothing(published):
+    scripts = [*NEXT, "SELECT error('broken')"]
+    with (
+        pytest.raises(duckdb.Error, match="broken"),
+        open_warehouse(published.root / "state", wait=0, scripts=scripts),
+    ):
+        pass
+    assert not published.run("2025-01-21").problems
+
+
+def test_a_second_writer_waits_for_a_bounded_time(tmp_path):
+    with (
+        open_warehouse(tmp_path, wait=0),
+        pytest.raises(BusyError, match="database busy"),
+        open_warehouse(tmp_path, wait=0.1),
+    ):
+        pass
+
+
+def test_a_client_on_the_private_file_gives_one_line_and_no_half_run(published):
+    published.configure("[compute]\nlock_wait_seconds = 0.2")
+    with holding(published.root / "state/warehouse.duckdb"):
+        result = published.command("run")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "database busy" in result.stderr
+    published.run("2025-01-21")
+    assert published.sql("select status from runs") == [("ok",), ("ok",)]
+
+
+@pytest.mark.parametrize("writes", [False, True])
+def test_an_open_client_neither_blocks_nor_corrupts_the_next_snapshot(published, writes):
+    path = published.root / "published/forecasts.duckdb"
+    assert path.stat().st_mode & 0o777 == 0o444
+    path.chmod(0o644)
+    with holding(
+        path, read_only=not writes, first="update data.history set value = -1" if writes else "select 1"
+    ):
+        published.run("2025-01-21")
+        assert published.one("select min(value) from history") > 0
+        published.run("2025-02-20")
+    assert published.sql("select count(*), min(value) > 0 from history") == [(37, True)]
