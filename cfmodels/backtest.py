@@ -81,7 +81,8 @@ def walk(
             forecasts |= trained.forecast(own)
         # As in a live run, a series with no usable training is trained as soon as it can be.
         if fresh := tuple(name for name in then.names if not isinstance(forecasts.get(name), Forecast)):
-            standing.append(Standing(model, replace(then, names=fresh)))
+            kept = standing[0].combination.shared if standing else Learned()
+            standing.append(Standing(model, replace(then, names=fresh), kept))
             forecasts |= standing[-1].forecast(replace(then, names=fresh))
             standing[-1].names = set(usable(forecasts)).intersection(fresh)
         yield origin, then, forecasts
@@ -90,7 +91,7 @@ def walk(
 class Standing:
     """A model with the training that it got at one origin."""
 
-    def __init__(self, model: str, job: Job) -> None:
+    def __init__(self, model: str, job: Job, kept: Learned) -> None:
         self.model, self.names = model, set(job.names)
         self.member = None if model == ENSEMBLE else Trained(model, job)
         # A driven member needs the ensemble's forecasts of its inputs.
@@ -101,7 +102,7 @@ class Standing:
         self.members = {
             m: Trained(m, replace(whole, names=served(m, job.panel, whole.names))) for m in MEMBERS
         }
-        self.combination = train_combination(whole, Learned())
+        self.combination = train_combination(whole, kept)
 
     def forecast(self, job: Job) -> Forecasts:
         if self.member is None:

@@ -1,0 +1,97 @@
+"""Backtest a panel through the command line, and score it against repeating the last price.
+
+    python benchmarks/accuracy.py PANEL.csv [--project DIR] [--model NAME]
+
+The panel is a wide table of monthly prices without gaps. Errors are taken on log prices, averaged over
+origins and horizons for each series, and combined over series by the geometric mean. A second run on the same
+project finds the members' forecasts in its cache.
+"""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cfmodels.forecaster import LEVELS, QUANTILES
+from cfmodels.ranges import NORMAL_SCORES
+
+DECILES = slice(1, -1)
+BANDS = {"1": (1, 1), "1-12": (1, 12), "13-24": (13, 24), "25-36": (25, 36)}
+YARDSTICK_MONTHS = 240
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    options.add_argument("panel", type=Path)
+    options.add_argument(
+        "--project", type=Path, help="kept between runs (default: out/ and the panel's name)"
+    )
+    options.add_argument("--first", default="2012-01", help="no origin is earlier")
+    options.add_argument("--every", type=int, default=5, help="months between origins")
+    return options
+
+
+def costcast(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", "costcast", *map(str, arguments)], check=True, stdout=sys.stderr)
+
+
+def prepare(options: argparse.Namespace) -> tuple[Path, pd.DataFrame, list[str]]:
+    """An ingested project, its prices, and origins counted back from the last with 12 actuals after it."""
+    project = options.project or Path("out") / options.panel.stem
+    if not (project / "costcast.toml").exists():
+        costcast("init", project, "--from", options.panel)
+    costcast("ingest", "-C", project)
+    prices = pd.read_csv(options.panel, index_col=0)
+    return project, prices, sorted(m for m in prices.index[-13 :: -options.every] if m >= options.first)
+
+
+def losses(errors: np.ndarray) -> dict[str, np.ndarray]:
+    """From actual minus forecast, with a column for each decile."""
+    levels = LEVELS[DECILES]
+    return {
+        "mae": np.abs(errors[:, len(levels) // 2]),
+        "pinball": np.maximum(levels * errors, (levels - 1) * errors).mean(axis=1),
+    }
+
+
+def score(prices: pd.DataFrame, forecasts: pd.DataFrame) -> pd.DataFrame:
+    """The yardstick is the last price with a random walk's normal range, as statsforecast's Naive gives it."""
+    logs = np.log(prices)
+    rows = prices.index.get_indexer(forecasts["origin"].str[:7])
+    has_actual = rows + forecasts["horizon"] < len(prices)
+    forecasts, rows = forecasts[has_actual], rows[has_actual]
+    columns, ahead = prices.columns.get_indexer(forecasts["series"]), forecasts["horizon"].to_numpy()
+    actual = logs.to_numpy()[rows + ahead, columns]
+    variance = (
+        (logs.diff() ** 2).rolling(YARDSTICK_MONTHS - 1, min_periods=1).mean().to_numpy()[rows, columns]
+    )
+    walk = logs.to_numpy()[rows, columns, None] + np.sqrt(variance * ahead)[:, None] * NORMAL_SCORES[DECILES]
+    errors = actual[:, None] - np.log(forecasts[list(QUANTILES[DECILES])].to_numpy())
+    ours, yardstick = pd.DataFrame(losses(errors)), pd.DataFrame(losses(actual[:, None] - walk))
+    table = {}
+    for band, (first, last) in BANDS.items():
+        inside = (first <= ahead) & (ahead <= last)
+        ratios = (
+            ours[inside].groupby(columns[inside]).mean() / yardstick[inside].groupby(columns[inside]).mean()
+        )
+        covered = (errors[inside, 0] >= 0) & (errors[inside, -1] <= 0)
+        table[band] = {"n": inside.sum(), **np.exp(np.log(ratios).mean()), "coverage_80": covered.mean()}
+    return pd.DataFrame(table).T.astype({"n": int}).rename_axis("months ahead")
+
+
+if __name__ == "__main__":
+    arguments = parser(__doc__)
+    arguments.add_argument("--model", default="ensemble")
+    options = arguments.parse_args()
+    project, prices, origins = prepare(options)
+    out = project / f"backtest_{options.model}.csv"
+    chosen = ("--model", options.model, "--origins", ",".join(origins), "--horizon", 36)
+    costcast("backtest", "-C", project, *chosen, "--out", out)
+    forecasts = pd.read_csv(out, dtype={"series": str})
+    if len(forecasts) != len(origins) * prices.shape[1] * 36:
+        sys.exit(f"{options.model} did not forecast every series from every origin")
+    print(f"{options.panel.stem}, {options.model}: {prices.shape[1]} series, {len(origins)} origins")
+    print(score(prices, forecasts).round(3).to_string())
