@@ -113,7 +113,8 @@ def parse_numbers(
         cells = pc.if_else(pc.is_in(cells, pa.array(missing, cells.type)), "", cells)
     if (decimal or likely_decimal) == ".":
         with suppress(pa.ArrowInvalid):
-            plain = pc.cast(pc.if_else(pc.equal(cells, ""), None, cells), pa.float64())
+            is_blank = pc.equal(pc.binary_length(cells), 0)
+            plain = pc.cast(pc.if_else(is_blank, None, cells) if is_blank.true_count else cells, pa.float64())
             if not np.isinf(values := plain.to_numpy(zero_copy_only=False)).any():
                 return Numbers(values, is_provisional)
 

@@ -46,8 +46,8 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
     if not layout.down:
         return rows, Labels(np.zeros(len(rows), np.int64), [""])
     parts = [Labels.of(grid, column)[rows] for column in layout.down]
-    is_blank = ~grid.is_filled[rows, layout.down[0]]
-    has_more = grid.is_filled.sum(axis=1)[rows] > ~is_blank
+    is_blank = ~grid.is_filled[:, layout.down[0]][rows]
+    has_more = np.delete(grid.is_filled, layout.down[0], axis=1).any(axis=1)[rows]
     # A period written once for a run of rows; a rare blank is a slip.
     parts[0] = parts[0].fill_down(len(parts) > 1 or 3 * (is_blank & has_more).sum() > has_more.sum())
     codes, combinations = combine(parts, len(rows))
@@ -55,6 +55,8 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
     labels = Labels(codes, [_join(cells, is_quarter) for cells in combinations])
 
     is_dated = labels.test(lambda text: is_period(text) or parse_serial(text) or is_part_of_year(text))
+    if is_dated.all():
+        return rows, labels
     for index in np.flatnonzero(~is_dated & has_more):
         cells = grid.row(rows[index])
         others = [cell for column, cell in enumerate(cells) if cell and column not in layout.down]

@@ -13,7 +13,7 @@ import pyarrow.csv
 from cfingest.batch import SourceError
 from cfingest.tables.grid import Grid, check_size
 
-_SAMPLE = 1 << 16  # characters; the separator is judged on them, and a longer text goes to Arrow
+_SAMPLE = 1 << 15  # characters; the separator is judged on them, and a longer text goes to Arrow
 _TAB_COMMA = "\x1f"
 
 
@@ -27,8 +27,8 @@ def read_delimited(text: str, name: str, separator: str | None = None) -> Grid:
     try:
         separator = separator or max("\t;|,，", key=lambda candidate: _regularity(sample, candidate)[0])
         likely_decimal = "." if separator in (",", _TAB_COMMA) else None
-        width = _regularity(text[:_SAMPLE], separator)[1]
         if len(text) > _SAMPLE and separator.isascii() and f'{separator} "' not in sample:
+            width = _regularity(text[: max(_SAMPLE, 3 * text.find("\n"))], separator)[1]
             with suppress(pa.ArrowInvalid):  # rows differ in length
                 cells = _read_rectangle(text, separator, width)
                 check_size(len(cells) // width, width, name)
@@ -47,6 +47,8 @@ def _split(text: str, separator: str) -> list[list[str]]:
 
 def _regularity(sample: str, separator: str) -> tuple[int, int]:
     """How many lines the separator splits, and the commonest number of cells."""
+    if separator not in sample:
+        return 0, 1
     widths = Counter(len(row) for row in _split(sample, separator) if len(row) > 1)
     return widths.total(), max(widths, key=widths.__getitem__, default=1)
 
@@ -61,4 +63,6 @@ def _read_rectangle(text: str, separator: str, width: int) -> pa.Array:
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
     )
-    return pc.utf8_trim_whitespace(pa.concat_arrays([chunk for column in table for chunk in column.chunks]))
+    cells = pa.concat_arrays([chunk for column in table for chunk in column.chunks])
+    is_plain = text.isascii() and " " not in text and "\t" not in text and '"' not in text
+    return cells if is_plain else pc.utf8_trim_whitespace(cells)

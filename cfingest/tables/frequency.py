@@ -1,6 +1,7 @@
 """How often a series is observed, from the periods that its cells spell."""
 
 from enum import IntEnum
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,67 @@ class Span(IntEnum):
     YEAR = 4
 
 
-def recognise(days: Days, finest: Span, table: Frequency | None = None) -> Frequency:
+def settle_periods(
+    days: Days,
+    spans: NDArray[np.int8],
+    date: NDArray[np.int64],
+    series: NDArray[np.int64],
+    count: int,
+    declared: Frequency | None,
+) -> tuple[Days, list[Frequency], NDArray[np.bool_]]:
+    """Each cell's period, each series' frequency, and the cells that are not sums or means of shorter ones.
+
+    `date` is each cell's position in `days` and `spans`, and `series` its position among `count` series.
+    """
+    lengths = np.maximum(spans, int(Span.MONTH))  # months and dates mix where a spreadsheet reformatted some
+    finest = np.full(count, spans.min())
+    is_kept = np.ones(len(date), bool)
+    if declared:
+        length = max(Span[declared.upper()], Span.MONTH)
+        is_kept = (lengths == length if length in lengths else lengths < length)[date]
+    elif np.ptp(spans):
+        finest[:] = Span.YEAR
+        np.minimum.at(finest, series, spans[date])
+        is_kept = lengths[date] == np.maximum(finest, int(Span.MONTH))[series]
+
+    frequencies = (
+        [declared] * count if declared else _recognise_each(days, spans, date, series, finest, is_kept)
+    )
+    used = list(dict.fromkeys(frequencies))
+    starts = np.array([_first_days(days, frequency) for frequency in used]).astype("datetime64[us]")
+    if len(used) == 1:
+        return starts[0][date], frequencies, is_kept
+    return starts[np.array(list(map(used.index, frequencies)))[series], date], frequencies, is_kept
+
+
+def _recognise_each(
+    days: Days,
+    spans: NDArray[np.int8],
+    date: NDArray[np.int64],
+    series: NDArray[np.int64],
+    finest: NDArray[np.int8],
+    is_kept: NDArray[np.bool_],
+) -> list[Frequency]:
+    dated = np.unique(days[spans == Span.DAY])
+    table = _recognise(dated, Span.DAY) if len(dated) else None
+    # With series and day in one number, a single sort lists the days of every series.
+    calendar, ranks = np.unique(days, return_inverse=True)
+    keys = (series << 20) + ranks[date]
+    keys = keys if is_kept.all() else keys[is_kept]
+    keys.sort()
+    bounds = np.searchsorted(keys, np.arange(len(finest) + 1) << 20).tolist()
+    keys &= (1 << 20) - 1
+    known: dict[tuple[bytes, int], Frequency] = {}  # most series of a table share their days
+    frequencies = []
+    for span, (start, stop) in zip(finest.tolist(), pairwise(bounds), strict=True):
+        if (key := (keys[start:stop].tobytes(), span)) not in known:
+            own = calendar[np.unique(keys[start:stop])]
+            known[key] = _recognise(own, Span(span), table) if len(own) else "month"
+        frequencies.append(known[key])
+    return frequencies
+
+
+def _recognise(days: Days, finest: Span, table: Frequency | None = None) -> Frequency:
     """`days` are sorted and distinct. A series with too few to tell takes the frequency of its `table`."""
     if finest == Span.STATED_DAY:
         return "day"
@@ -50,7 +111,7 @@ def _keep_their_place(days: Days, months: Days) -> bool:
     return min(np.ptp(from_start), np.ptp(to_end)) <= 4
 
 
-def first_days(days: Days, frequency: Frequency) -> Days:
+def _first_days(days: Days, frequency: Frequency) -> Days:
     if frequency == "day":
         return days
     months = days.astype("datetime64[M]").astype(np.int64)

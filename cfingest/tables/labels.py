@@ -25,7 +25,7 @@ class Labels:
         encoded = grid.column(column).dictionary_encode()
         return cls(encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist())
 
-    def __getitem__(self, rows: Indices | Mask) -> "Labels":
+    def __getitem__(self, rows: Indices | Mask | slice) -> "Labels":
         """Some rows, and only the texts that they use."""
         codes = self.codes[rows]
         is_used = np.bincount(codes, minlength=len(self.texts)) > 0
@@ -51,8 +51,10 @@ class Labels:
 
     def fill_down(self, may_fill: Mask | bool) -> "Labels":
         """Ditto marks, and blank cells where `may_fill`, take the label above."""
-        is_open = self.test(_DITTO.__contains__) | (self.test(lambda text: not text) & may_fill)
-        if not is_open.any():
+        is_open: Mask | bool = self.test(_DITTO.__contains__) if _DITTO.intersection(self.texts) else False
+        if "" in self.texts:
+            is_open |= (self.codes == self.texts.index("")) & may_fill
+        if not np.any(is_open):
             return self
         rows = np.arange(len(self.codes))
         return self[np.maximum.accumulate(np.where(is_open, 0, rows))]

@@ -173,8 +173,7 @@ def _find_across(rows: Sequence[Row]) -> tuple[int, dict[int, str]]:
             continue
         below = [cell for later in rows[index + 1 :] for c, cell in enumerate(later) if cell and c in hits]
         if (
-            min(hits) == 0
-            and len(hits) == 1
+            (min(hits) == 0 and len(hits) == 1)
             or 2 * sum(map(is_number, below[:200]))
             < len([cell for cell in below[:200] if not is_missing(cell)][len(hits) :])
             or not any(map(is_number, below))

@@ -87,7 +87,7 @@ def _extend(runs: list[_Run], titles: list[str], rows: Rows, page: int) -> None:
 def _is_heading(row: list[str]) -> bool:
     cells = list(filter(None, row))
     has_value = any(is_missing(cell) or is_number(cell) for cell in cells)
-    return len(cells) > 1 and (not has_value or all(map(is_period, cells[1:])) and len(cells) > 2)
+    return len(cells) > 1 and (not has_value or (all(map(is_period, cells[1:])) and len(cells) > 2))
 
 
 def _lines_between(page: Page, top: float, bottom: float) -> list[str]:

@@ -12,8 +12,9 @@ from cfingest.cells import CellError, fold
 from cfingest.numbers import is_number
 from cfingest.periods import parse_moments
 from cfingest.tables.columns import classify
-from cfingest.tables.dating import date_cells, date_rows, note_rows
+from cfingest.tables.dating import Dates, date_cells, date_rows, note_rows
 from cfingest.tables.grid import Grid, Indices
+from cfingest.tables.keys import name_rows
 from cfingest.tables.labels import Labels, Mask
 from cfingest.tables.layout import Layout, NoTableError
 from cfingest.tables.naming import Identity, name_series
@@ -33,13 +34,15 @@ class Readings:
     columns: list[int]
     identities: list[Identity]
     series: Indices
-    days: NDArray[np.datetime64]
-    spans: NDArray[np.int8]
+    dates: Dates
+    periods: Indices  # positions in the flattened `dates`
     published: NDArray[np.datetime64]
     is_provisional: Mask
 
     @property
     def cells(self) -> pa.Array:
+        if len(self.columns) == 1 and self.rows[-1] - self.rows[0] + 1 == len(self.rows):
+            return self.grid.column(self.columns[0]).slice(self.rows[0], len(self.rows))
         return self.grid.cells.take(self.grid.positions(self.rows, self.columns))
 
     @property
@@ -84,23 +87,24 @@ def take_readings(
             raise grid.error(rows[releases.first_row(error.index)], column, str(error)) from None
         published = np.array(moments, "datetime64[us]")[releases.codes]
         distinguishing.append(releases.codes)
-    series, identities = name_series(
-        layout, body, rows, distinguishing, columns, settings, titles[-1], skipped
-    )
+    kinds, parts = name_rows(layout, body, rows, distinguishing, columns, settings, skipped)
+    starts, identities = name_series(layout, parts, columns, settings, titles[-1])
 
-    shape = (len(columns.values), len(rows))
-    is_provisional = dates.is_provisional[:, periods.codes]
+    is_provisional = dates.is_provisional.take(periods.codes, axis=1)
     if (column := columns.described.get("status")) is not None:
         is_yes_no = _PROVISIONAL.fullmatch(fold(layout.header.headings[column]).removeprefix("is").strip("_"))
         marks = re.compile("true|yes|y|1|x|p" if is_yes_no else _PROVISIONAL)
         is_provisional = is_provisional | Labels.of(grid, column)[rows].test(
             lambda t: marks.fullmatch(fold(t))
         )
-    days, spans, published, is_provisional = (
-        np.broadcast_to(array, shape).ravel()
-        for array in (dates.days[:, periods.codes], dates.spans[:, periods.codes], published, is_provisional)
+    positions = (np.arange(len(dates.days)) * dates.days.shape[1])[:, None] + periods.codes
+    series, positions, published, is_provisional = (
+        np.broadcast_to(array, (len(columns.values), len(rows))).ravel()
+        for array in (starts[:, None] + kinds, positions, published, is_provisional)
     )
-    return Readings(grid, rows, columns.values, identities, series, days, spans, published, is_provisional)
+    return Readings(
+        grid, rows, columns.values, identities, series, dates, positions, published, is_provisional
+    )
 
 
 def _filter_rows(layout: Layout, body: Indices, settings: TableSettings, skipped: list[str]) -> Indices:

@@ -65,6 +65,9 @@ _UNIT = re.compile(
     r"[$€£¥%元吨㎡]|=\s*100|平方米|立方米|\b(usd|eur|gbp|cny|rmb|sgd|yuan|dollars?|cents|euros?|tonnes?|tons?|per"
     r"|index|percent|million|billion|thousand)\b|^(t|kg|m[23]?|mt|lb|each)$|^[a-z]{3}\s*/\s*[a-z]+[23]?$"
 )
+_BRACKETED = re.compile(r"[(（\[]([^()（）\[\]]+)[)）\]]")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_SEPARATORS = str.maketrans("-_.", "   ")
 TOTAL = re.compile(
     r"((grand|sub) ?)?totals?\b.*|sum(me)?|gesamt|(annual|yearly|year)?( ?(average|avg|mean))?|half ?[12]|h[12]"
     r"|[合总小]计|(年?平均|均)[值价]?|全年"
@@ -74,8 +77,8 @@ TOTAL = re.compile(
 @lru_cache(maxsize=1 << 12)
 def words(text: str) -> str:
     """Lower-case words with single blanks between them."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", tidy(text[:300])))
-    return " ".join(re.sub(r"[-_.]", " ", text.casefold()).split()).rstrip(": ")
+    text = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", tidy(text[:300])))
+    return " ".join(text.casefold().translate(_SEPARATORS).split()).rstrip(": ")
 
 
 @lru_cache(maxsize=1 << 12)
@@ -129,10 +132,28 @@ def tax_basis(text: str) -> TaxBasis | None:
     return "excluded" if is_excluded else "included"
 
 
+def tax_answer(cell: str) -> TaxBasis | None:
+    """What a cell under a heading such as `Tax included` says."""
+    if words(cell) in ("yes", "y", "true", "是", "incl", "included", "gross"):
+        return "included"
+    return (
+        "excluded"
+        if words(cell) in ("no", "n", "false", "否", "excl", "excluded", "net")
+        else tax_basis(cell)
+    )
+
+
+def join_units(money: str, measure: str) -> str:
+    """`元` over the prices and `吨` in the row make `元/吨`."""
+    if money and measure and "/" not in money + measure and money != measure and "=" not in money:
+        return f"{money}/{measure.removeprefix('per ')}"
+    return measure or money
+
+
 def unit_in(label: str) -> str | None:
     """The unit in a label's brackets: `Cement (SGD/t)`."""
-    bracketed = re.findall(r"[(（\[]([^()（）\[\]]+)[)）\]]", label)
-    return next((text.strip() for text in reversed(bracketed) if is_unit(text)), None)
+    units = list(filter(is_unit, _BRACKETED.findall(label)))
+    return units[-1].strip() if units else None
 
 
 def fact(notes: list[str], *roles: str) -> str | None:
