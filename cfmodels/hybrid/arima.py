@@ -45,7 +45,9 @@ def choose_differences(component: Floats) -> int:
     """0 if the ADF test rejects a unit root, else 1. The component is already one of monthly changes."""
     from statsmodels.tsa.stattools import adfuller
 
-    return 0 if adfuller(component, ADF_LAGS, "n", autolag=None)[1] <= ADF_LEVEL else 1
+    return (
+        0 if adfuller(component, ADF_LAGS, "n", autolag=None, result_object=True).pvalue <= ADF_LEVEL else 1
+    )
 
 
 def fit(component: Floats) -> Arima:
