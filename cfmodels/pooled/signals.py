@@ -62,6 +62,12 @@ class Signals:
             "echo": self.echo * self.surprise,
             "persistence": persistence * lately,
             "trend": trend,
+            "streak": self._mean(np.sign(changes), 3, 1),
+            "hot_pace_2": heat * pace[2],
+            "burst": np.abs(pace[2]) * pace[2],
+            "hot_pace_6": heat * pace[6],
+            "hot_pace_18": np.log(sizes[12] / sizes[240]) * pace[18],
+            "creep": np.maximum(-kind, 0),  # calm prices are list prices, which inflation pushes up
             "repricing": (1 - rate) ** 2 * self._mean(moves, 24, 0.5) / self.size,
             **{f"pace_{months}": values for months, values in pace.items()},
             **{f"kind_pace_{months}": kind * values for months, values in pace.items()},
