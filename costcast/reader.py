@@ -1,0 +1,97 @@
+"""The published views as pandas frames."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+    from pandas import DataFrame
+
+
+class Reader:
+    """Reads a project's folder, a copy of its `published` folder, or the snapshot itself.
+
+    It holds no file open, so each call sees the newest snapshot. Methods that take series' names return the
+    rows of those series, or with none, every row.
+    """
+
+    def __init__(self, place: str | PathLike[str] = ".") -> None:
+        self.place = Path(place).expanduser().absolute()
+
+    def __repr__(self) -> str:
+        return f"Reader({str(self.place)!r})"
+
+    def forecasts(self, *series: str) -> DataFrame:
+        return self.view("forecasts", *series)
+
+    def model_forecasts(self, *series: str) -> DataFrame:
+        return self.view("model_forecasts", *series)
+
+    def forecast_history(self, *series: str) -> DataFrame:
+        return self.view("forecast_history", *series)
+
+    def forecast_paths(self, *series: str) -> DataFrame:
+        return self.view("forecast_paths", *series)
+
+    def history(self, *series: str) -> DataFrame:
+        return self.view("history", *series)
+
+    def observations(self, *series: str) -> DataFrame:
+        return self.view("observations", *series)
+
+    def series(self, *series: str) -> DataFrame:
+        return self.view("series", *series)
+
+    def accuracy(self, *series: str) -> DataFrame:
+        return self.view("accuracy", *series)
+
+    def alerts(self, *series: str) -> DataFrame:
+        return self.view("alerts", *series)
+
+    def runs(self) -> DataFrame:
+        return self.view("runs")
+
+    def view(self, name: str, *series: str) -> DataFrame:
+        """Any view, by name. An unknown series is a `LookupError`, not an empty frame."""
+        from duckdb import ColumnExpression, ConstantExpression
+
+        from flows.errors import unknown
+
+        with self._open() as snapshot:
+            rows = snapshot.view(name)
+            if not series:
+                return rows.df()
+            known = {one for (one,) in snapshot.view("series").select("series").fetchall()}
+            for one in series:
+                if one not in known:
+                    raise LookupError(unknown("series", one, known))
+            return rows.filter(ColumnExpression("series").isin(*map(ConstantExpression, series))).df()
+
+    def history_as_of(self, day: date | str) -> DataFrame:
+        """`history` as it was known at the end of a day."""
+        from warehouse.queries import text
+
+        return self.sql(text("reader.history_as_of"), {"day": day})
+
+    def escalation(self, series: str, from_period: date | str, to_period: date | str) -> float:
+        """The ratio of two months' prices. A month outside history and forecasts is a `duckdb.Error`."""
+        from warehouse.queries import text
+
+        given = {"series": series, "from_period": from_period, "to_period": to_period}
+        return float(self.sql(text("reader.escalation"), given).to_numpy()[0, 0])
+
+    def sql(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> DataFrame:
+        """`parameters` fill the query's `?` or `$name` places."""
+        with self._open() as snapshot:
+            return snapshot.execute(query, parameters).df()
+
+    def _open(self) -> closing[DuckDBPyConnection]:
+        from warehouse.snapshot import find_snapshot, open_snapshot
+
+        return closing(open_snapshot(find_snapshot(self.place)))

@@ -1,0 +1,30 @@
+-- What `costcast basket` reads from the snapshot. `wanted` has the bill's series.
+
+-- name: catalog
+SELECT series, title, role, period_months, strftime(first_period, '%Y-%m') AS first_month, note FROM series;
+
+-- name: months
+-- As in `escalation`, a finished period's value comes before a forecast of it. An unfinished month is forecast.
+WITH periods AS (
+    SELECT series, period, value AS actual, status = 'imputed' AS is_imputed, status = 'provisional' AS is_provisional
+    FROM data.history SEMI JOIN wanted USING (series) WHERE status <> 'partial'
+    UNION ALL BY NAME
+    SELECT series, period, horizon, is_stale, is_fallback, is_tested AND NOT has_skill AS has_no_skill,
+        NOT is_tested AS is_untested
+    FROM data.forecasts SEMI JOIN wanted USING (series) JOIN (SELECT series, is_stale FROM data.series) USING (series)
+)
+SELECT position, datediff('month', DATE '1970-01-01', period) + offset_ AS month,
+    coalesce(actual, 'NaN'::DOUBLE) AS actual, coalesce(horizon - 1, -1) AS period,
+    coalesce(COLUMNS('^(is|has)_'), false)
+FROM (FROM periods QUALIFY row_number() OVER (PARTITION BY series, period ORDER BY horizon NULLS FIRST) = 1)
+JOIN wanted USING (series)
+JOIN (SELECT series, period_months FROM data.series) USING (series)
+JOIN range(12) AS offsets (offset_) ON offset_ < period_months
+ORDER BY position, month;
+
+-- name: paths
+SELECT position, futures FROM data.paths JOIN wanted USING (series) WHERE period <= $last ORDER BY position, period;
+
+-- name: run
+SELECT run_id, published_at, as_of, publication.version, fingerprint, settings
+FROM publication LEFT JOIN runs USING (run_id);
