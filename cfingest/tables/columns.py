@@ -41,11 +41,12 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
         is_numeric = 2 * sum(map(is_number, cells)) >= len(cells)
         if role in ("unit", "currency", "tax", "status", "published"):
             described.setdefault(role, column)
+        elif role in KEY_ROLES and not (cells and is_numeric and role in ("region", "seller")):
+            if layout.grid.is_filled[:, column][rows].any():
+                keys[column] = role
         elif not cells:
             if heading and role is None:
                 numeric.append(column)
-        elif role in KEY_ROLES and not (is_numeric and role in ("region", "seller")):
-            keys[column] = role
         elif is_numeric and role in (None, "region", "seller"):
             numeric.append(column)
         elif role is None and not all(map(is_period, cells)):
@@ -116,11 +117,5 @@ def _choose_values(
             c for c in numeric if prices and c < prices[0] and not vocabulary.is_beside_price(header.text(c))
         ]
     values = prices or [column for column in numeric if not vocabulary.is_beside_price(header.text(column))]
-    central = [
-        column
-        for column in values
-        if not vocabulary.is_bound(
-            header.headings[column] + header.labels[column][-1] if header.labels[column] else ""
-        )
-    ]
+    central = [column for column in values if not vocabulary.is_bound("".join(header.labels[column][-1:]))]
     return central or values or numeric

@@ -20,7 +20,7 @@ from cfingest.tables.header import (
     unknown_column,
 )
 from cfingest.tables.settings import TableSettings
-from cfingest.tables.vocabulary import PERIOD_ROLES, TOTAL, is_price, role_of, words
+from cfingest.tables.vocabulary import PERIOD_ROLES, TOTAL, is_beside_price, is_price, role_of, words
 
 _HEAD = 100  # rows; the layout is judged on them
 
@@ -104,7 +104,7 @@ def _find_down(rows: Sequence[Row]) -> tuple[int, int] | None:
             ranked.append((7 + 10 * is_part_of_year(cell), column, start))
         elif (
             column == leftmost
-            and role in (None, "name", "unit", "title")
+            and role not in ("code", "serial")
             and _is_sequence(rows[start:], column)
         ):
             ranked.append((8, column, start))
@@ -125,6 +125,7 @@ def _first_period(rows: Sequence[Row], column: int, *, is_named: bool, is_leftmo
     while start - 1 in hits and count_filled(rows[start - 1]) >= min(2, count_filled(rows[start])):
         start -= 1
     body = [index for index in valued if index >= start and (rows[index][column] or not is_named)]
+    body = body or [index for index in range(start, len(rows)) if rows[index][column]]
     if len(body) > 2 * len(set(body) & set(hits)) and not _is_sequence(rows[start:], column, at_least=2):
         return None
     return start
@@ -220,10 +221,11 @@ def _lay_across(
         across = {c: label for c, label in enumerate(spanned) if label in across.values()}
         if any(map(is_part_of_year, below)):  # years above their months
             across = {c: f"{year} {below[c]}".strip() for c, year in across.items()}
-            across = {c: label for c, label in across.items() if not TOTAL.fullmatch(words(below[c]) or "-")}
+            across = {c: label for c, label in across.items() if not TOTAL.fullmatch(words(below[c]))}
     for column, cell in enumerate(rows[main]):
-        is_inside = min(across) < column and column not in across
-        if is_inside and re.fullmatch(r"[\d\W]+", cell) and not is_missing(cell):
+        is_digits = min(across) < column and re.fullmatch(r"[\d\W]+", cell)
+        is_misspelt = min(across) < column < max(across) and re.fullmatch(r"[a-z]{3}\W*\d*", cell, re.I)
+        if column not in across and (is_digits or is_misspelt) and not _is_aside(cell):
             raise grid.error(main, column, f"{cell!r} is not a period like its neighbours; correct it")
     header = read_header(rows[:start], main, 0, grid.width)
     # What is left of a column's labels, such as `ex tax`, tells apart the columns of one period.
@@ -234,6 +236,10 @@ def _lay_across(
         for column, stack in enumerate(read_header(rows[main:start], 0, 0, grid.width).labels)
     ]
     return Layout(grid, replace(header, labels=labels), start, down, across)
+
+
+def _is_aside(heading: str) -> bool:
+    return is_missing(heading) or is_beside_price(heading) or bool(TOTAL.fullmatch(words(heading).rstrip("0123456789 ")))
 
 
 def _lay_down(

@@ -53,7 +53,6 @@ _BESIDE_PRICE = re.compile(
     r"change|\bchg|diff|previous|\bprev\b|\bprior\b|last (month|week|year)|\b[my]o[my]\b|quantity|\bqty|volume"
     r"|total|(tax|vat) (rate|amount)|discount|menge|涨跌|上期|上月|环比|同比|税率|数量|合价|金额|增减"
 )
-_MEAN = re.compile(r"average|\bavg|\bmean\b|\bmid|均值|均价|平均")
 _BOUND = re.compile(r"\b(min|max)(imum)?\b|\b(low|high)(est)?\b|range|区间|最[高低]")
 _TAX = r"(tax(es)?|vat|gst|mwst)"
 _EXCLUDED = re.compile(
@@ -69,7 +68,7 @@ _BRACKETED = re.compile(r"[(（\[]([^()（）\[\]]+)[)）\]]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _SEPARATORS = str.maketrans("-_.", "   ")
 TOTAL = re.compile(
-    r"((grand|sub) ?)?totals?\b.*|sum(me)?|gesamt|(annual|yearly|year)?( ?(average|avg|mean))?|half ?[12]|h[12]"
+    r"((grand|sub) ?)?totals?\b.*|sum(me)?|gesamt|annual|((annual|year(ly)?) )?(average|avg|mean)|half ?[12]|h[12]"
     r"|[合总小]计|(年?平均|均)[值价]?|全年"
 )
 
@@ -105,10 +104,6 @@ def is_bare_price(heading: str) -> bool:
 
 def is_beside_price(heading: str) -> bool:
     return bool(_BESIDE_PRICE.search(words(heading)))
-
-
-def is_mean(heading: str) -> bool:
-    return bool(_MEAN.search(words(heading)))
 
 
 def is_bound(heading: str) -> bool:

@@ -16,18 +16,20 @@ from cfingest.tables.limits import MAX_BYTES
 def read_sheets(content: bytes, name: str, wanted: str | int | None) -> Iterator[Grid]:
     """The wanted sheets, or else every visible one."""
     try:
+        is_ods = False  # whose merged cells calamine does not report
         if content.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                is_ods = "content.xml" in archive.namelist()
                 if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                     raise SourceError(f"{name} unpacks to more than {MAX_BYTES >> 20} MB; save it as CSV")
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for title in _choose(workbook, name, wanted):
             place = f"{name}, sheet {title!r}"
-            sheet = workbook.get_sheet_by_name(title, load_merged_cells=True)
+            sheet = workbook.get_sheet_by_name(title, load_merged_cells=not is_ods)
             height, width = sheet.end or (0, 0)
             check_size(height + 1, width + 1, place)
             rows = sheet.to_python(skip_empty_area=False)
-            for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+            for (top, left), (bottom, right) in () if is_ods else sheet.merged_cell_ranges or ():
                 spread_merged(rows, top, left, bottom, min(right, width))
             yield Grid.from_rows(rows, place, sheet=title)
     except (CalamineError, zipfile.BadZipFile) as error:
