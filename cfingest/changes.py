@@ -1,4 +1,4 @@
-"""What is news in a series that has been read again: new periods, revisions, a rebase, or a likely mistake."""
+"""What is news in a series that was read again: new periods, revisions, a rebase or a likely mistake."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -67,7 +67,7 @@ def compare(read: Values, stored: Values, *, is_price: bool, is_trusted: bool = 
 
 
 def find_rebase(old: Floats, new: Floats) -> float | None:
-    """The constant that turns one version of a history into the other, but for rounding and a few revisions."""
+    """The constant that turns one version of a history into the other, rounding and a few revisions aside."""
     is_usable = (old != 0) & ~np.isnan(old + new)
     old, new = old[is_usable], new[is_usable]
     if len(old) < REBASE_PERIODS:

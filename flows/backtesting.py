@@ -26,7 +26,7 @@ def backtest(
     horizon: int | None = None,
     given_inputs: bool = False,
 ) -> pd.DataFrame:
-    """A row for each series, origin and horizon, with dates. `attrs["skipped"]` has series that were left out."""
+    """A row for each series, origin and horizon. `attrs["skipped"]` says why series were left out."""
     project = load_project(root)
     if model not in (ENSEMBLE, *MEMBERS):
         raise UsageError(unknown("model", model, (ENSEMBLE, *MEMBERS)))

@@ -45,7 +45,7 @@ class History:
         if moment is None:
             return {}
         rows = self._timeline.at(moment)
-        # Months that arrived together were known together, but a forecast from the first must not see the rest.
+        # Months may arrive together, but a forecast from the first of them must not see the rest.
         end = np.datetime64(origin.month + origin.step, "M")
         steps = rows["series"].map({name: one["step"] for name, one in self._catalog.items()}).fillna(1)
         has_ended = rows["period"].to_numpy("M8[M]") + steps.to_numpy(int) <= end
@@ -54,14 +54,15 @@ class History:
         return {name: self._on_todays_base(series) for name, series in panel.items()}
 
     def _panel(self, rows: pd.DataFrame) -> dict[str, Series]:
-        return {laid.name: self._series(laid) for laid in lay_out(rows, self._catalog, self._settings.gaps)}
+        return {laid.name: self._series(laid) for laid in lay_out(rows, self._catalog)}
 
     def _series(self, laid: LaidOut) -> Series:
-        entry, chosen, values = self._catalog[laid.name], self._settings.of(laid.name), laid.filled.values
-        is_imputed = np.zeros(len(values), bool)
-        is_imputed[list(laid.filled.methods)] = True
-        if entry["cumulative"]:
-            values = to_flows(values, laid.start % 12 // laid.step, 12 // laid.step, entry["cumulative"])
+        filled, chosen = laid.fill(self._settings.gaps), self._settings.of(laid.name)
+        values, is_imputed = filled.values, np.zeros(len(laid.values), bool)
+        is_imputed[list(filled.methods)] = True
+        is_price = self._catalog[laid.name]["role"] == "price" and not laid.cumulative
+        if laid.cumulative:
+            values = to_flows(values, *laid.in_year, laid.cumulative)
             count = np.flatnonzero(~np.isnan(values))[-1] + 1
             values, is_imputed = values[:count], is_imputed[:count]
         return Series(
@@ -70,7 +71,7 @@ class History:
             laid.start,
             values,
             is_imputed,
-            is_target=entry["role"] == "price" and not entry["cumulative"] and bool(np.nanmin(values) > 0),
+            is_target=is_price and bool(np.nanmin(values) > 0),
             inputs=chosen.inputs,
             indicators=chosen.indicators,
             drivers=chosen.drivers,
@@ -78,7 +79,7 @@ class History:
         )
 
     def _on_todays_base(self, series: Series) -> Series:
-        """An index that has been rebased since is scaled by that constant, to be comparable with its actuals."""
+        """An index that was rebased since is scaled by that constant, to compare with its actuals."""
         today = self.panel.get(series.name)
         if today is None or today.start > series.start:
             return series

@@ -87,7 +87,7 @@ class Alerts(Table):
 
 
 class Gaps(Table):
-    method: Literal["linear", "akima"] = "linear"
+    method: Literal["linear", "akima"] = "akima"
     longest: int = Field(6, ge=0, le=24)
 
 

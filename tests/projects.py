@@ -13,6 +13,13 @@ from flows import job
 from warehouse.snapshot import find_snapshot, open_snapshot
 
 FILE_SOURCE = '[[source]]\nname = "quotes"\nkind = "file"\npath = "prices.csv"\n'
+SEEN = {
+    "observations": "series, period, value, available_at",
+    "history": "*",
+    "forecasts": "series, period, p10, p50, p90, note",
+    "forecast_paths": "count(*), bit_xor(hash(series, period, path, value))",
+    "alerts": "kind, series, message, resolved_at is null, is_delivered",
+}
 COSTCAST = [sys.executable, "-m", "costcast"]
 
 
@@ -57,6 +64,12 @@ class Folder:
             m
             for (m,) in self.sql(f"select message from alerts where kind = '{kind}' and resolved_at is null")
         ]
+
+    def outcome(self):
+        """What people see, less the numbers and times of the runs that made it."""
+        return {
+            name: self.sql(f"select {columns} from {name} order by all") for name, columns in SEEN.items()
+        }
 
     def command(self, name, *arguments, **options):
         return costcast(name, "-C", self.root, *arguments, **options)

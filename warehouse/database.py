@@ -77,7 +77,7 @@ def _migrate(state: Path, wait: float, scripts: Sequence[str]) -> None:
         stored = Queries(connection).value("format.read")
     if stored > len(scripts):
         raise NewerFormatError(
-            f"{state / DATABASE} has format {stored}, and this Costcast knows up to {len(scripts)}. Upgrade it."
+            f"{state / DATABASE} has format {stored}, newer than this Costcast's {len(scripts)}. Upgrade it."
         )
     if stored == len(scripts):
         return

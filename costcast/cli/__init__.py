@@ -5,19 +5,19 @@ import sys
 
 import typer
 
-from costcast.cli import corrections, estimating, querying, running, starting, status
+from costcast.cli import corrections, estimating, explaining, querying, running, starting, status
 from costcast.cli.terminal import complain
 
 app = typer.Typer(
     name="costcast",
     help="Construction-material price forecasts that stay fresh unattended.",
-    epilog="Exit status: 0 done; 1 failed; 2 wrong call or settings; 3 published, but a source or delivery failed.",
+    epilog="Exit status: 0 done; 1 failed; 2 wrong call or settings; 3 a source or a delivery failed.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (starting, running, querying, estimating, status, corrections):
+for commands in (starting, running, querying, estimating, explaining, status, corrections):
     app.add_typer(commands.app)
 
 

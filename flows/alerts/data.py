@@ -15,27 +15,24 @@ REMINDER = timedelta(days=7)
 def check_sources(run: Run) -> None:
     failing = {one["source"]: one for one in run.db.records("sources.freshness") if one["error"]}
     alerts = [one for one in run.db.records("alerts.open") if one["kind"] == "source"]
-    resolve(run, [one["alert_id"] for one in alerts if run.moment - one["raised_at"] >= REMINDER])
+    due = [one["alert_id"] for one in alerts if run.moment.date() - one["raised_at"].date() >= REMINDER]
+    resolve(run, due)
     findings = []
     for name, source in failing.items():
         verb = "is still failing" if any(one["subject"] == name for one in alerts) else "failed"
-        since = (
-            f"last worked on {source['succeeded_at']:%Y-%m-%d}"
-            if source["succeeded_at"]
-            else "has not worked yet"
-        )
+        worked = source["succeeded_at"]
         message = (
-            f"Source '{name}' {verb}: {source['error'].rstrip('.')}. It {since}; stored values stand, and it is "
-            "tried again at each run. Test it with `costcast status --check`."
+            f"Source '{name}' {verb}: {source['error'].rstrip('.')}. "
+            f"It {f'last worked on {worked:%Y-%m-%d}' if worked else 'has not worked yet'}; stored values "
+            "stand, and it is tried again at each run. Test it with `costcast status --check`."
         )
         findings.append(Finding("source", name, "critical", message, is_about_series=False))
     reconcile(run, ["source"], findings)
 
 
 def check_standing_data(run: Run) -> None:
-    reconcile(
-        run, ["stale", "discontinued", "held", "vanished"], [*_stale(run), *_held(run), *_vanished(run)]
-    )
+    findings = [*_stale(run), *_held(run), *_vanished(run), *_unlinked(run)]
+    reconcile(run, ["stale", "discontinued", "held", "vanished", "splice"], findings)
 
 
 def check_changed_data(run: Run, since: int, touched: set[str]) -> None:
@@ -45,20 +42,21 @@ def check_changed_data(run: Run, since: int, touched: set[str]) -> None:
 
 
 def _stale(run: Run) -> Iterator[Finding]:
-    watched = {source.name for source in run.settings.source if not source.archived}
+    archived = {source.name for source in run.settings.source if source.archived}
     for one in run.db.records("alerts.stale", moment=run.moment):
-        if one["source"] not in watched:
+        if one["source"] in archived:
             continue
         name, last = one["series"], period_text(one["last_period"], one["step"])
         if one["is_discontinued"]:
             message = (
-                f"{name} seems discontinued: its last value is for {last}, and anything forecast starts there. "
-                f"Give it a `successor` or `aliases`, or withdraw it with {command('retract', name, '--reason', 'ended')}."
+                f"{name} is stale and seems discontinued: its last value is for {last}, and anything "
+                "forecast starts there. Give it a `successor` or `aliases`, or withdraw it with "
+                f"{command('retract', name, '--reason', 'ended')}."
             )
         else:
             message = (
-                f"{name} is stale: its last value is for {last}, the next is overdue, and anything forecast starts "
-                f"there. Check that source '{one['source']}' still carries it."
+                f"{name} is stale: its last value is for {last}, the next is overdue, and anything forecast "
+                f"starts there. Check that source '{one['source']}' still carries it."
             )
         yield Finding("discontinued" if one["is_discontinued"] else "stale", name, "warning", message)
 
@@ -68,13 +66,13 @@ def _held(run: Run) -> Iterator[Finding]:
     for name, group in groupby(waiting, itemgetter("series")):
         first, *rest = group
         more = f" So are {len(rest):,} more of its values." if rest else ""
-        remedy = (
-            "Correct its date in the source, or wait: it is stored once its time has come."
+        remedy = f"Correct it in source '{first['source']}' or, if it is right, " + (
+            "wait until its time has come."
             if first["kind"] == "future"
-            else f"Correct it in source '{first['source']}' or, if it is right, run {command('accept', name)}."
+            else f"run {command('accept', name)}."
         )
-        period = period_text(first["period"], first["frequency"])
-        message = f"{name}: {figure(first['value'])} for {period} is held back, because {first['reason']}.{more} {remedy}"
+        what = f"{figure(first['value'])} for {period_text(first['period'], first['frequency'])}"
+        message = f"{name}: {what} is held back, because {first['reason']}.{more} {remedy}"
         yield Finding("held", name, "warning", message)
 
 
@@ -90,14 +88,23 @@ def _vanished(run: Run) -> Iterator[Finding]:
         yield Finding("vanished", name, "info", message)
 
 
+def _unlinked(run: Run) -> Iterator[Finding]:
+    for name in run.mark("unlinked") or ():
+        message = (
+            f"{name} and its successor {run.settings.of(name).successor} have no period in common, so they "
+            "are not spliced. If they are one thing under two names, use `aliases` instead."
+        )
+        yield Finding("splice", name, "warning", message)
+
+
 def _revisions(run: Run, since: int) -> Iterator[Finding]:
     for one in run.db.records("alerts.revisions", since=since, share=run.settings.alerts.revision_pct / 100):
         more = f", the largest of {one['count']:,} large revisions" if one["count"] > 1 else ""
         undo = command("retract", "--load", str(one["load_id"]), "--reason", "wrong revision")
         message = (
-            f"{one['series']}: {period_text(one['period'], one['frequency'])} was revised from {figure(one['old'])} "
-            f"to {figure(one['value'])}{more}. Check estimates that used it. If it is wrong, correct the source "
-            f"or undo its whole load with {undo}."
+            f"{one['series']}: {period_text(one['period'], one['frequency'])} was revised from "
+            f"{figure(one['old'])} to {figure(one['value'])}{more}. Check estimates that used it. "
+            f"If it is wrong, correct the source, or undo its whole load with {undo}."
         )
         yield Finding("revision", one["series"], "warning", message)
 
@@ -105,8 +112,8 @@ def _revisions(run: Run, since: int) -> Iterator[Finding]:
 def _rebases(run: Run, since: int) -> Iterator[Finding]:
     for name, factor in run.db.run("alerts.rebases", since=since):
         message = (
-            f"{name} was rebased: its whole history is now {factor:.6g} times what it was. Old forecasts and the "
-            "track record follow, and ratios are unchanged. Update any level that you keep elsewhere."
+            f"{name} was rebased: its whole history is now {factor:.6g} times what it was. Old forecasts "
+            "and the track record follow, and ratios are unchanged. Update any level that you keep elsewhere."
         )
         yield Finding("rebase", name, "info", message)
 

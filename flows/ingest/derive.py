@@ -1,13 +1,17 @@
 """The fill step: monthly averages, spliced successors, the catalog and filled gaps, in that order."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from flows.calendar import lay_out
+from cfingest.gaps import Filled
+from flows.calendar import LaidOut, lay_out
 from flows.ingest.feeds import MONTHS
 from flows.run import Run
+from flows.wording import listing
 
 COLUMNS = {
     "series": "str",
@@ -24,18 +28,12 @@ def derive(run: Run) -> None:
         _replace(run, "average", run.db.arrow("derived.averages", moment=run.moment))
         _replace(run, "splice", _table(_splices(run)))
         run.db.run("derived.replace_catalog", given=_catalog(run))
-        fills = _fills(run)
-        _replace(run, "fill", _table(fills))
+        catalog = {one["series"]: one for one in run.db.records("derived.catalog")}
+        filled = _fill(run, catalog)
         run.set_mark("derive", run.record_state())
-    missing = {
-        one["series"]: one["missing_count"]
-        for one in run.db.records("derived.catalog")
-        if one["missing_count"]
-    }
-    if missing:
-        names = ", ".join(list(missing)[:3]) + (f" and {len(missing) - 3:,} more" if len(missing) > 3 else "")
+    if missing := {name: one["missing_count"] for name, one in catalog.items() if one["missing_count"]}:
         run.notes.append(
-            f"gaps: {sum(missing.values()):,} periods are missing in {names}; {len(fills):,} are filled"
+            f"gaps in {listing(list(missing))}: {sum(missing.values()):,} missing, {filled:,} filled"
         )
 
 
@@ -49,7 +47,7 @@ def _replace(run: Run, kind: str, given: Any) -> None:
 
 def _splices(run: Run) -> list[tuple[Any, ...]]:
     """A discontinued series goes on as its successor times their ratio in the last period that both have."""
-    rows = []
+    rows, unlinked = [], []
     for name, settings in run.settings.series.items():
         if not (successor := settings.successor):
             continue
@@ -60,10 +58,7 @@ def _splices(run: Run) -> list[tuple[Any, ...]]:
             continue
         shared = old.index.intersection(new.index[new["value"] != 0])
         if shared.empty:
-            run.problems.append(
-                f"'{name}' and its successor '{successor}' have no period in common, so they are not spliced; "
-                "if they are the same thing under two names, use `aliases`"
-            )
+            unlinked.append(name)
             continue
         link = shared.max()
         factor = float(old["value"][link] / new["value"][link])
@@ -80,6 +75,7 @@ def _splices(run: Run) -> list[tuple[Any, ...]]:
             (name, period, value * factor, status, f"spliced from {successor}", max(available_at, linked_at))
             for period, value, status, available_at in new[new.index > old.index.max()].itertuples()
         ]
+    run.set_mark("unlinked", unlinked)
     return rows
 
 
@@ -106,14 +102,37 @@ def _catalog(run: Run) -> pd.DataFrame:
     )
 
 
-def _fills(run: Run) -> list[tuple[Any, ...]]:
-    catalog = {one["series"]: one for one in run.db.records("derived.catalog")}
-    if not any(one["missing_count"] for one in catalog.values()):
-        return []
-    rows = []
-    for laid in lay_out(run.db.frame("derived.with_gaps"), catalog, run.settings.gaps):
-        for position, method in laid.filled.methods.items():
-            period = np.datetime64(laid.start + position * laid.step, "M").astype("M8[us]")
-            rests_on = laid.available_at[laid.filled.rests_on[position]].max()
-            rows.append((laid.name, period, laid.filled.values[position], "imputed", method, rests_on))
-    return rows
+def _fill(run: Run, catalog: dict[str, dict[str, Any]]) -> int:
+    standing: list[tuple[Any, ...]] = []
+    earlier: list[tuple[Any, ...]] = []
+    if any(one["missing_count"] for one in catalog.values()):
+        gaps, known = run.settings.gaps, set(run.db.run("derived.ever_filled"))
+        for laid in lay_out(run.db.frame("derived.with_gaps"), catalog):
+            filled, stages = laid.fill(gaps), defaultdict(list)
+            standing += _fill_rows(laid, filled, filled.methods)
+            # A gap that is first seen in an old history also gets the values that it would have had while
+            # the spline's later neighbours were not yet out.
+            for position, basis in filled.rests_on.items():
+                if (laid.name, laid.start + position * laid.step) not in known:
+                    for moment in np.unique(laid.available_at[basis[basis > position]])[:-1]:
+                        stages[moment].append(position)
+            for moment, positions in stages.items():
+                earlier += _fill_rows(laid, laid.fill(gaps, moment), positions)
+    run.db.run("derived.add_earlier_fills", given=_table(earlier), run_id=run.id)
+    _replace(run, "fill", _table(standing))
+    return len(standing)
+
+
+def _fill_rows(laid: LaidOut, filled: Filled, positions: Iterable[int]) -> list[tuple[Any, ...]]:
+    return [
+        (
+            laid.name,
+            np.datetime64(laid.start + position * laid.step, "M").astype("M8[us]"),
+            filled.values[position],
+            "imputed",
+            filled.methods[position],
+            laid.available_at[filled.rests_on[position]].max(),
+        )
+        for position in positions
+        if position in filled.methods
+    ]

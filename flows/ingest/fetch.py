@@ -56,7 +56,8 @@ def try_sources(project: Project) -> Iterator[tuple[str, bool]]:
         if batch is None or batch.rows.empty:
             yield f"{source.name}: it gave no values", False
             continue
-        found = f"{len(batch.rows):,} values in {len(batch.series):,} series, to {batch.rows['period'].max():%Y-%m-%d}"
+        last = batch.rows["period"].max()
+        found = f"{len(batch.rows):,} values in {len(batch.series):,} series, to {last:%Y-%m-%d}"
         yield redact("; ".join([f"{source.name}: {found}", *batch.failures])), not batch.failures
 
 

@@ -1,4 +1,4 @@
-"""Prefect's settings under `costcast serve`. Its own defaults have telemetry on, no password and open CORS."""
+"""Prefect's settings under `costcast serve`. Its defaults are telemetry, no password and open CORS."""
 
 import os
 import secrets

@@ -64,9 +64,7 @@ def _serve_once(project: Project, port: int, stop: threading.Event, say: Callabl
             arguments = ["flows.service.schedules", str(project.root)]
             children["The schedules' process"] = stack.enter_context(_child(arguments, environment))
             schedule = project.settings.schedule
-            say(
-                f"Serving refresh at '{schedule.refresh}' and retrain at '{schedule.retrain}', {schedule.timezone}."
-            )
+            say(f"Schedules in {schedule.timezone}: refresh {schedule.refresh}, retrain {schedule.retrain}")
         while not stop.wait(0.5):
             for name, child in children.items():
                 if child.poll() is not None:

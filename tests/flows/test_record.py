@@ -8,9 +8,11 @@ import pytest
 
 from flows.errors import UsageError
 from flows.run import now
-from tests.projects import FILE_SOURCE, walks
+from tests.projects import FILE_SOURCE, Folder, walks
 
-COUNTS = "select (select count(*) from observations), (select count(*) from forecast_history), (select count(*) from alerts)"
+COUNTS = "select " + ", ".join(
+    f"(select count(*) from {v})" for v in ("observations", "forecast_history", "alerts")
+)
 
 
 def known(project, day, period="2025-01-01"):
@@ -75,6 +77,7 @@ def test_a_correction_under_an_old_release_date_is_known_only_from_its_arrival(p
 def test_a_missing_month_is_filled_and_flagged_but_never_observed(project):
     months = "".join(f"{month},101\n" for month in walks("x", first="2024-12", last="2025-09").index)
     project.write(f"month,cpi\n2024-10,98\n2024-11,100\n{months}2025-10,-\n2025-11,103\n")
+    project.configure('[gaps]\nmethod = "linear"')
     project.run("2025-12-20")
     assert project.sql("select value, status, method from history where period = '2025-10-01'") == [
         (102, "imputed", "linear")
@@ -84,11 +87,20 @@ def test_a_missing_month_is_filled_and_flagged_but_never_observed(project):
     assert known(project, "2025-12-14", "2025-10-01") == []
 
 
+@pytest.mark.parametrize("day", ["2024-07-20", "2024-08-20", "2024-09-20"])
+def test_history_as_of_a_day_is_what_a_run_on_that_day_showed(project, tmp_path, day):
+    then = Folder(tmp_path / "then")
+    for one, as_of in ((project, "2025-01-20"), (then, day)):
+        one.write(walks("cement").drop(["2024-04", "2024-05"]))
+        one.run(as_of)
+    assert project.sql(f"from history_as_of('{day}') order by all") == then.sql("from history order by all")
+
+
 def test_a_value_that_comes_late_replaces_its_fill(project):
     prices = walks("cement")
     project.write(prices.drop("2024-10"))
     done = project.run("2025-01-20")
-    assert "1 periods are missing in cement" in " ".join(done.notes)
+    assert "gaps in cement: 1 missing, 1 filled" in " ".join(done.notes)
     project.write(prices)
     project.run("2025-01-25")
     status = "select status from {} where period = '2024-10-01'"

@@ -1,4 +1,4 @@
-"""`costcast serve` and prefect.yaml, on a real Prefect server. One service serves all these tests, in order."""
+"""`costcast serve` and prefect.yaml, on a real Prefect server. One service serves all these tests."""
 
 import json
 import os

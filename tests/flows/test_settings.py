@@ -34,7 +34,7 @@ def test_a_mistake_gets_one_line_that_names_it(project, top, more, message):
 def test_an_unknown_series_stores_nothing(project):
     project.write(walks("concrete", "cement"))
     project.configure('[series.concrete]\ninputs = ["cemnt"]')
-    with pytest.raises(UsageError, match="unknown series 'cemnt'. Did you mean 'cement'"):
+    with pytest.raises(UsageError, match=r"unknown series 'cemnt'\. Did you mean 'cement'"):
         project.ingest("2025-01-20")
     with load_project(project.root).warehouse() as db:
         assert db.run("observations.loads") == []

@@ -15,7 +15,7 @@ NEXT = [*migrations(), "ALTER TABLE runs ADD COLUMN host VARCHAR"]
 @contextmanager
 def holding(path, *, read_only=False, first="select 1"):
     """Another process has the file open, until its input is closed."""
-    code = f"import duckdb; c = duckdb.connect({str(path)!r}, {read_only}); c.execute({first!r}); print(); input()"
+    code = f"import duckdb; c = duckdb.connect({str(path)!r}, {read_only}).execute({first!r}); input('\\n')"
     with subprocess.Popen(
         [sys.executable, "-uc", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as other:

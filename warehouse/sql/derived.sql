@@ -50,6 +50,12 @@ WHERE (given.value IS NULL) <> (old.value IS NULL)
     OR abs(given.value - old.value) > 1e-9 * abs(old.value)
     OR given.status <> old.status;
 
+-- name: ever_filled
+SELECT DISTINCT series, date_diff('month', DATE '1970-01-01', period) FROM derived WHERE kind = 'fill';
+
+-- name: add_earlier_fills
+INSERT INTO derived SELECT DISTINCT $run_id, 'fill', series, period, value, status, method, rests_on FROM given;
+
 -- name: has_partial
 SELECT count(*) > 0 FROM derived_versions WHERE status = 'partial' AND withdrawn_at IS NULL;
 

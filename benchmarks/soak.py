@@ -1,0 +1,50 @@
+"""Replay two years of daily runs in one process, and watch its memory and the project's files.
+
+    python -m benchmarks.soak [--days 730] [--models drift,pooled]
+
+Three series get a value each month, and the models are retrained on the 2nd.
+"""
+
+import argparse
+import json
+import tempfile
+from datetime import date, timedelta
+from pathlib import Path
+
+import psutil
+
+from tests.projects import Folder, walks
+
+
+def megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
+def soak(project: Folder, days: int, models: list[str]) -> None:
+    project.configure(top=f"models = {json.dumps(models)}")
+    prices = walks("cement", "sand", "steel", first="2014-01", last="2026-12")
+    print("day  memory_mb  state_mb  published_mb  observations  forecast_rows  alerts")
+    for number in range(days + 1):
+        day = date(2024, 1, 1) + timedelta(days=number)
+        project.write(prices.loc[: f"{day - timedelta(days=45):%Y-%m}"])
+        assert not project.run(day.isoformat(), train="all" if day.day == 2 else "due").problems
+        if number % 73 == 0:
+            counts = [
+                project.one(f"select count(*) from {v}")
+                for v in ("observations", "forecast_history", "alerts")
+            ]
+            sizes = [megabytes(project.root / name) for name in ("state", "published")]
+            memory = psutil.Process().memory_info().rss / 1e6
+            print(
+                "{:3} {:10.0f} {:9.1f} {:13.1f} {:13} {:14} {:7}".format(number, memory, *sizes, *counts),
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--days", type=int, default=730)
+    parser.add_argument("--models", default="drift,pooled")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        soak(Folder(Path(scratch) / "soak"), arguments.days, arguments.models.split(","))

@@ -1,0 +1,130 @@
+"""The command line, as a user types it."""
+
+import csv
+import subprocess
+import sys
+
+import pytest
+
+from flows.project import load_project
+from tests.projects import FILE_SOURCE, Folder, costcast, walks
+
+HOSTILE = "[red]'; drop table x; -- \x1b]0;title\x07"
+
+
+def imported(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "costcast", *map(str, arguments)]
+    lines = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
+@pytest.fixture(scope="module")
+def published(tmp_path_factory):
+    project = Folder(tmp_path_factory.mktemp("commands"))
+    project.write(walks("cement", HOSTILE))
+    project.run()
+    return project
+
+
+def test_init_from_a_table_makes_a_project_and_never_overwrites_one(tmp_path):
+    (tmp_path / 'my "prices".csv').write_text(walks("cement", "sand").to_csv())
+    assert (
+        "2 series: cement, sand" in costcast("init", "job", "--from", 'my "prices".csv', cwd=tmp_path).stdout
+    )
+    assert "72 new values" in costcast("ingest", "-C", "job", cwd=tmp_path).stdout
+    again = costcast("init", tmp_path / "job")
+    assert (again.returncode, "exists already" in again.stderr) == (2, True)
+
+
+def test_init_alone_writes_valid_settings_and_a_wrong_pack_is_named(tmp_path):
+    assert "Did you mean 'china'?" in costcast("init", tmp_path, "--pack", "chine").stderr
+    costcast("init", tmp_path)
+    assert load_project(tmp_path).settings.source[0].path == "prices.csv"
+
+
+def test_preview_prints_rows_or_the_setting_that_would_settle_them(tmp_path):
+    path = tmp_path / "p.csv"
+    path.write_text("month;steel\n2024-01;1.320\n2024-02;1.298\n")
+    doubtful = costcast("preview", path, "--csv")
+    assert (doubtful.returncode, "decimal" in doubtful.stderr) == (1, True)
+    settled = costcast("preview", path, "--csv", "--set", "decimal=,")
+    assert settled.stdout == "series,period,value\nsteel,2024-01-01,1320.0\nsteel,2024-02-01,1298.0\n"
+
+
+def test_sql_prints_unrounded_csv_and_harmless_text(published):
+    rows = list(
+        csv.reader(published.command("sql", "select forecast from forecasts", "--csv").stdout.splitlines())
+    )
+    assert [(float(value),) for (value,) in rows[1:]] == published.sql("select forecast from forecasts")
+    shown = published.command("sql", "select series from series").stdout
+    assert "[red]'; drop table x" in shown
+    assert "\x1b" not in shown
+
+
+def test_a_wrong_query_or_folder_gets_one_line(published, tmp_path):
+    wrong = published.command("sql", "select * from forecast")
+    assert (wrong.returncode, wrong.stderr.count("\n")) == (2, 1)
+    assert costcast("run", "-C", tmp_path).returncode == 2
+    assert "costcast run" in costcast("sql", "-C", tmp_path, "select 1").stderr
+
+
+@pytest.mark.slow
+def test_quick_commands_load_no_model_and_no_prefect(published):
+    for command in (
+        ["--help"],
+        *([*words, "-C", published.root] for words in (["sql", "select 1"], ["status"], ["run"])),
+    ):
+        modules = imported(*command)
+        assert "typer" in modules
+        assert not modules & {"torch", "prefect", "statsmodels", "sklearn", "scipy"}
+
+
+@pytest.mark.slow
+def test_backtest_writes_the_agreed_columns(published, tmp_path):
+    out = tmp_path / "new/out.csv"
+    result = published.command(
+        "backtest", "--model", "drift", "--origins", "2024-01,2024-06", "--horizon", 2, "--out", out
+    )
+    header, *rows = csv.reader(out.read_text().splitlines())
+    assert header == ["series", "origin", "horizon", "period", *(f"p{level}0" for level in range(1, 10))]
+    assert (len(rows), rows[-1][:4]) == (8, ["cement", "2024-06-01", "2", "2024-08-01"])
+    assert "coverage_80" in result.stdout
+
+
+@pytest.mark.slow
+def test_status_serves_a_monitor_also_while_a_run_has_the_lock(project):
+    assert project.command("status").returncode == 1
+    assert project.command("run").returncode == 1
+    failed = project.command("status")
+    assert (failed.returncode, "prices.csv: no such file" in failed.stdout) == (1, True)
+
+    project.write(walks("cement"))
+    assert project.command("status", "--check").returncode == 0
+    assert project.command("run").returncode == 0
+    with load_project(project.root).warehouse():
+        assert project.command("status").returncode == 0
+
+    project.configure(sources=FILE_SOURCE + FILE_SOURCE.replace("quotes", "lost").replace("prices", "lost"))
+    assert [project.command(*words).returncode for words in (["run"], ["status"], ["status", "--check"])] == [
+        3,
+        3,
+        3,
+    ]
+
+
+@pytest.mark.slow
+def test_the_demo_runs_all_three_papers_and_has_a_record_and_a_real_alert(project, tmp_path):
+    project.root = tmp_path / "demo"
+    result = costcast("demo", cwd=tmp_path)
+    assert (result.returncode, "offline, as of 2026-04-30" in result.stdout) == (0, True)
+    assert {"hybrid", "pinn", "svr"} <= {
+        model for (model,) in project.sql("select model from model_forecasts")
+    }
+    assert project.sql("select * from model_skips where is_failure") == []
+    assert project.one("select count(*) from accuracy where kind = 'live'") > 0
+    assert project.one("select count(*) from history where series = 'rebar' and status = 'imputed'") == 2
+    assert "2026-02" in project.alerts("inputs")[0]
+
+    before = project.outcome()
+    assert costcast("demo", cwd=tmp_path).returncode == 0
+    assert project.outcome() == before

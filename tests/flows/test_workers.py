@@ -1,0 +1,75 @@
+"""The same forecasts in one process, on every core and on a Dask cluster."""
+
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from cfmodels.forecaster import Job, Skip
+from flows import workers
+from flows.settings import Compute
+from tests.projects import Folder, walks
+
+pytestmark = pytest.mark.slow
+
+TOP = 'models = ["drift", "theta", "pooled"]\nhorizon = 6'
+
+
+def run(folder, compute):
+    project = Folder(folder)
+    project.configure(f"[compute]\n{compute}", top=TOP)
+    project.write(walks(*"abcdef", first="2020-01"))
+    assert not project.run("2025-01-20").problems
+    assert project.sql("select * from model_skips where is_failure") == []
+    return project.outcome()
+
+
+@pytest.fixture(scope="module")
+def alone(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("alone"), "workers = 1")
+
+
+def pid_after(seconds):
+    time.sleep(seconds)
+    return os.getpid()
+
+
+def test_a_small_job_stays_in_this_process():
+    with workers.open_workers(Compute(workers=2)) as spread:
+        assert set(spread(pid_after, [0.01] * 8)) == {os.getpid()}
+
+
+def test_a_long_job_spreads_and_a_hanging_item_fails_alone(monkeypatch):
+    monkeypatch.setattr(workers, "ALONE_SECONDS", 0)
+    with workers.open_workers(Compute(workers=2, model_timeout_seconds=3)) as spread:
+        waits = {str(number): (600 if number == 6 else 0.1,) for number in range(10)}
+        results = Job({}, (), dict, workers=spread).each(time.sleep, waits)
+    assert [name for name, result in results.items() if isinstance(result, Skip)] == ["6"]
+
+
+def test_every_core_gives_the_same_forecasts(tmp_path, alone, monkeypatch):
+    monkeypatch.setattr(workers, "ALONE_SECONDS", 0)
+    monkeypatch.setattr(workers, "WORTH_SENDING_SECONDS", 0)
+    assert run(tmp_path, "workers = 2") == alone
+
+
+def test_a_dask_cluster_gives_the_same_forecasts_though_a_worker_is_killed(tmp_path, alone):
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster, ThreadPoolExecutor() as side:
+
+        def kill_a_busy_worker():
+            deadline = time.monotonic() + 120
+            while time.monotonic() < deadline:
+                for state in list(cluster.scheduler.workers.values()):
+                    if state.processing:
+                        os.kill(state.pid, signal.SIGKILL)
+                        return True
+                time.sleep(0.005)
+            return False
+
+        killed = side.submit(kill_a_busy_worker)
+        assert run(tmp_path, f'dask = "{cluster.scheduler_address}"') == alone
+        assert killed.result()
