@@ -48,7 +48,7 @@ def write_table(
     frozen: int = 1,
     total: Sequence[Any] = (),
 ) -> Worksheet:
-    """A sheet with its header in row 1, filters, `frozen` fixed columns and a bold `total` row. None is blank."""
+    """A sheet with a header, filters, `frozen` fixed columns and a bold `total` row. None is blank."""
     sheet = _add_sheet(book, name)
     styles: list[dict[str, Any]] = [
         {"quote_prefix": True} if column.format == TEXT else {"num_format": column.format, "align": "right"}

@@ -44,6 +44,10 @@ def change(ratio: float) -> str:
     return "0.0%" if text[1:] == "0.0%" else text
 
 
+def share(part: float) -> str:
+    return "under 1%" if 0 < part < 0.01 else f"{part:.0%}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -86,7 +90,9 @@ def cautions(outlook: Outlook) -> list[str]:
         if outlook.steps:
             lines[0] += " The forecast starts from there, so some or all of its periods are already past."
     if outlook.is_behind:
-        lines.append(f"This is an old forecast, made from the data up to {outlook.when(outlook.origin)}.")
+        lines.append(
+            f"This is an old forecast: it starts, and counts changes, from {outlook.when(outlook.origin)}."
+        )
     if outlook.is_fallback:
         lines.append(f"Fallback: {GLOSSARY['Fallback'].lower()}")
     notes = [part for part in (outlook.note or "").split("; ") if part and not part.startswith("stale:")]
@@ -99,10 +105,10 @@ def trust(outlook: Outlook) -> list[str]:
     unskilled = _spans(outlook, (step.is_tested and not step.has_skill for step in outlook.steps))
     untested = _spans(outlook, (not step.is_tested for step in outlook.steps))
     lines = {
-        f"In backtests it beat repeating the last price {skilled} ahead.": skilled,
-        f"It has shown no skill over repeating the last price {unskilled} ahead: "
+        f"For {skilled} ahead, it beat repeating the last price in backtests.": skilled,
+        f"For {unskilled} ahead, it has shown no skill over repeating the last price: "
         "budget on the range, and read little into the direction.": unskilled,
-        f"It is untested {untested} ahead: there is no track record for that.": untested,
+        f"For {untested} ahead, it is untested: there is no track record.": untested,
     }
     return [line for line, spans in lines.items() if spans]
 

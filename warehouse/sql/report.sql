@@ -73,9 +73,9 @@ ORDER BY series, origin;
 
 -- name: outcomes
 -- The newest actuals, each beside the last forecast that was made of it.
-SELECT series, period, arg_min(origin, horizon) AS origin, arg_min(forecast, horizon) AS forecast,
-    arg_min(p10, horizon) AS p10, arg_min(p90, horizon) AS p90, any_value(actual) AS actual
+SELECT series, period, origin, forecast, actual,
+    CASE WHEN actual > p90 * (1 + 1e-9) THEN 'above' WHEN actual < p10 * (1 - 1e-9) THEN 'below' ELSE 'inside' END AS place
 FROM forecast_history WHERE is_scored AND actual > 0 AND series = coalesce($only, series)
-GROUP BY series, period
-QUALIFY row_number() OVER (PARTITION BY series ORDER BY period DESC) <= 6
+QUALIFY horizon = min(horizon) OVER (PARTITION BY series, period)
+    AND dense_rank() OVER (PARTITION BY series ORDER BY period DESC) <= 6
 ORDER BY series, period DESC;
