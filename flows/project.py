@@ -81,20 +81,19 @@ def validate(model: type[Model], raw: dict[str, Any], place: str = "") -> Model:
     except ValidationError as error:
         # A misspelt key also shows as a missing one, and the misspelling is the more useful news.
         first = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
-    *table, key = first["loc"] or [""]
+    table = [str(part) for part in first["loc"] if not isinstance(part, int) and "[" not in part]
     if first["type"] == "extra_forbidden":
-        message = unknown("key", str(key), _keys(model, table))
+        message = unknown("key", table.pop() if table else "", _keys(model, table))
     else:
-        table.append(key)
         message = "is missing" if first["type"] == "missing" else first["msg"].removeprefix("Value error, ")
-    where = ".".join(part for part in table if isinstance(part, str) and part and "[" not in part)
+    where = ".".join(table)
     raise UsageError(f"{place}{where}: {message}" if where else place + message)
 
 
-def _keys(model: type[BaseModel], table: list[int | str]) -> list[str]:
+def _keys(model: type[BaseModel], table: list[str]) -> list[str]:
     """The valid keys of the table at a path."""
     for part in table:
-        if isinstance(part, str) and part in model.model_fields:
+        if part in model.model_fields:
             model = _model_in(model.model_fields[part].annotation) or model
     return [field.alias or name for name, field in model.model_fields.items()]
 

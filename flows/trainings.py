@@ -16,10 +16,10 @@ from warehouse.queries import Queries
 def save_trainings(db: Queries, project: Project, trainings: Trainings) -> None:
     rows = []
     for model, training in trainings.items():
-        parts: dict[str | None, Learned | Skip] = {None: training.shared, **training.by_series}
+        parts = [(None, training.shared), *training.by_series.items()]
         arrays = {
             json.dumps([series, key]): np.asarray(array, order="C")
-            for series, part in parts.items()
+            for series, part in parts
             if isinstance(part, Learned)
             for key, array in part.arrays.items()
         }
@@ -33,7 +33,7 @@ def save_trainings(db: Queries, project: Project, trainings: Trainings) -> None:
                 "is_failure": isinstance(part, Skip) and part.is_failure,
                 "weights_file": file,
             }
-            for series, part in parts.items()
+            for series, part in parts
         ]
     db.run("forecasts.replace_trainings", given=pa.Table.from_pylist(rows))
 

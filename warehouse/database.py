@@ -54,7 +54,7 @@ def _lock(state: Path, wait: float) -> Iterator[None]:
         yield
 
 
-def _is_locked(error: Exception) -> bool:
+def _is_locked(error: BaseException) -> bool:
     return isinstance(error, duckdb.IOException) and "Could not set lock" in str(error)
 
 

@@ -56,7 +56,7 @@ class Load:
         is_early = self._is_early(feed, read)
         if is_early.any():
             self.is_complete = False
-            for row in np.flatnonzero(is_early & (not self.run.is_replay)):
+            for row in np.flatnonzero(is_early & (not self.run.is_replay)).tolist():
                 self._hold(
                     feed, read, row, "future", "it is dated in the future, or its period is not over", info
                 )
@@ -131,7 +131,7 @@ class Load:
                     objections[row] = ("retracted", "it was retracted, and the source still has it")
         return objections
 
-    def _hold(self, feed: Feed, read: Values, row: Any, kind: str, reason: str, info: SeriesInfo) -> None:
+    def _hold(self, feed: Feed, read: Values, row: int, kind: str, reason: str, info: SeriesInfo) -> None:
         self.held.append(
             {
                 "feed_id": feed.feed_id,

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from prefect import serve
 from prefect.deployments import run_deployment
@@ -16,7 +17,7 @@ def serve_schedules(project: Project) -> None:
     schedule = project.settings.schedule
     # A shared server may hold several projects, so the flow is named for this one.
     flow_name = f"costcast-{''.join(c if c.isalnum() else '-' for c in project.root.name)}"
-    deployments = [
+    deployments: list[Any] = [
         flow.with_options(name=flow_name).to_deployment(
             name,
             schedule=Cron(getattr(schedule, name), timezone=schedule.timezone.key),
