@@ -9,6 +9,7 @@ from collections.abc import Iterator, MutableMapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from warehouse.errors import WarehouseError
 from warehouse.queries import text
 
 KEPT_DAYS = 100  # since its last use; a monthly retrain uses all that it still needs
@@ -49,5 +50,9 @@ class Cache(MutableMapping[str, bytes]):
 
 @contextmanager
 def open_cache(state: Path, version: str) -> Iterator[Cache]:
-    with closing(sqlite3.connect(state / "cache.sqlite", isolation_level=None, timeout=60)) as connection:
-        yield Cache(connection, version)
+    path = state / "cache.sqlite"
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None, timeout=60)) as connection:
+            yield Cache(connection, version)
+    except sqlite3.Error as error:
+        raise WarehouseError(f"{path}: {error}. Check the disk's free space, or delete this file.") from None

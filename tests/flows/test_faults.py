@@ -1,5 +1,6 @@
 """Real processes that are killed, starved or run twice. The next run must end as if nothing had happened."""
 
+import re
 import resource
 import shutil
 import subprocess
@@ -64,7 +65,7 @@ def test_a_full_disk_fails_in_one_line_and_the_snapshot_stands(waiting, prepared
     result = waiting.command("run", "--as-of", DAY, preexec_fn=limit)
     assert result.returncode == 1
     assert "Traceback" not in result.stderr
-    assert "too large" in result.stderr.splitlines()[-1]
+    assert re.search("too large|free space", result.stderr.splitlines()[-1])
     assert waiting.outcome() == before
     assert_recovers(waiting, prepared)
 
