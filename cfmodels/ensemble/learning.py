@@ -11,8 +11,8 @@ from cfmodels.history import Floats
 
 HALF_LIFE = 96  # months after which an error counts half
 RELATED = 0.15  # the assumed correlation between two series' errors
-CALIBRATION_PULL = 30.0  # leaving the ranges alone counts as this many independent errors
-WIDTH_LIMITS = (0.5, 3.0)
+CHANCE = 1.5  # the error, in logs, of a range factor that rests on one independent miss
+WIDTH_LIMITS = (0.3, 3.0)
 
 
 class Lesson(NamedTuple):
@@ -101,12 +101,13 @@ class Learner:
         return Lesson(project, widths, weighting.stack(products, project, weighting.SERIES_PULL))
 
     def _width(self, rows: int, weight: Floats) -> float:
-        """The factor that would have left a tenth of the actuals beyond each end, shrunk towards 1."""
+        """The factor that would have left a tenth of the actuals beyond each end, less what chance explains."""
         misses = self.misses[:rows]
         weight = np.broadcast_to(weight[..., None], misses.shape)
         is_used = ~np.isnan(misses) & (weight > 0)
         if not is_used.any():
             return 1.0
         factor = np.quantile(misses[is_used], 0.9, weights=weight[is_used], method="inverted_cdf")
-        evidence = weight[is_used].sum() / 2
-        return float(np.clip(factor, *WIDTH_LIMITS) ** (evidence / (evidence + CALIBRATION_PULL)))
+        wanted = np.log(np.clip(factor, *WIDTH_LIMITS))
+        doubt = CHANCE / np.sqrt(weight[is_used].sum() / 2)
+        return float(np.exp(wanted - np.clip(wanted, -doubt, doubt)))

@@ -16,13 +16,13 @@ PRIOR = {
     "ets": 0.05,
     "theta": 0.03,
     "arima": 0.05,
-    "pooled": 1.5,
+    "pooled": 2.2,
     "hybrid": 0.02,
-    "pinn": 0.08,
-    "svr": 0.2,
-    "chronos": 0.4,
+    "pinn": 0.1,
+    "svr": 0.3,
+    "chronos": 0.5,
 }
-PROJECT_PULL = 12.0  # the prior counts as this many independent errors
+PROJECT_PULL = 20.0  # the prior counts as this many independent errors
 SERIES_PULL = 20.0  # and the project's weights as this many of a series' own
 FLOOR = 1e-4  # keeps a share for a member that is left alone when the others fail
 STRAY = 1.5  # a member this many half-ranges from the consensus has its weight halved
