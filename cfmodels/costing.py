@@ -84,7 +84,7 @@ class Estimate:
 
 
 class NoPriceError(ValueError):
-    """A line needs a month for which its series has no positive value."""
+    """A line needs months for which its series has no positive value. `month` is the last of them."""
 
     def __init__(self, line: int, month: int) -> None:
         super().__init__(f"line {line} has no price for month {month}")
@@ -220,12 +220,13 @@ def _follow(track: Track, lines: Lines, rows: Ints, span: Ints, is_moving: Bools
     is_missing, split = ~(values[:, 0] > 0), len(span)
     if (is_missing & is_needed).any():
         lacks = is_moving & (is_missing[:split] | is_missing[split:, None])
-        line, column = np.argwhere(lacks)[0]
-        month = lines.price_month[line] if is_missing[split + line] else span[column]
+        line = lacks.any(axis=1).argmax()
+        month = lines.price_month[line] if is_missing[split + line] else span[lacks[line]][-1]
         raise NoPriceError(int(rows[line]), int(month))
     values[is_missing] = 1
     doubts = (doubts[:split] | doubts[split:, None]) * is_moving
-    return _Ratios(1.0 - is_moving, values[:split], 1 / values[split:], is_moving, doubts, months[is_needed])
+    certain = np.where(is_moving, 0.0, 1.0)
+    return _Ratios(certain, values[:split], 1 / values[split:], is_moving, doubts, months[is_needed])
 
 
 def _buy_or_wait(lines: Lines, shares: Floats, lead: Ints, ratios: _Ratios) -> tuple[Floats, Floats]:

@@ -28,7 +28,8 @@ def run_scenario(root: Path, name: str, changes: Mapping[str, float]) -> tuple[S
     series = history.panel[name]
     if not series.related:
         raise UsageError(
-            f"{name} has no `inputs` or `drivers` in the settings, so no model links it to others."
+            f"{name} has no `inputs` or `drivers` in the settings, so no model links it to others. "
+            "Name them in costcast.toml, or move the series itself with `costcast basket --assume`."
         )
     for changed in changes:
         if changed not in series.related:

@@ -17,6 +17,7 @@ from flows.errors import UsageError, unknown
 from flows.wording import listing
 
 MAX_BYTES = 50 << 20
+SHOWN = 8
 MAX_COST = 1e18
 MAX_YEARS = 100  # between a line's price month and its spending
 
@@ -56,8 +57,10 @@ def read_bill(
 
     numbers, months = sheet.numbers(decimal), sheet.months(day_first)
     quantities, unit_prices = numbers["quantity"], numbers["unit_price"]
-    _refuse(sheet, np.isnan(quantities), "quantity", "it is blank; write 1 for a lump sum, or 0 for none")
-    _refuse(sheet, np.isnan(unit_prices), "unit_price", "it is blank; write the price, or 0 for none")
+    _refuse(
+        sheet, np.isnan(quantities), "quantity", "it has no number; write 1 for a lump sum, or 0 for none"
+    )
+    _refuse(sheet, np.isnan(unit_prices), "unit_price", "it has no number; write the price, or 0 for none")
     with np.errstate(over="ignore"):
         cost = quantities * unit_prices
     _refuse(sheet, np.abs(cost) > MAX_COST, None, f"its cost is over {MAX_COST:.0e}; correct it")
@@ -134,8 +137,10 @@ def _notes(sheet: Sheet, others: list[str]) -> list[str]:
     if others:
         notes.append(f"Read {sheet.grid.place}, and not {listing(others)}. --sheet chooses another.")
     if headings := sheet.unused_headings():
-        notes.append(f"Columns not used: {listing(headings, 8)}.")
+        notes.append(f"Columns not used: {listing(headings, SHOWN)}.")
     if len(sheet.passed_over):
         rows = [sheet.grid.locate(row) for row in sheet.passed_over]
-        notes.append(f"Passed over as titles, sums or notes: {listing(rows, 8)}.")
+        for at, row in enumerate(sheet.passed_over[:SHOWN]):
+            rows[at] += f" {quote(next(filter(None, sheet.grid.row(row))))}"
+        notes.append(f"Passed over as titles, sums or notes: {listing(rows, SHOWN)}.")
     return notes

@@ -61,7 +61,7 @@ def load_tracks(db: Queries, names: Sequence[str], last: int) -> dict[str, Track
     db.connection.register("wanted", wanted)
     table, paths = db.arrow("basket.months"), db.arrow("basket.paths", last=first_day(last))
     months, actuals, periods = (table[column].to_numpy() for column in ("month", "actual", "period"))
-    doubts = sum(table[column].to_numpy().astype(np.int64) << bit for bit, column in enumerate(DOUBTS))
+    doubts = np.column_stack([table[column].to_numpy() for column in DOUBTS]) @ (1 << np.arange(len(DOUBTS)))
     futures = paths["futures"].combine_chunks()
     values, offsets = futures.values.to_numpy(), futures.offsets.to_numpy()
     tracks = {}

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from cfingest.cells import CellError, fold, quote
-from cfingest.numbers import is_missing, parse_numbers
+from cfingest.numbers import is_missing, is_number, parse_numbers
 from cfingest.periods import parse_periods
 from cfingest.tables.formats import read_grids
 from cfingest.tables.grid import Grid
@@ -38,7 +38,7 @@ HEADINGS = {
 NEEDED = ("item", "series", "quantity", "unit_price", "start", "end")
 NUMBERS = ("quantity", "unit_price", "annual_rate", "carrying_cost")
 MONTHS = ("start", "end", "price_date", "fixed_until")
-_SUM = re.compile(r"\b(?:sub)?totals?\b|^(?:sum|summe|gesamt)\b|[合小总]计", re.I)
+_SUM = re.compile(r"\b(?:sub-? ?|grand )?totals?\b|^(?:sum|summe|gesamt)\b|[合小总]计", re.I)
 _REMEDIES = {"decimal": "give --decimal . or --decimal ,", "day_first": "give --day-first or --month-first"}
 
 
@@ -117,7 +117,7 @@ def find_sheet(content: bytes, name: str, wanted: str | None) -> tuple[Sheet, li
         for row in np.flatnonzero(grid.is_filled.any(axis=1))[:HEADER_ROWS].tolist():
             columns = _match(grid.row(row))
             missing = [column for column in NEEDED if column not in columns]
-            if not missing or (missing == ["series"] and "annual_rate" in columns):
+            if missing in ([], ["item"]) or (missing == ["series"] and "annual_rate" in columns):
                 found.append((grid, row, columns))
                 break
             if len(NEEDED) - len(missing) > nearest[0]:
@@ -156,12 +156,8 @@ def _select_lines(grid: Grid, header: int, columns: dict[str, int]) -> Sheet:
         raise UsageError(f"{grid.place} has {len(rows):,} rows, over the limit of {MAX_LINES:,}; split it")
     everything = Sheet(grid, header, columns, rows, rows[:0])
     again = tuple(headings[columns[name]] if name in columns else "" for name in NEEDED)
-    is_line = np.zeros(len(rows), bool)
-    for index, cells in enumerate(zip(*map(everything.cells, NEEDED), strict=True)):
-        item, series, quantity, price, start, end = cells
-        is_sum = not (start or end) and _SUM.search(item or series) and not (item and series)
-        is_note = not (quantity or price or start or end or (item and series))
-        is_line[index] = not (is_sum or is_note or cells == again)
+    each_row = zip(*map(everything.cells, NEEDED), strict=True)
+    is_line = np.array([cells != again and _is_line(*cells) for cells in each_row], bool)
     if not is_line.any():
         raise UsageError(f"{grid.place} has headings but no lines")
     if grid.is_delimited:
@@ -170,3 +166,15 @@ def _select_lines(grid: Grid, header: int, columns: dict[str, int]) -> Sheet:
             problem = "it has more cells than there are headings; put quotes round a cell that has a comma"
             raise everything.error(int(np.flatnonzero(is_line)[spills.argmax()]), None, problem)
     return Sheet(grid, header, columns, rows[is_line], rows[~is_line])
+
+
+def _is_line(item: str, series: str, quantity: str, price: str, start: str, end: str) -> bool:
+    """A row that may be a line with a fault counts as one, so that it is refused rather than dropped."""
+    if item and series:
+        return True
+    if not (label := item or series):
+        return bool(re.search(r"\d", start + end) or (is_number(quantity) and is_number(price)))  # or units
+    if start or end:
+        return True
+    is_sum = _SUM.search if not (quantity and price) else _SUM.fullmatch  # a total station can be hired
+    return bool(quantity or price) and not is_sum(label.rstrip(":："))

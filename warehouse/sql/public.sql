@@ -18,7 +18,7 @@ COMMENT ON COLUMN forecasts.p40 IS 'The price has a 40% chance of being at or be
 COMMENT ON COLUMN forecasts.p50 IS 'The price has a 50% chance of being at or below this.';
 COMMENT ON COLUMN forecasts.p60 IS 'The price has a 60% chance of being at or below this.';
 COMMENT ON COLUMN forecasts.p70 IS 'The price has a 70% chance of being at or below this.';
-COMMENT ON COLUMN forecasts.p80 IS 'The price has a 80% chance of being at or below this.';
+COMMENT ON COLUMN forecasts.p80 IS 'The price has an 80% chance of being at or below this.';
 COMMENT ON COLUMN forecasts.p90 IS 'The price has a 90% chance of being at or below this.';
 COMMENT ON COLUMN forecasts.p95 IS 'The price has a 95% chance of being at or below this.';
 COMMENT ON COLUMN forecasts.unit IS 'The unit, where the source or the settings give one.';
@@ -58,7 +58,7 @@ COMMENT ON COLUMN forecast_history.p40 IS 'The price has a 40% chance of being a
 COMMENT ON COLUMN forecast_history.p50 IS 'The price has a 50% chance of being at or below this.';
 COMMENT ON COLUMN forecast_history.p60 IS 'The price has a 60% chance of being at or below this.';
 COMMENT ON COLUMN forecast_history.p70 IS 'The price has a 70% chance of being at or below this.';
-COMMENT ON COLUMN forecast_history.p80 IS 'The price has a 80% chance of being at or below this.';
+COMMENT ON COLUMN forecast_history.p80 IS 'The price has an 80% chance of being at or below this.';
 COMMENT ON COLUMN forecast_history.p90 IS 'The price has a 90% chance of being at or below this.';
 COMMENT ON COLUMN forecast_history.p95 IS 'The price has a 95% chance of being at or below this.';
 COMMENT ON COLUMN forecast_history.origin IS 'The last period that was known when the forecast was made.';
@@ -244,9 +244,16 @@ SELECT series, period, value, replace(status, 'partial', 'provisional') AS statu
 FROM data.known_at(CAST(date AS DATE) + INTERVAL 1 DAY - INTERVAL 1 MICROSECOND);
 COMMENT ON MACRO TABLE history_as_of IS 'history as it was known at the end of a day, in UTC.';
 
--- Takes a date, a timestamp, or text such as '2025-03' or '2025'.
-CREATE MACRO data.month_of(given) AS
-CAST(left(CAST(given AS VARCHAR) || '-01', 7) || '-01' AS DATE);
+-- Takes a date, a timestamp, or text such as '2025-03', '2025-Q2' or '2025'.
+CREATE MACRO data.month_of(given) AS TRY_CAST(concat(
+    nullif(regexp_extract(CAST(given AS VARCHAR), '^(\d{4})(?:$|[-/](?:\d\d?(?:$|[-/])|[Qq][1-4]$))', 1), ''),
+    '-',
+    CASE upper(substr(CAST(given AS VARCHAR), 6))
+        WHEN '' THEN '1' WHEN 'Q1' THEN '1' WHEN 'Q2' THEN '4' WHEN 'Q3' THEN '7' WHEN 'Q4' THEN '10'
+        ELSE regexp_extract(CAST(given AS VARCHAR), '^\d{4}.(\d+)', 1)
+    END,
+    '-1'
+) AS DATE);
 
 CREATE MACRO price_at(series, period) AS coalesce(
     (SELECT any_value(value_) FROM data.monthly_prices WHERE series_ = series AND month_ = data.month_of(period)),

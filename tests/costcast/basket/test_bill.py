@@ -1,0 +1,142 @@
+from datetime import date
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from cfmodels.history import month_text, to_month
+from costcast.basket import sheet
+from costcast.basket.bill import read_bill
+from flows.errors import UsageError
+
+HEAD = "item,series,quantity,unit_price,start,end"
+LINE = "Bar,rebar,1200,3.5,2026-03,2027-08"
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("bill") / "bill.csv"
+
+    def read(content, **options):
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_bill(path, to_month("2026-01"), **options)
+
+    return read
+
+
+def summary(bill):
+    lines = bill.lines
+    months = map(month_text, lines.start), map(month_text, lines.end)
+    return list(zip(bill.items, lines.series, lines.cost, *months, strict=True))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{HEAD}\n{LINE}",
+        f"{HEAD}\r\n{LINE}\r\n".encode("utf-16"),
+        "Description;Index;Qty;Unit price (€/t);From;To\nBar;rebar;1.200;3,50 €;15.03.2026;31.08.2027",
+        'End,Start,Rate,Quantity,Series,Item,Unit\nAug-27,Mar 2026,$3.50,"1,200",rebar,Bar,t',
+        "材料名称,价格指数,数量,单价（元）,开始,结束\nBar,rebar,1200,3.5,2026年3月,2027年8月".encode("gbk"),
+        f"Tender 7\n\n{HEAD}\n,,t,$,month\nSteel\n{LINE}\n{HEAD}\nSubtotal steel,,,4200\nTotal:,,1200,3.5",
+        f"{HEAD}\nBar,rebar,1200,3.5,46082,8/31/2027",
+    ],
+)
+def test_a_bill_as_people_save_it_reads_as_the_clean_one(read, content):
+    assert summary(read(content)) == [("Bar", "rebar", 4200, "2026-03", "2027-08")]
+
+
+def test_a_workbook_is_searched_for_the_bill(read, tmp_path):
+    book = Workbook()
+    book.active.append(["Cover"])
+    for title, quantity in (("Main", 1.125), ("Option", 2)):
+        tab = book.create_sheet(title)
+        tab.append([*HEAD.split(","), "Annual rate %"])
+        tab.append(["Bar", None, quantity, 8, date(2026, 3, 9), date(2027, 8, 1), 0.04])
+    book.save(tmp_path / "bill.xlsx")
+    content = (tmp_path / "bill.xlsx").read_bytes()
+    bill = read(content)
+    assert (*summary(bill)[0], *bill.lines.annual_rate) == ("Bar", "", 9, "2026-03", "2027-08", 0.04)
+    assert "not bill.csv, sheet 'Option'" in bill.notes[0]
+    assert read(content, sheet_name="option").lines.cost == [16]
+
+
+def test_what_is_passed_over_is_said_and_a_total_station_is_kept(read):
+    bill = read(f"{HEAD},anual_rate\nSteel\n{LINE}\nTotal station,,2,50\nTotal,,,4300")
+    assert summary(bill)[1] == ("Total station", "", 100, "2026-01", "2026-01")
+    assert bill.notes == [
+        "Columns not used: anual_rate.",
+        "Passed over as titles, sums or notes: row 2 'Steel', row 5 'Total'.",
+    ]
+
+
+def test_a_quarter_or_a_year_covers_all_its_months(read):
+    assert summary(read(f"{HEAD}\nBar,rebar,1,1,2026-Q2,2027"))[0][3:] == ("2026-04", "2027-12")
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"), [("", "4%"), ("", "4"), ("", "0.04"), (" (%)", "4"), ("", '"4,0 %"')]
+)
+def test_a_rate_is_a_percentage_or_a_share_and_replaces_the_series(read, heading, cell):
+    lines = read(f"{HEAD},annual_rate{heading}\n{LINE},{cell}").lines
+    assert (lines.annual_rate[0], lines.series[0]) == (0.04, "")
+
+
+def test_options_settle_what_is_ambiguous(read):
+    bill = read(
+        f"{HEAD.replace(',', ';')}\nBar;rebar;1.200;2;01/03/2026;02/04/2026", decimal=",", day_first=False
+    )
+    assert summary(bill) == [("Bar", "rebar", 2400, "2026-01", "2026-02")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (HEAD, "no lines"),
+        ("item,series,quantity,start,end\n", "row 1: no column is headed unit_price"),
+        (f"{HEAD},Quantity\n{LINE},1", "two columns are headed quantity"),
+        (f"{HEAD}\n{LINE}\n\nBar,rebar,,3,2026-03,2026-04", r"row 4 \(quantity\): it has no number"),
+        (f"{HEAD}\nBar,rebar", r"row 2 \(quantity\)"),
+        (f"{HEAD}\nBar,rebar,1,dear,2026-03,2026-04", r"\(unit_price\): 'dear' is not a number; correct it$"),
+        (f"{HEAD}\nBar,rebar,1e300,1e300,2026-03,2026-04", "cost is over"),
+        (f"{HEAD}\nBar,rebar,1,200,3,2026-03,2026-04", "more cells than there are headings"),
+        (f"{HEAD}\nBar,rebar,1,1,,", r"\(start\): it is blank"),
+        (f"{HEAD}\nBar,rebar,1,1,2026-03,", r"\(end\): it is blank"),
+        (f"{HEAD}\nBar,rebar,1,1,2026-03,2026-02", "before the start"),
+        (f"{HEAD}\nBar,rebar,1,1,2026-03,2199-02", "over 100 years"),
+        (f"{HEAD}\n{LINE}\nBar,rebar,1,1,2026-03,soon", r"row 3 \(end\): 'soon' is not a month"),
+        (f"{HEAD}\nBar,rebar,1,1,01/03/2026,02/04/2026", "give --day-first or --month-first"),
+        (f"{HEAD.replace(',', ';')}\nBar;rebar;1.200;2;2026;2026", "could be 1.2 or 1200; give --decimal"),
+        (f"{HEAD},annual_rate\n{LINE},4\n{LINE},0.5", "row 3 .* could be 0.5% or 50%"),
+        (f"{HEAD},annual_rate\n{LINE},-100%", "above -100%"),
+        (f"{HEAD},carrying_cost\n{LINE},-1%", "cannot be negative"),
+        (f"{HEAD},curve\n{LINE},mudpoint", "Did you mean 'midpoint'"),
+    ],
+)
+def test_a_fault_names_its_place_and_cause(read, content, message):
+    with pytest.raises(UsageError, match=message):
+        read(content)
+
+
+def test_a_bill_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(sheet, "MAX_LINES", 2)
+    with pytest.raises(UsageError, match="3 rows, over the limit of 2"):
+        read("\n".join([HEAD, LINE, LINE, LINE]))
+
+
+CELLS = st.sampled_from(
+    ["", "1", "-2.5", "4%", "2026-03", "2027", "n/a", "Total", "rebar", "13/01/2026", '"']
+)
+
+
+@given(st.lists(st.lists(CELLS, min_size=5, max_size=8), min_size=1, max_size=2))
+def test_any_rows_are_read_whole_or_refused(read, rows):
+    try:
+        lines = read("\n".join([f"{HEAD},annual_rate", LINE, *map(",".join, rows)])).lines
+    except UsageError as error:
+        assert "bill.csv" in str(error)
+    else:
+        assert np.isfinite(lines.cost).all() and (lines.start <= lines.end).all()

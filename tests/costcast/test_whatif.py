@@ -1,0 +1,78 @@
+import io
+import sys
+
+import pandas as pd
+import pytest
+
+from costcast.changes import parse_change
+from costcast.cli import main
+from flows.errors import UsageError
+from tests.projects import Folder, walks
+
+
+@pytest.mark.parametrize(
+    ("text", "change"),
+    [("cement=+10%", ("cement", 0.1)), ("a=b = −2,5 %", ("a=b", -0.025)), ("水泥=5％", ("水泥", 0.05))],
+)
+def test_a_change_is_a_name_and_a_percentage(text, change):
+    assert parse_change(text, "") == change
+
+
+@pytest.mark.parametrize("text", ["cement", "=5%", "a=10", "a=nan%", "a=1,000%", "a=-100%", "a=99999%"])
+def test_anything_else_is_refused(text):
+    with pytest.raises(UsageError, match=text):
+        parse_change(text, "")
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    project = Folder(tmp_path_factory.mktemp("whatif") / "project")
+    project.configure(
+        '[series.mix]\ninputs = ["cement", "sand"]\nmodels = ["drift", "pinn"]\n'
+        '[series.output]\ndrivers = ["sand"]\nmodels = ["drift", "svr"]'
+    )
+    prices = walks("cement", "sand", first="2018-01")
+    project.write(prices.assign(mix=0.6 * prices["cement"] + 0.4 * prices["sand"], output=3 * prices["sand"]))
+    project.run("2025-01-20")
+    return project.root
+
+
+@pytest.fixture
+def whatif(root, monkeypatch, capsys):
+    monkeypatch.delenv("COSTCAST_DEBUG", raising=False)
+
+    def run(command, status=0):
+        monkeypatch.setattr(sys, "argv", ["costcast", "whatif", "-C", str(root), *command.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("whatif")
+class TestWhatIf:
+    def test_a_dearer_input_passes_through_by_about_its_share(self, whatif):
+        table = pd.read_csv(io.StringIO(whatif("mix cement=+10% --csv").out))
+        assert list(table) == ["period", "baseline", "scenario", "change"]
+        assert table["period"][0] == "2025-01-01" and table["change"].between(0.04, 0.08).all()
+
+    def test_only_a_change_beyond_what_was_seen_is_called_an_extrapolation(self, whatif):
+        small, large = (whatif(f"output sand={change}").out for change in ("+0.1%", "+50%"))
+        assert "output by the SVR" in small and "extrapolation" not in small
+        assert "extrapolation" in large
+
+    @pytest.mark.parametrize(
+        ("command", "message"),
+        [
+            ("mux cement=+1%", "Did you mean 'mix'"),
+            ("mix cemnt=+1%", "Did you mean 'cement'"),
+            ("cement sand=+1%", "basket --assume"),
+            ("mix sand=+1% sand=+2%", "named twice"),
+        ],
+    )
+    def test_a_wrong_call_exits_2_with_its_remedy(self, whatif, command, message):
+        assert message in whatif(command, status=2).err
