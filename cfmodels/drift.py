@@ -3,21 +3,31 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from cfmodels.history import Bools, Floats
 
-Z90 = 1.2816
-LEAST_SPREAD = 0.001  # a price that has never moved has no range, and rounding is no shock
-SHOCK = 3.2
-SLACK, BIAS = 0.5, 4.0  # the CUSUM's allowance and its limit, in standard deviations
-WINDOW, OUTSIDE = 12, 7
+Z90, Z95 = 1.2816, 1.6449
+LEAST_SPREAD = 0.001  # rounding is no shock
+FIRST_MOVE = 0.01  # stands in for the usual move of a price that has never moved
+MEMORY = 60  # past changes that say what is usual for a series
+STICKY = 1 / 3  # a price that stands still this often is judged by the size of its moves
+SEASONAL = 0.85  # a season counts if allowing for it shrinks the moves to this share
+FATTEST = 1.5  # the most that fat tails widen the limits
+SHOCK = 2.65
+SLACK, BIAS, CLIP = 0.5, 4.0, 2.5  # the CUSUM's allowance, its limit and the most that one error adds
+WINDOW = 12
+OUTSIDE = (8, 5, 3)  # actuals of a window outside the 80% range: to open, to open if wild, and to resolve
+WILD = 2.5  # the variance of a window's surprises, where 1 is expected
+TOO_WIDE = (3.0, 2.0)  # the range over the errors' own spread: to open, and to resolve
 
 
 class Record(NamedTuple):
-    """A row for each actual, oldest first, with the last forecast that was published before it."""
+    """A row for each actual, oldest first, with the last forecast that was published before it, or NaN."""
 
-    horizon: NDArray[Any]
+    origin: Floats  # any number that tells one origin from another
+    horizon: Floats
     actual: Floats
     p10: Floats
     p50: Floats
@@ -25,41 +35,109 @@ class Record(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """What was the case after each actual."""
+    """What was the case after each actual. Later rows change nothing about earlier ones."""
 
     surprise: Floats  # the error that is new in this period, in standard deviations
     is_shock: Bools
     bias: Floats  # 1 in a run of actuals above the forecast, -1 below, else 0
-    is_volatile: Bools
+    volatility: Floats  # 1 while the ranges are too narrow, -1 while they are far too wide, else 0
 
 
-def judge(record: Record) -> Verdict:
-    surprise = _surprises(record)
-    bias = _bias(surprise)
-    outside = np.convolve(np.abs(surprise) > Z90, np.ones(WINDOW))[: len(surprise)]
-    return Verdict(surprise, np.abs(surprise) > SHOCK, bias, _held(outside, OUTSIDE, OUTSIDE - 3))
+class Habit(NamedTuple):
+    """How a price had moved before each row."""
+
+    move: Floats  # the root mean square of its moves, beyond its trend
+    unseasonal: Floats  # the same, beyond its season too
+    allowance: Floats  # 1 after many normal moves; more after few, or where some were far larger than most
+    is_sticky: Bools
 
 
-def _surprises(record: Record) -> Floats:
-    """Months that arrive together share one forecast, so each counts only what it adds to the error."""
+def judge(record: Record, per_year: int = 12) -> Verdict:
+    error, spread, periods = _news(record)
+    habit = _habit(record.actual, per_year)
+    # The published range tells how much of a seasonal swing the forecast foresees.
+    usual = np.clip(spread, habit.unseasonal * np.sqrt(periods), habit.move * np.sqrt(periods))
+    # A range is tight around a sticky price and wide after a shock, so the price's own habit has a say.
+    scale = np.sqrt(np.maximum(spread, usual) * usual) * habit.allowance
+    surprise = np.nan_to_num(error / np.maximum(scale, LEAST_SPREAD))
+    is_shock = (np.abs(surprise) > SHOCK) & (np.abs(error) > Z95 * spread)
+    is_narrow = _is_too_narrow(error, spread, surprise)
+    is_wide = _is_too_wide(error, spread) & ~habit.is_sticky & ~is_narrow
+    return Verdict(surprise, is_shock, _bias(surprise), 1.0 * is_narrow - is_wide)
+
+
+def _news(record: Record) -> tuple[Floats, Floats, Floats]:
+    """Each log error, its published standard deviation, and the periods that it covers.
+
+    Months that arrive together share one forecast, so each counts only what it adds to the error.
+    """
     error = np.log(record.actual / record.p50)
-    spread = np.maximum(np.log(record.p90 / record.p10) / (2 * Z90), LEAST_SPREAD)
-    follows = np.flatnonzero((np.diff(record.horizon) == 1) & (record.horizon[1:] > 1)) + 1
+    spread = np.log(record.p90 / record.p10) / (2 * Z90)
+    periods = record.horizon.copy()
+    follows = np.flatnonzero(np.diff(record.origin) == 0) + 1
     error[follows] -= error[follows - 1]
-    spread[follows] /= np.sqrt(record.horizon[follows])
-    return error / spread
+    periods[follows] -= periods[follows - 1]
+    return error, spread * np.sqrt(periods / record.horizon), periods
+
+
+def _habit(actual: Floats, per_year: int) -> Habit:
+    changes = _windows(np.diff(np.log(actual), prepend=[np.nan, np.nan])[:-1], MEMORY)
+    has_moved = np.abs(changes) > 1e-9
+    is_sticky = (np.abs(changes) <= 1e-9).sum(axis=1) > STICKY * np.isfinite(changes).sum(axis=1)
+    trend = np.where(is_sticky, 0, _mean(changes))
+    sizes = np.sort(np.nan_to_num(np.abs(changes - trend[:, None]) * has_moved))
+    # One earlier shock must not hide the next, unless the price has hardly ever moved otherwise.
+    sizes[:, -1] = np.where(has_moved.sum(axis=1) > 2, sizes[:, -2], sizes[:, -1])
+    sizes[sizes == 0] = np.nan
+    move = np.nan_to_num(np.sqrt(_mean(sizes**2)), nan=FIRST_MOVE)
+    tails = np.clip(np.nan_to_num(2 / np.pi * (move / _mean(sizes)) ** 2), 1, FATTEST)
+    doubt = 1 + 2 / np.maximum(has_moved.sum(axis=1), 4)  # about Student's t over the normal, at SHOCK
+    yearly = changes[:, per_year:] - changes[:, :-per_year]
+    has_seasons = ~is_sticky & (np.isfinite(yearly).sum(axis=1) >= per_year)
+    unseasonal = np.sqrt(_mean(yearly**2) / 2)
+    has_seasons &= unseasonal < SEASONAL * move
+    return Habit(move, np.where(has_seasons, unseasonal, move), tails * doubt, is_sticky)
 
 
 def _bias(surprise: Floats) -> Floats:
     """A two-sided CUSUM. One shock is clipped, so that it cannot pass for a run."""
-    sums = np.zeros((len(surprise) + 1, 2))
-    for row, value in enumerate(np.clip(surprise, -2.5, 2.5)):
-        sums[row + 1] = np.clip(sums[row] + np.array([value, -value]) - SLACK, 0, BIAS + 1)
-    return 1.0 * _held(sums[1:, 0], BIAS, BIAS / 3) - _held(sums[1:, 1], BIAS, BIAS / 3)
+    sums = [(0.0, 0.0)]
+    for value in np.clip(surprise, -CLIP, CLIP).tolist():
+        up, down = sums[-1][0] + value - SLACK, sums[-1][1] - value - SLACK
+        sums.append((min(max(up, 0), BIAS + 1), min(max(down, 0), BIAS + 1)))
+    above, below = (_held(side >= BIAS, side <= BIAS / 3) for side in np.array(sums[1:]).T)
+    return 1.0 * above - below
 
 
-def _held(statistic: Floats, opens: float, closes: float) -> Bools:
-    """Open from reaching one limit until falling to the other, so that an alert does not flicker."""
-    rows = np.arange(len(statistic))
-    opened = np.maximum.accumulate(np.where(statistic >= opens, rows, -1))
-    return opened > np.maximum.accumulate(np.where(statistic <= closes, rows, -1))
+def _is_too_narrow(error: Floats, spread: Floats, surprise: Floats) -> Bools:
+    outside = np.nansum(_windows(np.abs(error) > Z90 * np.maximum(spread, LEAST_SPREAD), WINDOW), axis=1)
+    # Differences leave out a new trend, which is a bias.
+    swings = np.diff(np.clip(surprise, -CLIP, CLIP), prepend=0) ** 2 / 2
+    is_wild = np.nansum(_windows(swings, WINDOW), axis=1) >= WILD * WINDOW
+    many, some, few = OUTSIDE
+    return _held((outside >= many) | (outside >= some) & is_wild, outside <= few)
+
+
+def _is_too_wide(error: Floats, spread: Floats) -> Bools:
+    shares = np.maximum(np.abs(error), LEAST_SPREAD) / np.maximum(spread, LEAST_SPREAD)
+    excess = _windows(shares**2, WINDOW).mean(axis=1) ** -0.5
+    return _held(excess >= TOO_WIDE[0], ~(excess > TOO_WIDE[1]))
+
+
+def _held(opens: Bools, closes: Bools) -> Bools:
+    """Open from reaching one limit until falling to a lower one, so that an alert does not flicker."""
+    rows = np.arange(len(opens))
+    return np.maximum.accumulate(np.where(opens, rows, -1)) > np.maximum.accumulate(
+        np.where(closes, rows, -1)
+    )
+
+
+def _windows(values: NDArray[Any], length: int) -> Floats:
+    """A row for each value, ending in it, and NaN before the first."""
+    return sliding_window_view(np.r_[np.full(length - 1, np.nan), values], length)
+
+
+def _mean(rows: Floats) -> Floats:
+    """Of each row's known values; unlike nanmean, without a warning where there are none."""
+    counts = np.isfinite(rows).sum(axis=1)
+    return np.nansum(rows, axis=1) / np.where(counts, counts, np.nan)

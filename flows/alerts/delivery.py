@@ -1,6 +1,9 @@
 """Sending one digest a run to each destination, through Apprise, and calling the heartbeat."""
 
+import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from cfingest.batch import SourceError
@@ -11,8 +14,21 @@ from flows.project import Project
 from flows.run import Run, digest, now
 from flows.settings import SEVERITIES, Destination
 
-DETAILED = 30  # alerts that a digest spells out; of the rest it gives the kinds and counts
+DETAILED = 30  # alerts that a digest spells out; the rest it names
 HEARTBEAT_SECONDS = 20
+NOTIFY_TYPES = {"info": "info", "warning": "warning", "critical": "failure"}  # Apprise's, for icon and colour
+MENTION = re.compile(r"@(?=(?:everyone|here|channel|all)\b)")  # some chats act on these even in plain text
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """Apprise and the HTTP libraries log addresses, and any part of one may be a secret."""
+    before = logging.root.manager.disable
+    logging.disable()
+    try:
+        yield
+    finally:
+        logging.disable(before)
 
 
 def check_destinations(run: Run) -> None:
@@ -39,8 +55,9 @@ def notify(run: Run) -> bool:
             continue
         has_tried = True
         # Marked only after sending: a crash between the two repeats the digest, with the same ids.
-        if problem := _send(number, destination, *write_digest(run.project.root.name, alerts)):
-            run.problems.append(f"{problem}; its {len(alerts):,} alerts are sent again at the next run")
+        worst = max((alert["severity"] for alert in alerts), key=SEVERITIES.index)
+        if problem := _send(number, destination, *write_digest(run.project.root.name, alerts), worst):
+            run.problems.append(f"{problem}; its alerts ({len(alerts):,}) are sent again at the next run")
         else:
             run.db.run("alerts.delivered", destination=key, moment=now())
     return has_tried
@@ -52,10 +69,11 @@ def send_test(project: Project) -> Iterator[tuple[str, bool]]:
         raise UsageError("There is no destination to test. Add one under [alerts], as urls = [...].")
     for number, destination in enumerate(project.settings.alerts.destinations, 1):
         title = f"Costcast {project.root.name}: test alert"
-        problem = _send(number, destination, title, "This is a test. Alerts will arrive here.")
+        problem = _send(number, destination, title, "This is a test. Alerts will arrive here.", "info")
         yield problem or f"{_name(number, destination)} took the test alert", not problem
 
 
+@_unlogged()
 def call_heartbeat(run: Run) -> None:
     """A monitor that misses this call raises the alarm itself, so a failure here is only noted."""
     if url := run.settings.alerts.heartbeat_url:
@@ -80,14 +98,23 @@ def write_digest(project: str, alerts: Sequence[Mapping[str, Any]]) -> tuple[str
         about = f" - {alert['title']}" if alert["title"] else ""
         since = f", resolved {alert['resolved_at']:%Y-%m-%d}" if alert["resolved_at"] else ""
         footer = f"(alert {alert['alert_id']}, raised {alert['raised_at']:%Y-%m-%d}{since})"
-        lines.append(f"{alert['severity'].upper()}: {alert['kind']}{about}\n{alert['message']}\n{footer}")
-    rest = [alert["kind"] for alert in ordered[DETAILED:]]
-    if rest:
-        kinds = ", ".join(f"{rest.count(kind):,} {kind}" for kind in dict.fromkeys(rest))
-        lines.append(
-            f"And {len(rest):,} more ({kinds}). They are all in the report and in the view `alerts`."
-        )
-    return title, "\n\n".join(lines)
+        heading = f"{alert['severity'].upper()}: {alert['kind']}{about}"
+        lines.append(f"{_plain(heading)}\n{_plain(alert['message'])}\n{footer}")
+    if rest := ordered[DETAILED:]:
+        lines.append(f"And {len(rest):,} more, which are in full in the view `alerts`:")
+        for severity, kind in dict.fromkeys((alert["severity"], alert["kind"]) for alert in rest):
+            named = [
+                f"{alert['subject']} ({alert['alert_id']})"
+                for alert in rest
+                if (alert["severity"], alert["kind"]) == (severity, kind)
+            ]
+            lines.append(_plain(f"{severity.upper()}: {kind}: {', '.join(named)}"))
+    return _plain(title), "\n\n".join(lines)
+
+
+def _plain(text: str) -> str:
+    """A name from a file or a web page cannot start a line of its own, or call a whole channel."""
+    return MENTION.sub("@\N{ZERO WIDTH SPACE}", " ".join(text.splitlines()))
 
 
 def _address(destination: Destination) -> str:
@@ -103,19 +130,25 @@ def _name(number: int, destination: Destination) -> str:
     return f"alert destination {number}" + (f" ({scheme}://)" if found and scheme.isalnum() else "")
 
 
+@_unlogged()
 def _client(number: int, destination: Destination) -> Any:
     import apprise
 
-    apprise.logger.disabled = True  # it logs addresses
     client = apprise.Apprise()
     if not client.add(_address(destination)):
         raise UsageError(f"[alerts]: {_name(number, destination)} is not a valid Apprise URL")
     return client
 
 
-def _send(number: int, destination: Destination, title: str, body: str) -> str | None:
-    client = _client(number, destination)
+@_unlogged()
+def _send(number: int, destination: Destination, title: str, body: str, severity: str) -> str | None:
+    """What went wrong, if anything. One destination's trouble never keeps a message from the others."""
+    try:
+        client = _client(number, destination)
+    except UsageError as error:
+        return str(error)
     for service in client:
         service.overflow_mode = "split"  # chat services cap a message's length
-    is_sent = bool(client.notify(title=title, body=body, body_format="text"))
-    return None if is_sent else f"{_name(number, destination)} could not be reached, or refused the message"
+    if client.notify(title=title, body=body, body_format="text", notify_type=NOTIFY_TYPES[severity]):
+        return None
+    return f"{_name(number, destination)} could not be reached, or refused the message"

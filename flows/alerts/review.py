@@ -11,7 +11,7 @@ def review(run: Run) -> None:
         check_standing_data(run)
         reconcile(run, ["model"], _model_failures(run))
         last = run.mark("review") or {"run_id": 0, "state": None}
-        state = digest(run.record_state(), run.mark("forecast"))
+        state = digest(run.record_state(), run.mark("forecast"), run.settings.alerts.outlook_pct)
         if state != last["state"]:
             from flows.alerts.drift import check_drift
 
@@ -27,8 +27,9 @@ def _model_failures(run: Run) -> list[Finding]:
             "model",
             one["model"],
             "warning",
-            f"Model '{one['model']}' failed on {one['count']:,} series, such as {one['series']}: {one['reason']}. "
-            "The other models, or the last good forecast, stand in. The view model_skips lists them all.",
+            f"Model '{one['model']}' failed on {one['count']:,} series, such as {one['series']}: "
+            f"{one['reason']}. The other models, or the last good forecast, stand in. "
+            "The view model_skips lists them all.",
             is_about_series=False,
         )
         for one in run.db.records("alerts.model_failures")

@@ -17,9 +17,8 @@ INSERT INTO outbox SELECT alert_id, destination, NULL FROM given ANTI JOIN outbo
 DELETE FROM outbox WHERE delivered_at IS NULL AND NOT list_contains($kept::VARCHAR[], destination);
 
 -- name: undelivered
--- What is owed to someone and has reached no one, as when a destination's address was wrong.
-SELECT * FROM alerts
-WHERE alert_id IN (SELECT alert_id FROM outbox GROUP BY alert_id HAVING count(delivered_at) = 0);
+-- What is still owed to someone, so that a destination whose address is corrected inherits it.
+SELECT * FROM alerts WHERE alert_id IN (SELECT alert_id FROM outbox WHERE delivered_at IS NULL);
 
 -- name: owed
 SELECT alerts.*, title FROM outbox JOIN alerts USING (alert_id) LEFT JOIN catalog USING (series)
@@ -90,35 +89,52 @@ pairs AS (
 SELECT series, arg_max(new_name, likeness - distance) AS new_name FROM pairs GROUP BY series ORDER BY series;
 
 -- name: track
--- Each actual with the first forecast from the last origin before it: what people really had in hand.
-SELECT series, period, origin, horizon, actual, p10, p50, p90,
-    period > coalesce(judged.origin_, period) AS is_new
-FROM forecast_record
-LEFT JOIN (SELECT series, max(origin) AS origin_ FROM forecasts WHERE run_id <= $since GROUP BY series) AS judged USING (series)
-WHERE is_scored AND actual > 0 AND series IN (SELECT series FROM wanted)
-QUALIFY row_number() OVER (PARTITION BY series, period ORDER BY horizon) = 1
+-- Each actual, with the last forecast that was published before it, if there was one. A forecast is read as a
+-- change from its origin, so that a revised or corrected origin does not count against it.
+WITH actuals AS (
+    SELECT series, period, value AS actual FROM known_at('infinity')
+    WHERE status IN ('final', 'provisional') AND value > 0 AND series IN (SELECT series FROM wanted)
+),
+in_hand AS (
+    SELECT series, period, origin, horizon, last_price, p10, p50, p90
+    FROM forecasts SEMI JOIN actuals USING (series, period)
+    QUALIFY row_number() OVER (PARTITION BY series, period ORDER BY run_id DESC) = 1
+),
+restated AS (
+    SELECT series, period, origin, horizon, COLUMNS('^p\d\d$') * start / last_price
+    FROM in_hand JOIN (SELECT series, period AS origin, actual AS start FROM actuals) USING (series, origin)
+)
+SELECT series, period, epoch(restated.origin) AS origin, horizon::DOUBLE AS horizon, actual, p10, p50, p90,
+    -- The newest arrival, and any other that no check has seen yet.
+    coalesce(restated.origin >= least(judged, max(restated.origin) OVER (PARTITION BY series)), false) AS is_fresh
+FROM actuals
+LEFT JOIN restated USING (series, period)
+LEFT JOIN (SELECT series, max(origin) AS judged FROM forecasts WHERE run_id <= $since GROUP BY series) USING (series)
+WHERE series IN (SELECT series FROM restated)
 ORDER BY series, period;
 
 -- name: outlooks
--- The standing forecast a year ahead, and the one before it for the same period, or for its own last.
-WITH now AS (
-    SELECT series, run_id, period, p50, step FROM forecast_record JOIN standing USING (series, run_id)
-    JOIN (SELECT series, step FROM catalog) USING (series)
-    WHERE horizon * step <= 12
-    QUALIFY row_number() OVER (PARTITION BY series ORDER BY horizon DESC) = 1
-),
-before AS (
-    SELECT series, earlier.p50 AS was FROM now JOIN forecast_record AS earlier USING (series)
-    WHERE earlier.run_id <= $since AND earlier.run_id < now.run_id AND earlier.period <= now.period
-    QUALIFY row_number() OVER (PARTITION BY series ORDER BY earlier.run_id DESC, earlier.period DESC) = 1
-)
-SELECT series, step, period, p50, was, run_id > $since AS is_new FROM now LEFT JOIN before USING (series);
+-- The standing forecast a year ahead, or as far as it goes.
+SELECT series, step, period, p50 FROM forecasts JOIN standing USING (series, run_id)
+JOIN (SELECT series, step FROM catalog) USING (series)
+WHERE horizon * step <= 12
+QUALIFY row_number() OVER (PARTITION BY series ORDER BY horizon DESC) = 1;
+
+-- name: outlook_moves
+-- Beside it, the last forecast from an earlier origin, or else the first of all, for a period that both cover.
+SELECT series, step, period, now.p50, earlier.p50 AS was
+FROM (FROM forecast_record SEMI JOIN standing USING (series, run_id)) AS now
+JOIN forecast_record AS earlier USING (series, period)
+JOIN (SELECT series, step FROM catalog) USING (series)
+WHERE now.horizon * step <= 12 AND earlier.run_id < now.run_id AND earlier.origin <= now.origin
+QUALIFY row_number() OVER (
+    PARTITION BY series ORDER BY if(earlier.origin < now.origin, earlier.run_id, -earlier.run_id) DESC, period DESC
+) = 1;
 
 -- name: watched_details
-SELECT series, model, kind, term, value, period, y, low, high, step
+SELECT series, model, kind, term, value, period, y, low, high, note, step
 FROM details JOIN (SELECT series, step FROM catalog) USING (series)
-WHERE kind IN ('parting', 'input_range') AND (value < low OR value > high)
-ORDER BY series, period;
+WHERE kind IN ('parting', 'input_range') ORDER BY series, model, kind, term, period;
 
 -- name: model_failures
 SELECT model, count(*) AS count, min(series) AS series, arg_min(reason, series) AS reason
