@@ -34,11 +34,13 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
         if wanted is not None
     }
     taken = {*layout.down, *layout.across, *declared_values, *declared_keys, *described.values()}
+    # Where any column may be a series, one with some numbers must not be dropped as text.
+    least = 0.25 if layout.down and not any(map(vocabulary.is_price, header.headings)) else 0.5
     numeric, keys, spare = [], {}, []
     for column in sorted(set(range(layout.grid.width)) - taken):
         heading, cells = header.headings[column], _sample(layout, rows, column, settings)
         role = vocabulary.role_of(heading)
-        is_numeric = 2 * sum(map(is_number, cells)) >= len(cells)
+        is_numeric = sum(map(is_number, cells)) >= least * len(cells)
         if role in ("unit", "currency", "tax", "status", "published"):
             described.setdefault(role, column)
         elif role in KEY_ROLES and not (cells and is_numeric and role in ("region", "seller")):

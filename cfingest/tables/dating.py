@@ -54,6 +54,9 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
     is_quarter = role_of(layout.header.headings[layout.down[-1]]) == "quarter"
     labels = Labels(codes, [_join(cells, is_quarter) for cells in combinations])
 
+    if 0 < sum(map(is_part_of_year, labels.texts)) < len(labels.texts) and not layout.across:
+        labels = _carry_years(labels)
+
     is_dated = labels.test(lambda text: is_period(text) or parse_serial(text) or is_part_of_year(text))
     if is_dated.all():
         return rows, labels
@@ -67,6 +70,21 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
         raise grid.error(rows[index], layout.down[-1], f"{problem}; correct it, or set `skip_rows`")
     note_rows(layout, rows[~is_dated], "no period", skipped)
     return rows[is_dated], labels[is_dated]
+
+
+def _carry_years(labels: Labels) -> Labels:
+    """`2024 Jan`, `Feb`, `Mar`: a year stands until the next, if the periods then run one way."""
+    year, texts = "", []
+    for text in (labels.texts[code] for code in labels.codes):
+        if period := parse_period(text):
+            year = str(period[0].year)
+        texts.append(f"{year} {text}" if year and is_part_of_year(text) else text)
+    return Labels(np.arange(len(texts)), texts) if _run_one_way(texts) else labels
+
+
+def _run_one_way(texts: Sequence[str]) -> bool:
+    days = [period[0] for period in map(parse_period, dict.fromkeys(texts)) if period and period[1] != "year"]
+    return days in (sorted(days), sorted(days, reverse=True))
 
 
 def _join(cells: Sequence[str], is_quarter: bool) -> str:
@@ -110,7 +128,8 @@ def date_cells(
     ]
     if all(map(is_part_of_year, texts)):
         year = _date_bulletin(layout, None, settings, titles)[0].year
-        texts = [_join([str(year), text], False) for text in texts]
+        dated = [_join([str(year), text], False) for text in texts]
+        texts = dated if _run_one_way(dated) else texts  # `Dec`, `Jan` are of two years
     try:
         found = parse_periods(texts, settings.day_first)
         if None in found:
@@ -138,9 +157,9 @@ def date_cells(
 
 def _date_bulletin(layout: Layout, column: int | None, settings: TableSettings, titles: list[str]) -> Period:
     """`titles` are the link's text and, last, the file's name or address."""
-    if column is not None and (own := find_period(layout.header.text(column), settings.day_first)):
-        if own[1] != "year":
-            return own
+    own = None if column is None else find_period(layout.header.text(column), settings.day_first)
+    if own and own[1] != "year":
+        return own
     if settings.period and (declared := parse_period(settings.period)):
         return declared
     *links, address = titles

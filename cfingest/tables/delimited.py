@@ -15,6 +15,7 @@ from cfingest.tables.grid import Grid, check_size
 
 _SAMPLE = 1 << 15  # characters; the separator is judged on them, and a longer text goes to Arrow
 _TAB_COMMA = "\x1f"
+_END = "\x1e"  # a last line of our own, which an open quote would swallow
 
 
 def read_delimited(text: str, name: str, separator: str | None = None) -> Grid:
@@ -27,7 +28,8 @@ def read_delimited(text: str, name: str, separator: str | None = None) -> Grid:
     try:
         separator = separator or max("\t;|,，", key=lambda candidate: _regularity(sample, candidate)[0])
         likely_decimal = "." if separator in (",", _TAB_COMMA) else None
-        if len(text) > _SAMPLE and separator.isascii() and f'{separator} "' not in sample:
+        is_regular = '"' not in text or (text.count('"') % 2 == 0 and f'{separator} "' not in sample)
+        if len(text) > _SAMPLE and separator.isascii() and is_regular:
             width = _regularity(text[: max(_SAMPLE, 3 * text.find("\n"))], separator)[1]
             with suppress(pa.ArrowInvalid):  # rows differ in length
                 cells = _read_rectangle(text, separator, width)
@@ -35,9 +37,11 @@ def read_delimited(text: str, name: str, separator: str | None = None) -> Grid:
                 return Grid(
                     cells, len(cells) // width, width, name, likely_decimal=likely_decimal, is_delimited=True
                 )
-        rows = _split(text, separator)
+        *rows, last = _split(f"{text}\n{_END}", separator)
     except csv.Error as error:
         raise SourceError(f"{name} is not a readable table ({error}); look for an unclosed quote") from None
+    if last != [_END]:
+        raise SourceError(f"{name}, row {len(rows) + 1}: a quote is opened and never closed; correct it")
     return Grid.from_rows(rows, name, likely_decimal=likely_decimal, is_delimited=True)
 
 

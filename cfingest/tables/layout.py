@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from cfingest.batch import SourceError
-from cfingest.cells import fold, strip_marks
+from cfingest.cells import fold, quote, strip_marks
 from cfingest.numbers import is_missing, is_number
 from cfingest.periods import is_part_of_year, is_period, parse_period, parse_serial
 from cfingest.tables.grid import Grid
@@ -23,6 +23,7 @@ from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import PERIOD_ROLES, TOTAL, is_beside_price, is_price, role_of, words
 
 _HEAD = 100  # rows; the layout is judged on them
+_MONTH_NUMBERS = [str(month) for month in range(1, 13)]
 
 
 class NoTableError(SourceError):
@@ -31,7 +32,7 @@ class NoTableError(SourceError):
 
 @dataclass(frozen=True)
 class Layout:
-    """A cell's period is its row's `down` cells followed by its column's `across` label. A bulletin has neither."""
+    """A cell's period is in its row's `down` cells and its column's `across` label, unless in a bulletin."""
 
     grid: Grid
     header: Header
@@ -52,12 +53,18 @@ def find_layout(grid: Grid, settings: TableSettings, *, starts_with_header: bool
     across_row, across = _find_across(rows)
     if across and down:
         column, start = down
-        first, labels = rows[start][column], across.values()
-        if not is_part_of_year(first) and not all(map(is_part_of_year, labels)):  # else a year-by-month grid
+        is_month_down, labels = is_part_of_year(rows[start][column]), across.values()
+        if is_month_down:  # a grid only under years; else `M10` is a mortar
+            down = (
+                down
+                if all(re.fullmatch(r"\d{4}(\.0|年)?", strip_marks(text)[0]) for text in labels)
+                else None
+            )
+        elif not all(map(is_part_of_year, labels)):
             # The periods across win if they head the table, over a column of other dates or of codes.
-            is_heading_row = across_row < start and not any(map(any, rows[across_row + 1 : start]))
+            is_heading_row = not any(map(any, rows[across_row + 1 : start])) and len(across) > 1
             is_named = role_of(rows[across_row][column]) in PERIOD_ROLES
-            if is_heading_row and len(across) > 1 and not is_named:
+            if across_row == start or (is_heading_row and not is_named):
                 down = None
             else:
                 across = {}
@@ -100,13 +107,11 @@ def _find_down(rows: Sequence[Row]) -> tuple[int, int] | None:
         cell = rows[start][column]
         if role in PERIOD_ROLES:
             ranked.append((PERIOD_ROLES.index(role) + 10 * is_part_of_year(cell), column, start))
+        elif is_part_of_year(cell):
+            ranked += [(17, column, start)] * (role is None)
         elif not _is_bare(cell) and role not in ("published", "note", "code", "spec"):
-            ranked.append((7 + 10 * is_part_of_year(cell), column, start))
-        elif (
-            column == leftmost
-            and role not in ("code", "serial")
-            and _is_sequence(rows[start:], column)
-        ):
+            ranked.append((7, column, start))
+        elif column == leftmost and role not in ("code", "serial") and _is_sequence(rows[start:], column):
             ranked.append((8, column, start))
     return min(ranked)[1:] if ranked else None
 
@@ -164,6 +169,8 @@ def _find_across(rows: Sequence[Row]) -> tuple[int, dict[int, str]]:
     """The first row of periods with numbers beneath, and its labels by column."""
     for index, row in enumerate(rows[:-1]):
         hits = {c: cell for c, cell in enumerate(row) if cell and (is_period(cell) or is_part_of_year(cell))}
+        if "year" in map(role_of, row[:4]) and set(_MONTH_NUMBERS) <= set(row):
+            return index, {c: f"M{cell:0>2}" for c, cell in enumerate(row) if cell in _MONTH_NUMBERS}
         serials = {c: cell for c, cell in enumerate(row) if parse_serial(cell)}
         if not hits and len(serials) > 2 and _are_neighbours(list(serials.values())):
             hits = serials
@@ -239,7 +246,11 @@ def _lay_across(
 
 
 def _is_aside(heading: str) -> bool:
-    return is_missing(heading) or is_beside_price(heading) or bool(TOTAL.fullmatch(words(heading).rstrip("0123456789 ")))
+    return (
+        is_missing(heading)
+        or is_beside_price(heading)
+        or bool(TOTAL.fullmatch(words(heading).rstrip("0123456789 ")))
+    )
 
 
 def _lay_down(
@@ -289,6 +300,11 @@ def _lay_bulletin(grid: Grid, rows: Sequence[Row], settings: TableSettings) -> L
             return Layout(grid, read_header(rows[:start], main, 0, grid.width), start)
     if not any(map(_has_number, rows)):
         raise NoTableError(f"{grid.place} has no rows with numbers")
+    for index, (row, below) in enumerate(pairwise(rows)):
+        for column, cell in enumerate(below):
+            if cell and role_of(row[column]) in PERIOD_ROLES and _has_number(below, besides=column):
+                problem = f"{quote(cell)} is not a period such as 2026-05; correct it, or set `period_column`"
+                raise NoTableError(*grid.error(index + 1, column, problem).args)
     raise NoTableError(
         f"{grid.place} has no column or row of periods such as 2026-05; set `period_column`, or for a"
         " bulletin `value_columns` and `period`"

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cfingest.cells import CellError, fold
-from cfingest.numbers import is_number
+from cfingest.numbers import is_missing, is_number
 from cfingest.periods import parse_moments
 from cfingest.tables.columns import classify
 from cfingest.tables.dating import Dates, date_cells, date_rows, note_rows
@@ -82,7 +82,7 @@ def take_readings(
     if (column := columns.described.get("published")) is not None:
         releases = Labels.of(grid, column)[rows]
         try:
-            moments = parse_moments(releases.texts, settings.day_first)
+            moments = parse_moments(["" if is_missing(t) else t for t in releases.texts], settings.day_first)
         except CellError as error:
             raise grid.error(rows[releases.first_row(error.index)], column, str(error)) from None
         published = np.array(moments, "datetime64[us]")[releases.codes]

@@ -11,33 +11,36 @@ TaxBasis = Literal["included", "excluded"]
 
 # A heading has the first role whose words it consists of.
 _ROLES = {
-    "published": r"publi(shed|cation)( (at|on|date))?|release(d| date| time)( (at|on))?|date (published|released)"
-    r"|available at|vintage( date)?|realtime start|发布(日期|时间)",
+    "published": r"publi(shed|cation)( (at|on|date))?|release(d| date| time)( (at|on))?|available at"
+    r"|date (published|released)|vintage( date)?|realtime start|发布(日期|时间)",
+    "note": r"notes?|remarks?|comments?|source|url|(last )?updated?( (at|on))?|valid (to|until)|realtime end"
+    r"|(quote|order|invoice|po) (no|number|id|ref)|ref|dataflow|freq(uency)?|bemerkung(en)?|备注|说明"
+    r"|更新(日期|时间)",
     "year": r"years?|yr|jahr|année|año|anno|年份?|年度",
     "month": r"months?|mon|monat|mois|mes|mese|maand|月份?|月度",
     "quarter": r"quarters?|qtr|quartal|trimestre|季度?",
     "day": r"day|tag|jour|日",
-    "period": r"(time |ref(erence)? )?p[eé]riod[eo]?|year ?month|month year|yyyymm|ds|week|zeitraum|时间|年月|期间|期数",
-    "date": r"((observation|quote|price|effective|trade|ref|order|invoice) )?date|date ?time|time(stamp)?|datum"
-    r"|fecha|week (ending|of)|month end(ing)?|as of|valid from|.{0,2}日期",
+    "period": r"(time |ref(erence)? )?p[eé]riod[eo]?|year ?month|month year|yyyymm|ds|week|zeitraum"
+    r"|时间|年月|期间|期数",
+    "date": r"((observation|quote|price|effective|trade|ref|order|invoice) )?date|date ?time|time(stamp)?"
+    r"|datum|fecha|week (ending|of)|month end(ing)?|as of|valid from|.{0,2}日期",
     "serial": r"#|no|nr|s/n|pos|row|line|unnamed: \d+|序号?",
-    "code": r"((material|item|product|series|article|commodity) ?)?(code|id)|(item|part|article) (no|number)|sku"
-    r"|cdid|mnemonic|artikelnummer|.{0,2}(编码|代码|编号)",
-    "name": r"(data ?)?series( name)?|unique id|(material|item|product|commodity|indicator|article)s?( name)?"
-    r"|name|variable|baustoff|artikel|produ[ki]t|producto|matériau|.{0,4}名称(及规格|及型号)?|材料|品名|品种|产品|指标|项目",
+    "code": r"((material|item|product|series|article|commodity) ?)?(code|id)|(item|part|article) (no|number)"
+    r"|sku|cdid|mnemonic|artikelnummer|.{0,2}(编码|代码|编号)",
+    "name": r"(data ?)?series( name)?|(material|item|product|commodity|indicator|article)s?( name)?|name"
+    r"|unique id|variable|baustoff|artikel|produ[ki]t|producto|matériau"
+    r"|.{0,4}名称(及规格|及型号)?|材料|品名|品种|产品|指标|项目",
     "title": r"((series|item|material|product) )?(title|description)|label|bezeichnung|désignation",
-    "spec": r"spec(ification)?s?|size|grade|model|diameter|dimensions?|strength|thickness|规格.{0,5}|型号.{0,3}|材质|牌号"
-    r"|(强度)?等级",
+    "spec": r"spec(ification)?s?|size|grade|model|diameter|dimensions?|strength|thickness"
+    r"|规格.{0,5}|型号.{0,3}|材质|牌号|(强度)?等级",
     "seller": r"(supplier|vendor)( (name|id|code))?|seller|merchant|manufacturer|brand|mill|plant|lieferant"
     r"|fournisseur|proveedor|供应商.{0,2}|供货.{1,2}|.{0,2}厂家|厂商|品牌|报价单位",
     "region": r"region|city|area|location|site|market|country|state|province|county|district|geo|ref area"
     r"|地区|城市|区域|省份|产地|区县",
     "unit": r"units?( of measure(ment)?)?|uom|per|price unit|einheit|unité|unidad|(计量|计价)?单位",
     "currency": r"currency|ccy|währung|devise|币种",
-    "tax": r"(tax|vat) (basis|included|status)|是否含税",
+    "tax": r"(tax|vat) (basis|included|status)|tax|是否含税",
     "status": r"((obs|conf) )?(status|flag)s?|(is )?provisional|preliminary|footnote( code)?s?",
-    "note": r"notes?|remarks?|comments?|source|url|(last )?update[d]?( (at|on))?|valid (to|until)|realtime end"
-    r"|(quote|order|invoice|po) (no|number|id|ref)|ref(erence)?|dataflow|freq(uency)?|bemerkung(en)?|备注|说明|更新(日期|时间)",
 }
 _ROLE_PATTERNS = {role: re.compile(words) for role, words in _ROLES.items()}
 PERIOD_ROLES = ("period", "month", "quarter", "date", "day", "year")  # by preference
@@ -50,26 +53,29 @@ _BARE_PRICE = re.compile(
     r"(obs |unit )?(price|value|cost|rate|index|amount|y|preis|prix|precio|价格|单价|数值)"
 )
 _BESIDE_PRICE = re.compile(
-    r"change|\bchg|diff|previous|\bprev\b|\bprior\b|last (month|week|year)|\b[my]o[my]\b|quantity|\bqty|volume"
-    r"|total|(tax|vat) (rate|amount)|discount|menge|涨跌|上期|上月|环比|同比|税率|数量|合价|金额|增减"
+    r"\bchange|\bchg|\bdiff|previous|\bprev\b|\bprior\b|last (month|week|year)|\b[my]o[my]\b|quantity|\bqty"
+    r"|volume|total|(tax|vat|exchange|fx) (rate|amount)|discount|menge"
+    r"|涨跌|上期|上月|环比|同比|税率|数量|(?<!综)合价|金额|增减"
 )
 _BOUND = re.compile(r"\b(min|max)(imum)?\b|\b(low|high)(est)?\b|range|区间|最[高低]")
 _TAX = r"(tax(es)?|vat|gst|mwst)"
 _EXCLUDED = re.compile(
-    rf"除税|不含税|税前|未税|\b(ex(cl?(uding|usive of)?)?|before|net of|without|pre|ohne|zzgl) {_TAX}|{_TAX} excl|\bnetto"
+    rf"\b(ex(cl?(uding|usive of)?)?|before|net of|without|pre|ohne|zzgl) {_TAX}|{_TAX} excl|\bnetto"
+    r"|除税|不含税|税前|未税"
 )
 _INCLUDED = re.compile(rf"含税|\b(in[ck]l?(uding|usive of)?|with|after) {_TAX}|{_TAX} incl|\bbrutto")
 _CUMULATIVE = re.compile(r"累计(?!增|同比)|(accumulated|cumulative|year to date|\bytd\b)(?!.*(growth|%))")
 _UNIT = re.compile(
-    r"[$€£¥%元吨㎡]|=\s*100|平方米|立方米|\b(usd|eur|gbp|cny|rmb|sgd|yuan|dollars?|cents|euros?|tonnes?|tons?|per"
-    r"|index|percent|million|billion|thousand)\b|^(t|kg|m[23]?|mt|lb|each)$|^[a-z]{3}\s*/\s*[a-z]+[23]?$"
+    r"[$€£¥%元吨]|=\s*100|平方米|立方米|^(t|kg|m[23]?|mt|lb|each|ea)$|^[a-z]{3}\s*/\s*[a-z]+[23]?$"
+    r"|\b(usd|eur|gbp|cny|rmb|sgd|yuan|dollars?|cents|euros?|tonnes?|tons?|per|index|percent)\b"
+    r"|\b(million|billion|thousand)\b"
 )
 _BRACKETED = re.compile(r"[(（\[]([^()（）\[\]]+)[)）\]]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _SEPARATORS = str.maketrans("-_.", "   ")
 TOTAL = re.compile(
-    r"((grand|sub) ?)?totals?\b.*|sum(me)?|gesamt|annual|((annual|year(ly)?) )?(average|avg|mean)|half ?[12]|h[12]"
-    r"|[合总小]计|(年?平均|均)[值价]?|全年"
+    r"((grand|sub) ?)?totals?\b.*|sum(me)?|gesamt|annual|((annual|year(ly)?) )?(average|avg|mean)"
+    r"|half ?[12]|h[12]|[合总小]计|(年?平均|均)[值价]?|全年"
 )
 
 

@@ -29,7 +29,7 @@ def read_sheets(content: bytes, name: str, wanted: str | int | None) -> Iterator
             height, width = sheet.end or (0, 0)
             check_size(height + 1, width + 1, place)
             rows = sheet.to_python(skip_empty_area=False)
-            for (top, left), (bottom, right) in () if is_ods else sheet.merged_cell_ranges or ():
+            for (top, left), (bottom, right) in (not is_ods and sheet.merged_cell_ranges) or ():
                 spread_merged(rows, top, left, bottom, min(right, width))
             yield Grid.from_rows(rows, place, sheet=title)
     except (CalamineError, zipfile.BadZipFile) as error:

@@ -24,7 +24,25 @@ def test_usual_spellings_give_their_value():
 
 
 def test_missing_markers_are_never_zero():
-    markers = ["", "-", "—", ".", "..", "…", "...", ":", "/", "n/a", "N.A.", "NaN", "[c]", "(NA)", "#N/A", "-(1)", "面议"]
+    markers = [
+        "",
+        "-",
+        "—",
+        ".",
+        "..",
+        "…",
+        "...",
+        ":",
+        "/",
+        "n/a",
+        "N.A.",
+        "NaN",
+        "[c]",
+        "(NA)",
+        "#N/A",
+        "-(1)",
+        "面议",
+    ]
     assert np.isnan(parse(*markers)).all()
     assert np.isnan(parse("-999", "closed", missing=["-999", "closed"])).all()
 

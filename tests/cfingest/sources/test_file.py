@@ -24,7 +24,11 @@ def fetch(context, path, files=None):
 def test_a_pattern_reads_every_file_but_the_locks_and_keeps_each(tmp_path):
     kept = []
     context = Context(tmp_path, date(2026, 1, 1), keep=lambda content, name: kept.append(name))
-    files = {"2024-01.csv": "item,price\n砂（中）,20", "2024-02.csv": "item,price\n砂 (中),21", "~$2024-02.csv": "x"}
+    files = {
+        "2024-01.csv": "item,price\n砂（中）,20",
+        "2024-02.csv": "item,price\n砂 (中),21",
+        "~$2024-02.csv": "x",
+    }
     batch = fetch(context, "*.csv", files)
     assert values(batch) == {"砂（中）": {"2024-01": 20, "2024-02": 21}}
     assert (batch.coverage, kept) == ("whole", ["2024-01.csv", "2024-02.csv"])
@@ -57,7 +61,9 @@ print(FileSource(name="q", path="a.csv").fetch(context), "pandas" in sys.modules
 def test_two_files_that_disagree_are_both_named_each_time(context):
     files = {"a.csv": "month,x\n2024-01,1", "b.csv": "month,x\n2024-01,2"}
     for _ in range(2):
-        with pytest.raises(SourceError, match=r"a\.csv and b\.csv disagree: 'x' on 2024-01-01 is 1 in one and 2"):
+        with pytest.raises(
+            SourceError, match=r"a\.csv and b\.csv disagree: 'x' on 2024-01-01 is 1 in one and 2"
+        ):
             fetch(context, "*.csv", files)
 
 

@@ -20,7 +20,9 @@ def html(*rows):
 def workbook():
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"default_date_format": "mmm-yy"}) as book:
-        hidden, contents, prices, *months = map(book.add_worksheet, ["old", "Contents", "1", "2024-01", "2024-02"])
+        hidden, contents, prices, *months = map(
+            book.add_worksheet, ["old", "Contents", "1", "2024-01", "2024-02"]
+        )
         contents.activate()
         hidden.hide()
         hidden.write_column("A1", ["month", "2020-01"])
@@ -83,7 +85,9 @@ def test_sheets_are_chosen_by_name_position_or_pattern(workbook):
 def test_an_ods_workbook_is_read():
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     rows = [cell.format("month") + cell.format("x"), cell.format("2024-01") + cell.format("1,5")]
-    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    spaces = " ".join(
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
+    )
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
@@ -138,11 +142,19 @@ def test_tables_are_chosen_by_position_or_selector():
 
 def test_a_ten_day_bulletin_is_dated_by_the_page_title():
     table = html(
-        ["<p><span>产品</span></p><p>名称</p>", "单位", "本期价格（元）", "比上期价格涨跌（元）", "涨跌幅（%）"],
+        [
+            "<p><span>产品</span></p><p>名称</p>",
+            "单位",
+            "本期价格（元）",
+            "比上期价格涨跌（元）",
+            "涨跌幅（%）",
+        ],
         ["一、黑色金属", "", "", "", ""],
         ["螺纹钢（Φ20mm，HRB400E）", "吨", "<span>31</span><span>75.9</span>", "-12.5", "-0.4"],
     )
-    specifications = html(["序号", "监测产品", "规格型号", "说明"], ["1", "螺纹钢", "Φ20mm", "屈服强度≥400MPa"])
+    specifications = html(
+        ["序号", "监测产品", "规格型号", "说明"], ["1", "螺纹钢", "Φ20mm", "屈服强度≥400MPa"]
+    )
     page = f"<html><title>2026年9月下旬价格变动情况</title>{(table + specifications) * 2}"
     batch = read(page, series={"rebar": "螺纹钢*"})
     assert values(batch) == {"rebar": {"2026-09-21": 3175.9}}
@@ -157,7 +169,11 @@ def test_a_pdf_is_read_across_pages_merged_cells_and_stacked_items():
     left = draw_table([HEADINGS, ["圆 钢", "Φ10", "3172～3395"], [None, "Φ12", "3200"]])
     right = draw_table([HEADINGS, ["水泥", "32.5\n42.5", "380\n420"]], left=310)
     watermark = draw_text("999", 205, 768, slant=1)
-    batch = read(write_pdf([cover, left + right + watermark, draw_table([["中砂", "", "150"], ["碎石", "5～25", "/"]])]))
+    batch = read(
+        write_pdf(
+            [cover, left + right + watermark, draw_table([["中砂", "", "150"], ["碎石", "5～25", "/"]])]
+        )
+    )
     assert {name: prices["2026-05"] for name, prices in values(batch).items()} == {
         "圆钢 | Φ10": 3283.5,
         "圆钢 | Φ12": 3200,
@@ -174,7 +190,9 @@ def test_two_tables_ruled_as_one_are_split():
 
 def test_a_pdf_without_rules_is_read_by_alignment():
     rows = [["Month", "Ready mix", "Sand"], ["Jan 2024", "120.5", ""], ["Feb 2024", "121", "20"]]
-    page = draw_text("Prices of materials", 20, 810) + draw_table(rows, is_ruled=False) + draw_text("1", 300, 20)
+    page = (
+        draw_text("Prices of materials", 20, 810) + draw_table(rows, is_ruled=False) + draw_text("1", 300, 20)
+    )
     assert values(read(write_pdf([page]))) == {
         "Ready mix": {"2024-01": 120.5, "2024-02": 121},
         "Sand": {"2024-02": 20},

@@ -37,7 +37,9 @@ def test_a_column_under_an_unknown_heading_is_a_key_only_where_rows_need_it():
 
 
 def test_a_code_column_names_the_series_and_the_label_is_its_title():
-    batch = read("Category,Index,Code,Rating,Jan 2024,Feb 2024 [p]\nMetal,Doors,HN1,A,1,2\nMetal,Taps,HN2,A,3,4")
+    batch = read(
+        "Category,Index,Code,Rating,Jan 2024,Feb 2024 [p]\nMetal,Doors,HN1,A,1,2\nMetal,Taps,HN2,A,3,4"
+    )
     assert {name: info.title for name, info in batch.series.items()} == {"HN1": "Doors", "HN2": "Taps"}
     assert sorted(batch.rows.query("is_provisional")["value"]) == [2, 4]
 
@@ -59,7 +61,10 @@ def test_a_tax_basis_picks_its_column():
 
 
 def test_a_pair_of_prices_under_each_county_keeps_the_county():
-    batch = read("名称,单位,甲县,,乙县,\n,,除税单价,含税单价,除税单价,含税单价\n水泥,t,400,452,410,463", period="2024-03")
+    batch = read(
+        "名称,单位,甲县,,乙县,\n,,除税单价,含税单价,除税单价,含税单价\n水泥,t,400,452,410,463",
+        period="2024-03",
+    )
     assert values(batch)["水泥 | 乙县 | 含税单价"] == {"2024-03": 463}
     assert len(batch.series) == 4
 
@@ -101,13 +106,17 @@ def test_year_to_date_labels_are_cumulative_but_their_growth_is_not():
 
 
 def test_a_published_column_gives_vintages():
-    batch = read("series,period,value,published,status\na,2025-01,100,2025-02-13,p\na,2025-01,101,2025-03-13,")
+    batch = read(
+        "series,period,value,published,status\na,2025-01,100,2025-02-13,p\na,2025-01,101,2025-03-13,"
+    )
     assert batch.rows["published"].dt.strftime("%F").tolist() == ["2025-02-13", "2025-03-13"]
     assert batch.rows[["value", "is_provisional"]].values.tolist() == [[100, True], [101, False]]
 
 
 def test_prices_in_two_units_are_never_mixed():
-    batch = read("item,month,unit,price\na,2024-01,t,700\na,2024-02,tonne,705\na,2024-03,kg,0.71\nb,2024-01,t,5")
+    batch = read(
+        "item,month,unit,price\na,2024-01,t,700\na,2024-02,tonne,705\na,2024-03,kg,0.71\nb,2024-01,t,5"
+    )
     assert values(batch) == {"a": {"2024-03": 0.71}, "b": {"2024-01": 5}}
     assert batch.series["a"].unit == "kg"
     assert "'a' is now given in kg" in batch.failures[0]

@@ -85,7 +85,10 @@ def test_prices_that_look_like_years_stay_prices():
         "b": {"2019-01": 2021, "2020-01": 2022},
     }
     assert values(read("item,2019,2020\na,2020,2021")) == {"a": {"2019-01": 2020, "2020-01": 2021}}
-    assert values(read("item,price\na,2020\nb,2021", "2024-01.csv")) == {"a": {"2024-01": 2020}, "b": {"2024-01": 2021}}
+    assert values(read("item,price\na,2020\nb,2021", "2024-01.csv")) == {
+        "a": {"2024-01": 2020},
+        "b": {"2024-01": 2021},
+    }
 
 
 def test_a_code_row_names_the_series_and_the_label_is_its_title():
@@ -143,7 +146,10 @@ def test_each_series_of_a_long_table_has_its_own_frequency():
         ("date,x\n01/02/2024,1\n01/03/2024,2", "cell A2: '01/02/2024' could be day-first or month-first"),
         ("month,x\n2024-01,1\n2024-01,2", "cell B2 and cell B3 give two values for 'x'"),
         ("month,x,x\n2024-01,1,2", "cell B2 and cell C2 give two values for 'x'"),
-        ("series,month,value\na,2024-01,1\n,2024-02,2\na,2024-03,3", "cell A3: the row has values but no name"),
+        (
+            "series,month,value\na,2024-01,1\n,2024-02,2\na,2024-03,3",
+            "cell A3: the row has values but no name",
+        ),
         ("item,price\nsand,20", "states no period"),
         ("month,x\n", "no rows with numbers"),
         ("month,x\n2024-01,-", "no values"),
@@ -162,14 +168,24 @@ def test_a_table_reads_the_same_long_wide_and_across(data):
     price = st.integers(1, 500_000).map(lambda cents: cents / 100) | st.integers(1990, 2030)
     prices = {name: {month: data.draw(price) for month in months} for name in names}
     wide = [["month", *names], *([month, *(prices[name][month] for name in names)] for month in months)]
-    long = [["item", "month", "price"], *([name, month, prices[name][month]] for month in months for name in names)]
+    long = [
+        ["item", "month", "price"],
+        *([name, month, prices[name][month]] for month in months for name in names),
+    ]
     across = [["item", *months], *([name, *prices[name].values()] for name in names)]
     separator = data.draw(st.sampled_from(",;\t"))
     for rows in (wide, long, across):
         assert values(read("\n".join(separator.join(map(str, row)) for row in rows))) == prices
 
 
-@given(st.lists(st.lists(st.sampled_from("|month|Year|item|price|2024|2024-01|Jan|1.5|x|-|unit".split("|")), max_size=4), max_size=5))
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["", "month", "Year", "item", "price", "2024", "2024-01", "Jan", "1.5", "x", "-", "unit"]), max_size=4
+        ),
+        max_size=5,
+    )
+)
 def test_any_cells_give_a_batch_or_a_message(rows):
     try:
         batch = read("\n".join(map(",".join, rows)))

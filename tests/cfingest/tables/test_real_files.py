@@ -11,7 +11,14 @@ PINK = "replies/worldbank/pink_"
 @pytest.mark.parametrize(
     ("path", "sheet", "count", "series", "period", "value"),
     [
-        ("files/nbs_money_supply_gbk.csv", None, 6, "货币和准货币(M2)供应量期末值(亿元)", "2021-05", 2275538.07),
+        (
+            "files/nbs_money_supply_gbk.csv",
+            None,
+            6,
+            "货币和准货币(M2)供应量期末值(亿元)",
+            "2021-05",
+            2275538.07,
+        ),
         ("files/nbs_gdp_by_province_gbk.csv", None, 31, "湖北省", "2024-01", 59644.3),
         ("files/nbs_gdp_quarterly_en.csv", None, 32, GDP, "2026-01", 334192.9),
         ("files/nbs_no_january.xls", None, 2, "工业增加值同比增长(%)", "2020-04", 3.9),
@@ -31,7 +38,11 @@ def test_published_files_give_their_known_values(shared, path, sheet, count, ser
 
 @pytest.mark.slow
 def test_plain_panels_give_every_value_that_pandas_finds(shared):
-    paths = [path for folder in ("data/panels", "data/vintages", "demo") for path in (shared / folder).glob("*.csv")]
+    paths = [
+        path
+        for folder in ("data/panels", "data/vintages", "demo")
+        for path in (shared / folder).glob("*.csv")
+    ]
     for path in (path for path in paths if "series" not in path.name):
         table = pd.read_csv(path, index_col=0)
         expected = (table["value"] if "value" in table else table.stack().droplevel(0)).dropna()
