@@ -98,9 +98,8 @@ def main() -> None:
 
         bulletin = write_bulletin(folder / "bulletin.pdf", options.pdf_rows)
         print(f"PDF bulletin of {options.pdf_rows:,} rows")
-        print(
-            f"  costcast ingest                      {measure(ingest_project, bulletin, options.repeats):6.2f} s"
-        )
+        seconds = measure(ingest_project, bulletin, options.repeats)
+        print(f"  costcast ingest                      {seconds:6.2f} s")
 
 
 if __name__ == "__main__":

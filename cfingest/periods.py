@@ -173,7 +173,7 @@ def parse_serial(text: str) -> Period | None:
 
 
 def parse_periods(cells: Sequence[str], day_first: bool | None = None) -> list[Period | None]:
-    """A column of periods, with None for other cells. Raises `CellError` if day and month could be swapped."""
+    """A column of periods, with None for other cells. Raises `CellError` if day and month could swap."""
     if day_first is None:
         day_first = _prove_day_first(cells)
     return [parse_period(cell, day_first) or parse_serial(cell) for cell in cells]

@@ -153,10 +153,11 @@ def _settle_duplicates(rows: pd.DataFrame, cells: _Cells, settings: TableSetting
     elif settings.duplicates == "error" and (clash := find_clash(rows)) is not None:
         first, second = clash.itertuples()
         (table, cell), (other_table, other) = cells.locate(first.Index), cells.locate(second.Index)
+        other = other if other_table == table else f"{other_table}, {other}"
         raise SourceError(
-            f"{table}, {cell} and {other if other_table == table else f'{other_table}, {other}'} give two values"
-            f" for {quote(first.series)} on {first.period:%Y-%m-%d}: {first.value:.10g} and {second.value:.10g};"
-            ' correct one, tell them apart with `key_columns`, or set duplicates = "mean", "first" or "last"'
+            f"{table}, {cell} and {other} give two values for {quote(first.series)} on"
+            f" {first.period:%Y-%m-%d}: {first.value:.10g} and {second.value:.10g}; correct one, tell them"
+            ' apart with `key_columns`, or set duplicates = "mean", "first" or "last"'
         )
     keep = "last" if settings.duplicates == "last" else "first"
     return rows.drop_duplicates(_ROW_KEY, keep=keep, ignore_index=True)

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from cfingest.batch import SourceError
 from cfingest.numbers import is_number
-from cfingest.periods import is_period
 from cfingest.tables.grid import Grid, Indices
+from cfingest.tables.labels import Mask
 from cfingest.tables.layout import Layout, NoTableError, find_layout
 from cfingest.tables.limits import MAX_TABLES
 from cfingest.tables.settings import TableSettings
@@ -63,31 +63,23 @@ def _find_end(layout: Layout) -> tuple[list[int], int]:
         return [], grid.height
     headings = grid.row(main)
 
-    def repeat(column: int) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+    def repeat(column: int) -> Mask:
         return pc.equal(grid.column(column), headings[column]).to_numpy(zero_copy_only=False)
 
-    anchor = next(c for c in (*layout.down, *range(grid.width)) if headings[c])
-    is_heading = repeat(anchor)
-    if is_number(headings[anchor]) or is_period(headings[anchor]):
-        is_heading = np.zeros(grid.height, bool)
-    if len(periods := [column for column in layout.across if headings[column]][:3]) > 1:
-        is_heading = is_heading | np.all([repeat(column) for column in periods], axis=0)
+    anchor = next(column for column in (*layout.down, *range(grid.width)) if headings[column])
+    is_heading = repeat(anchor) & (not is_number(headings[anchor]))
+    periods = [column for column in layout.across if headings[column]][:4]
+    if len(periods) == 4 or not any(is_number(headings[column]) for column in periods):
+        is_heading |= np.all([repeat(column) for column in periods], axis=0) & bool(periods)
 
-    repeats = []
+    repeats: list[int] = []
+    header_rows = grid.rows(main, layout.start)
     is_one_series = bool(layout.down and layout.across)  # so each repeat starts another
-    for row in np.flatnonzero(is_heading[layout.start :]) + layout.start:
-        if grid.row(row) == headings and not is_one_series:
-            repeats += range(row, min(row + layout.start - main, grid.height))
-            repeats = repeats[: len(repeats) - _count_data_rows(grid, row + 1, row + layout.start - main)]
-            continue
-        stop = int(row)
-        while stop > layout.start + 1 and not any(map(is_number, grid.row(stop - 1)[1:])):
-            stop -= 1
-        return repeats, stop
+    for row in (np.flatnonzero(is_heading[layout.start :]) + layout.start).tolist():
+        if is_one_series or grid.row(row) != headings:
+            while row > layout.start + 1 and not any(map(is_number, grid.row(row - 1)[1:])):
+                row -= 1
+            return repeats, row
+        again = grid.rows(row, row + len(header_rows))
+        repeats += [row + index for index, cells in enumerate(again) if cells == header_rows[index]]
     return repeats, grid.height
-
-
-def _count_data_rows(grid: Grid, start: int, stop: int) -> int:
-    """How many of these rows are left from the first one with a number."""
-    rows = grid.rows(start, stop) if stop > start else []
-    return next((len(rows) - index for index, row in enumerate(rows) if any(map(is_number, row))), 0)

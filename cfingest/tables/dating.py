@@ -47,7 +47,7 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
         return rows, Labels(np.zeros(len(rows), np.int64), [""])
     parts = [Labels.of(grid, column)[rows] for column in layout.down]
     is_blank = ~grid.is_filled[:, layout.down[0]][rows]
-    has_more = np.delete(grid.is_filled, layout.down[0], axis=1).any(axis=1)[rows]
+    has_more = grid.is_any_filled(set(range(grid.width)) - {layout.down[0]})[rows]
     # A period written once for a run of rows; a rare blank is a slip.
     parts[0] = parts[0].fill_down(len(parts) > 1 or 3 * (is_blank & has_more).sum() > has_more.sum())
     codes, combinations = combine(parts, len(rows))
@@ -174,7 +174,7 @@ def _date_bulletin(layout: Layout, column: int | None, settings: TableSettings, 
     ]
     if not ranked:
         raise NoTableError(
-            f"{layout.grid.place} states no period in its rows, its title or its file name; set `period_column`"
-            ' or period = "2026-05", or put the month in the file\'s name'
+            f"{layout.grid.place} states no period in its rows, its title or its file name; set"
+            ' `period_column` or period = "2026-05", or put the month in the name of the file'
         )
     return min(ranked)[2]

@@ -33,8 +33,8 @@ def reconcile(descriptions: Sequence[Description]) -> tuple[dict[str, SeriesInfo
             contradicting.append(index)
             files = " and ".join(dict.fromkeys((other.file_name, known.file_name)))
             failures.append(
-                f"{files}: {quote(other.name)} is now given {difference[0]}, so its prices {difference[1]} were"
-                " left out; convert them, or keep the two apart as two series"
+                f"{files}: {quote(other.name)} is now given {difference[0]}, so its prices {difference[1]}"
+                " were left out; convert them, or keep the two apart as two series"
             )
         else:
             unit, tax_basis = known.info.unit or other.info.unit, known.info.tax_basis or other.info.tax_basis

@@ -91,7 +91,7 @@ def _recognise(days: Days, finest: Span, table: Frequency | None = None) -> Freq
     if finest == Span.DAY and table and len(days) < 4:
         return table
     months = days.astype("datetime64[M]")
-    steps = np.diff(months.astype(np.int64))
+    steps: NDArray[np.int64] = np.diff(months.astype(np.int64))
     if finest == Span.MONTH:
         if len(days) < 8:
             return "month"
@@ -108,7 +108,7 @@ def _keep_their_place(days: Days, months: Days) -> bool:
     to_end = (months + 1 - days).astype(np.int64) - 1
     if len(days) == 1:
         return from_start[0] == 0 or to_end[0] == 0
-    return min(np.ptp(from_start), np.ptp(to_end)) <= 4
+    return bool(min(np.ptp(from_start), np.ptp(to_end)) <= 4)
 
 
 def _first_days(days: Days, frequency: Frequency) -> Days:

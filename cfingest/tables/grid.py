@@ -56,6 +56,10 @@ class Grid:
         filled = pc.binary_length(self.cells).to_numpy() > 0
         return filled.reshape(self.width, self.height).T
 
+    def is_any_filled(self, columns: Iterable[int]) -> NDArray[np.bool_]:
+        """By row."""
+        return np.asarray(self.is_filled.T[list(columns)].any(axis=0))
+
     def positions(self, rows: Iterable[int] | Indices, columns: Iterable[int]) -> Indices:
         """Where a block's cells are in `cells`, column after column."""
         return (np.array(list(columns), np.int64)[:, None] * self.height + np.asarray(rows, np.int64)).ravel()

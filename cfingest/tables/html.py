@@ -80,7 +80,11 @@ def _text(cell: Tag) -> str:
             elif not (mark in ("2", "3") and str(before).endswith(("m", "M", "ft", "yd"))):
                 tag.clear()
     # Word splits one label over several paragraphs, but two numbers must not become one.
-    paragraphs = [child.get_text().strip() for child in cell.children if child.name in ("p", "div")]
+    paragraphs = [
+        child.get_text().strip()
+        for child in cell.children
+        if isinstance(child, Tag) and child.name in ("p", "div")
+    ]
     if len(paragraphs) > 1 and all(map(is_number, paragraphs)):
         return "; ".join(paragraphs)
     return " ".join(cell.get_text().split())

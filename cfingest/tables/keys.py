@@ -91,7 +91,7 @@ def _read_labels(layout: Layout, body: Indices, rows: Indices, columns: Columns)
     if name is not None and (is_blank := ~grid.is_filled[:, name][body]).any():
         others = [column for column, role in roles.items() if column != name and role != "code"]
         is_habit = bool(layout.down) and 3 * is_blank[kept].sum() > len(rows)
-        is_continued = is_blank & (is_habit | grid.is_filled[:, others].any(axis=1)[body])
+        is_continued = is_blank & (is_habit | grid.is_any_filled(others)[body])
     qualifiers = [columns.described[role] for role in _QUALIFIERS if role in columns.described]
     labels = {}
     for column in {*roles, *qualifiers}:

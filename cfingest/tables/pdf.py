@@ -58,8 +58,8 @@ def read_pdf(content: bytes, name: str) -> Iterator[Grid]:
         )
     cover = [line for line in cover if not any(map(is_number, line.split()[-1:])) or find_period(line)]
     for run in ruled or aligned:
-        titles = tuple(filter(None, dict.fromkeys([*run.titles, *cover])))
-        yield Grid.from_rows(run.rows, name, titles=titles, pages=tuple(run.pages))
+        around = tuple(filter(None, dict.fromkeys([*run.titles, *cover])))
+        yield Grid.from_rows(run.rows, name, titles=around, pages=tuple(run.pages))
 
 
 def _is_level(item: dict[str, Any]) -> bool:

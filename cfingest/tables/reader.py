@@ -121,9 +121,9 @@ def merge(batches: Mapping[str, Batch], coverage: Coverage) -> Batch:
     if (clash := find_clash(rows)) is not None:
         first, second = clash.itertuples()
         raise SourceError(
-            f"{first.Index[0]} and {second.Index[0]} disagree: {quote(first.series)} on {first.period:%Y-%m-%d} is"
-            f" {first.value:.10g} in one and {second.value:.10g} in the other; correct or remove one, or add a"
-            " `published` column"
+            f"{first.Index[0]} and {second.Index[0]} disagree: {quote(first.series)} on"
+            f" {first.period:%Y-%m-%d} is {first.value:.10g} in one and {second.value:.10g} in the other;"
+            " correct or remove one, or add a `published` column"
         )
     rows = rows.sort_values("is_provisional", kind="stable").drop_duplicates(
         ["series", "period", "published"]

@@ -68,7 +68,7 @@ def take_readings(
     if not len(rows):
         raise NoTableError(f"{grid.place} has no rows with numbers")
     columns = classify(layout, rows, settings, skipped)
-    has_value = grid.is_filled[:, columns.values].any(axis=1)[rows]
+    has_value = grid.is_any_filled(columns.values)[rows]
     if not has_value.any():
         raise NoTableError(f"{grid.place} has no rows with numbers")
     if not has_value.all():

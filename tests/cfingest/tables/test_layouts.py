@@ -16,7 +16,8 @@ LAYOUTS = {
     "no heading over the periods": ",cement,sand\nJan-24,80.5,20\nFeb-24,81,21.5",
     "row numbers": ",month,cement,sand\n0,2024-01,80.5,20\n1,2024-02,81,21.5",
     "remarks": "month,cement,sand,checked by\n2024-01,80.5,20,AB\n2024-02,81,21.5,CD",
-    "long": "series,period,value\ncement,2024-01,80.5\nsand,2024-01,20\nCement ,2024-02,81\nsand,2024-02,21.5",
+    "long": "series,period,value\ncement,2024-01,80.5\nsand,2024-01,20\n"
+    "Cement ,2024-02,81\nsand,2024-02,21.5",
     "long without headings": "cement,2024-01,80.5\nsand,2024-01,20\ncement,2024-02,81\nsand,2024-02,21.5",
     "long in other words": "Monat;Ware;Preis\n01.2024;cement;80,5\n01.2024;sand;20\n02.2024;cement;81\n"
     "02.2024;sand;21,5",
@@ -26,8 +27,8 @@ LAYOUTS = {
     "period written once": "month,item,price\n2024-01,cement,80.5\n,sand,20\n2024-02,cement,81\n,sand,21.5",
     "across": "item,2024M01,2024M02\ncement,80.5,81\nsand,20,21.5",
     "across, newest first": ",2024Feb,2024Jan\ncement,81,80.5\nsand,21.5,20",
-    "across with more columns": "No.,item,Jan 2024,Feb 2024,Change\n1,cement,80.5,81,0.5\n2,sand,20,21.5,1.5\n"
-    ",Total,100.5,102.5,2",
+    "across with more columns": "No.,item,Jan 2024,Feb 2024,Change\n1,cement,80.5,81,0.5\n"
+    "2,sand,20,21.5,1.5\n,Total,100.5,102.5,2",
     "across under a year": ",2024,\nitem,Jan,Feb\ncement,80.5,81\nsand,20,21.5",
     "across with the year in the title": "Prices in 2024\nitem,Jan,Feb\ncement,80.5,81\nsand,20,21.5",
     "across as serials": "item,45292,45323,45352\ncement,80.5,81,\nsand,20,21.5,",
@@ -39,14 +40,18 @@ LAYOUTS = {
     "serials": "date,cement,sand\n45292,80.5,20\n45323,81,21.5",
     "grid with names": "item,Year,Jan,Feb,Annual\ncement,2024,80.5,81,80.7\nsand,2024,20,21.5,20.7",
     "stacked grids": "cement\nYear,Jan,Feb\n2024,80.5,81\n\nsand\nYear,Jan,Feb\n2024,20,21.5",
-    "stacked tables": "month,cement\n2024-01,80.5\n2024-02,81\n\nAggregates\nmonth,sand\n2024-01,20\n2024-02,21.5",
+    "stacked tables": "month,cement\n2024-01,80.5\n2024-02,81\n\nAggregates\n"
+    "month,sand\n2024-01,20\n2024-02,21.5",
     "stacked across": "item,2024-01\ncement,80.5\nsand,20\n\nitem,2024-02\ncement,81\nsand,21.5",
     "side by side": "month,cement,,month,sand\n2024-01,80.5,,2024-02,21.5\n2024-02,81,,2024-01,20",
     "repeated headings": "month,cement,sand\n2024-01,80.5,20\nmonth,cement,sand\n2024-02,81,21.5",
     "titles and footers": f"Prices\nExported:,2024-05-03\n\n{WIDE}Total,161.5,41.5\n\nSource: us, and others",
-    "group and unit rows": ",Binders,Aggregates\nmonth,cement,sand\n,EUR/t,(m3)\n2024-01,80.5,20\n2024-02,81,21.5",
+    "group and unit rows": ",Binders,Aggregates\nmonth,cement,sand\n,EUR/t,(m3)\n"
+    "2024-01,80.5,20\n2024-02,81,21.5",
     "annual rows between": WIDE + "2024,80.75,20.75\n",
     "a period in each heading": "item,Price Jan 2024,Price Feb 2024\ncement,80.5,81\nsand,20,21.5",
+    "year written once": "period,cement,sand\n2024\nJan,80.5,20\nFeb,81,21.5",
+    "months by number": "item,year,1,2,3,4,5,6,7,8,9,10,11,12\ncement,2024,80.5,81\nsand,2024,20,21.5",
     "Markdown": "| month | cement | sand |\n|---|---|---|\n| 2024-01 | 80.5 | 20 |\n| 2024-02 | 81 | 21.5 |",
 }
 
@@ -84,6 +89,8 @@ def test_prices_that_look_like_years_stay_prices():
         "a": {"2019-01": 2020, "2020-01": 2021},
         "b": {"2019-01": 2021, "2020-01": 2022},
     }
+    text = "month,a,b\n2024-01,2021,2022\n2024-02,2023,2024\n2024-03,1,2"
+    assert values(read(text))["a"] == {"2024-01": 2021, "2024-02": 2023, "2024-03": 1}
     assert values(read("item,2019,2020\na,2020,2021")) == {"a": {"2019-01": 2020, "2020-01": 2021}}
     assert values(read("item,price\na,2020\nb,2021", "2024-01.csv")) == {
         "a": {"2024-01": 2020},
@@ -146,11 +153,11 @@ def test_each_series_of_a_long_table_has_its_own_frequency():
         ("date,x\n01/02/2024,1\n01/03/2024,2", "cell A2: '01/02/2024' could be day-first or month-first"),
         ("month,x\n2024-01,1\n2024-01,2", "cell B2 and cell B3 give two values for 'x'"),
         ("month,x,x\n2024-01,1,2", "cell B2 and cell C2 give two values for 'x'"),
-        (
-            "series,month,value\na,2024-01,1\n,2024-02,2\na,2024-03,3",
-            "cell A3: the row has values but no name",
-        ),
+        ("series,month,value\na,2024-01,1\n,2024-02,2\na,2024-03,3", "cell A3: the row has values but no"),
         ("item,price\nsand,20", "states no period"),
+        ("Prices 2024\nmonth,x\nNov,1\nDec,2\nJan,3", "cell A3: 'Nov' is not a period"),
+        ("month,x\n24-Jan,1", "cell A2: '24-Jan' is not a period"),
+        ('month,x,note\n2024-01,1,"big\n2024-02,2,', "row 2: a quote is opened"),
         ("month,x\n", "no rows with numbers"),
         ("month,x\n2024-01,-", "no values"),
         ("just some words", "no table"),
@@ -178,14 +185,10 @@ def test_a_table_reads_the_same_long_wide_and_across(data):
         assert values(read("\n".join(separator.join(map(str, row)) for row in rows))) == prices
 
 
-@given(
-    st.lists(
-        st.lists(
-            st.sampled_from(["", "month", "Year", "item", "price", "2024", "2024-01", "Jan", "1.5", "x", "-", "unit"]), max_size=4
-        ),
-        max_size=5,
-    )
-)
+CELLS = ["", "month", "Year", "item", "price", "unit", "2024", "2024-01", "Jan", "1.5", "sand", "-"]
+
+
+@given(st.lists(st.lists(st.sampled_from(CELLS), max_size=4), max_size=5))
 def test_any_cells_give_a_batch_or_a_message(rows):
     try:
         batch = read("\n".join(map(",".join, rows)))
