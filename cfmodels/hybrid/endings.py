@@ -23,6 +23,7 @@ MIN_MONTHS = 36
 MIN_LESSON_MONTHS = 24
 MIN_MOVES = 3
 LESSONS_PER_SERIES = 40
+MIN_LESSONS = 160  # with fewer, the GRU of a project with one series learns next to nothing
 MAX_LESSONS = 2000
 LAGS = 12  # months of a mode that the GRU reads
 TRAITS = 5
@@ -106,7 +107,8 @@ def choose_lessons(panel: Sequence[Series]) -> dict[str, list[int]]:
         if not obstacle(series.recent)
         for known in range(max(MIN_LESSON_MONTHS, len(series.recent) - DRIFT_MONTHS), len(series.recent))
     ]
-    count = min(LESSONS_PER_SERIES * len({name for name, _ in options}), MAX_LESSONS, len(options))
+    wanted = max(LESSONS_PER_SERIES * len({name for name, _ in options}), MIN_LESSONS)
+    count = min(wanted, MAX_LESSONS, len(options))
     chosen: dict[str, list[int]] = {}
     for index in np.sort(np.random.default_rng(0).choice(len(options), count, replace=False)):
         name, known = options[index]
