@@ -43,8 +43,10 @@ def assert_recovers(project, prepared):
     assert not project.run(DAY).problems
     found = project.outcome()
     assert not project.alerts("run") + project.alerts("model")
-    found["alerts"] = [alert for alert in found["alerts"] if alert[0] not in ("run", "model")]
-    assert found == prepared[1]
+    # An alert's text quotes the forecast that was really published, which may have been a stand-in.
+    alerts = [alert[:2] for alert in found["alerts"] if alert[0] not in ("run", "model")]
+    assert alerts == [alert[:2] for alert in prepared[1]["alerts"]]
+    assert {**found, "alerts": None} == {**prepared[1], "alerts": None}
 
 
 def run_broken(project, fault, models):
