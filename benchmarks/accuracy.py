@@ -58,7 +58,7 @@ def losses(errors: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def score(prices: pd.DataFrame, forecasts: pd.DataFrame) -> pd.DataFrame:
-    """The yardstick is the last price with a random walk's normal range, as statsforecast's Naive gives it."""
+    """The yardstick is the last price with a random walk's normal range, like statsforecast's Naive."""
     logs = np.log(prices)
     rows = prices.index.get_indexer(forecasts["origin"].str[:7])
     has_actual = rows + forecasts["horizon"] < len(prices)

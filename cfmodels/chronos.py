@@ -63,7 +63,7 @@ def _pipeline(source: str) -> Any:
 def _predict(group: list[Series], steps: int) -> dict[str, Forecast]:
     """On log prices, so that no quantile is negative."""
     contexts = [np.log(series.recent[-CONTEXT:] / series.values[-1]).astype(np.float32) for series in group]
-    # The network's periods attend to each other, so one fixed length keeps a horizon from changing the others.
+    # The network's periods attend to each other, so a fixed length keeps the horizon from mattering.
     quantiles, _ = _pipeline(chronos_source()).predict_quantiles(
         contexts, prediction_length=group[0].steps(60), quantile_levels=LEVELS.tolist(), cross_learning=True
     )

@@ -28,7 +28,7 @@ class LastPrice:
         if len(series.values) < 2:
             raise NotApplicableError("needs at least 2 periods")
         steps = series.steps(horizon)
-        change = self.rate(series) * np.arange(1, steps + 1)
+        change = self.rate(series) * np.arange(1.0, steps + 1)
         return Forecast(series.values[-1] * lognormal_quantiles(change, walk_spread(series.values, steps)))
 
 

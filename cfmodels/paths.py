@@ -58,7 +58,7 @@ def _loadings(series: Series, newest: int) -> Floats:
     ends = series.months[is_known] + series.step - 1
     levels = np.interp(months, ends, np.log(series.values[is_known]), left=np.nan, right=np.nan)
     changes = levels[CHANGE_MONTHS:] - levels[:-CHANGE_MONTHS]
-    known = np.count_nonzero(~np.isnan(changes))
+    known = int(np.count_nonzero(~np.isnan(changes)))
     changes = np.nan_to_num(changes - np.nansum(changes) / max(known, 1))
     size = np.linalg.norm(changes)
     return changes / size * np.sqrt(known / (known + UNRELATED_MONTHS)) if size > 1e-9 else 0 * changes

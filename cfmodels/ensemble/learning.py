@@ -101,7 +101,7 @@ class Learner:
         return Lesson(project, widths, weighting.stack(products, project, weighting.SERIES_PULL))
 
     def _width(self, rows: int, weight: Floats) -> float:
-        """The factor that would have left a tenth of the actuals beyond each end, less what chance explains."""
+        """The factor that leaves a tenth of the actuals beyond each end, less what chance explains."""
         misses = self.misses[:rows]
         weight = np.broadcast_to(weight[..., None], misses.shape)
         is_used = ~np.isnan(misses) & (weight > 0)

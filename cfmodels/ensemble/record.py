@@ -36,7 +36,7 @@ def measure(trials: Trials, bands: Floats) -> Floats:
 
 
 def _is_beyond_luck(trials: Trials, gains: Floats, moves: Floats) -> Bools:
-    """Thousands of series and horizons are tested, so a modest record counts only if the project's is clear."""
+    """Many series and horizons are tested, so a modest record counts only if the project's is clear."""
     overlap = np.maximum(1, trials.months_ahead / GRIDS[trials.step].spacing)
     is_scored = ~np.isnan(gains)
     scale = moves.sum(axis=0) / np.maximum(is_scored.sum(axis=0), 1) + TOLERANCE

@@ -71,7 +71,7 @@ def _remembered(job: Job, key: str, compute: Callable[[], Parts]) -> Parts:
 
 def _pack(parts: Mapping[str, Learned | Skip]) -> bytes:
     index: list[Any] = []
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for number, (name, part) in enumerate(parts.items()):
         if isinstance(part, Skip):
             index.append([name, part.reason, None, None])

@@ -5,6 +5,7 @@ Next month's training, and any backtest, meets the same origins and finds their 
 
 import zlib
 from dataclasses import dataclass, replace
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -98,10 +99,7 @@ def validate(job: Job, step: int) -> Trials:
 def _sample(peers: list[Series]) -> set[str]:
     """Series for the slow members: any with its own choice of models or links, and an arbitrary few."""
     ranked = sorted(peers, key=lambda series: zlib.crc32(series.name.encode()))
-    usual = max(
-        {series.models for series in peers},
-        key=lambda models: (sum(s.models == models for s in peers), repr(models)),
-    )
+    usual = mode(series.models for series in peers)
     return {s.name for rank, s in enumerate(ranked) if rank < SAMPLE or s.related or s.models != usual}
 
 

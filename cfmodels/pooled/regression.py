@@ -80,7 +80,7 @@ def fit(view: View, changes: Floats, start: Fit, periods: int, series_count: int
     if not len(changes):
         return start
     overlap = periods * (1 + RELATED * (series_count - 1))
-    rates = changes / (view.size * view.count)
+    rates = changes / (view.size * view.moves)
     typical = np.abs(rates).mean()
     centre = start.centre
     for _ in range(ROUNDS):  # least absolute errors, by reweighting
@@ -88,7 +88,7 @@ def fit(view: View, changes: Floats, start: Fit, periods: int, series_count: int
         pull = CENTRE_PULL * overlap * typical**2
         centre = _ridge(view.centre, rates, weights / weights.mean(), start.centre, pull)
 
-    misses = (rates - view.centre @ centre) * view.count ** (1 - GROWTH)
+    misses = (rates - view.centre @ centre) * view.moves ** (1 - GROWTH)
     spread = start.spread
     for _ in range(ROUNDS):  # a gamma regression of the absolute miss, by Fisher scoring
         fitted = view.spread @ spread
@@ -110,8 +110,8 @@ def _ridge(terms: Floats, target: Floats, weights: Floats, start: Floats, pull: 
 
 def predict(view: View, fitted: Fit) -> Floats:
     """(series, level) quantiles of the log change, mixing the chance of no change with that of a move."""
-    centre = (view.centre @ fitted.centre * view.size * view.count)[:, None]
-    spread = (np.exp(view.spread @ fitted.spread) * view.size * view.count**GROWTH)[:, None]
+    centre = (view.centre @ fitted.centre * view.size * view.moves)[:, None]
+    spread = (np.exp(view.spread @ fitted.spread) * view.size * view.moves**GROWTH)[:, None]
     chance = view.chance[:, None]
 
     def moved(levels: Floats) -> Floats:

@@ -27,7 +27,7 @@ class View(NamedTuple):
     centre: Floats
     spread: Floats
     chance: Floats  # that the price changes at all
-    count: Floats  # of changes, if it does
+    moves: Floats  # how many times, if it does
     size: Floats
 
 

@@ -1,0 +1,18 @@
+import pytest
+
+from cfmodels.ensemble import running
+from cfmodels.members import load
+from cfmodels.naive import LastPrice
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """Puts `forecast(job)` in the place of a member."""
+    members = {}
+    monkeypatch.setattr(running, "load", lambda name: members.get(name) or load(name))
+
+    def install(name, forecast):
+        members[name] = LastPrice()
+        members[name].forecast = lambda job, training: forecast(job)
+
+    return install
