@@ -122,9 +122,10 @@ def _read_cells(table: Table, page: Page) -> Rows:
     for top, left, bottom, right in spans:
         shared: list[dict[str, Any]] = []
         letters.update({(r, c): shared for r in range(top, bottom + 1) for c in range(left, right + 1)})
+    _, _, table_right, table_bottom = table.bbox
     for char in page.chars:
         x, y = (char["x0"] + char["x1"]) / 2, (char["top"] + char["bottom"]) / 2
-        if x < table.bbox[2] and y < table.bbox[3]:
+        if x < table_right and y < table_bottom:
             letters.get((bisect_right(tops, y) - 1, bisect_right(lefts, x) - 1), []).append(char)
     rows = [[""] * len(lefts) for _ in tops]
     for top, left, bottom, right in spans:
