@@ -54,7 +54,7 @@ def over_time(name: str, rows: Sequence[Row], column: str = "value", **style: An
 def bars(title: str, caption: str, lengths: Mapping[str, float], **style: Any) -> Figure:
     places = list(range(len(lengths)))
     trace = {"type": "bar", "orientation": "h", "x": list(lengths.values()), "y": places}
-    names = {"tickvals": places, "ticktext": list(map(label, lengths)), "ticklabelstandoff": 6}
+    names = {"tickvals": places, "ticktext": list(map(label, lengths))}
     return Figure(
         title,
         caption,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from costcast.explain.chapters import (
     AMBER,
@@ -123,7 +124,7 @@ def _search_surface(details: Details) -> Figure:
         "colorscale": [[0, BLUE], [1, "#f2f6fa"]],
         "colorbar": {"thickness": 10, "title": {"text": "log10"}},
     }
-    traces = [
+    traces: list[dict[str, Any]] = [
         {"type": "contour", "x": x, "y": y, "z": errors, "connectgaps": True, "hoverinfo": "skip"}
         | {"line": {"width": 0}, **scale},
         {"x": x, "y": y, "customdata": [row["value"] for row in points], "mode": "markers"}

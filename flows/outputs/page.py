@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from flows.outputs.verdicts import GLOSSARY, change, counted
-from flows.wording import figure
+from flows.wording import figure, period_text
 from warehouse.queries import Queries
 
 
@@ -19,7 +19,7 @@ def write_page(db: Queries, template: str, path: Path, **context: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"figure": figure, "change": change, "counted": counted}
+    environment.filters |= {"figure": figure, "period": period_text, "change": change, "counted": counted}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     (publication,) = db.records("report.publication")
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")

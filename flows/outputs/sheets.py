@@ -65,7 +65,9 @@ def write_table(
     last = 0
     for last, row in enumerate(rows, 1):
         for index, value in enumerate(row):
-            if type(value) is Faint:
+            if type(value) is float:  # most cells, which need not pass the checks of `write`
+                sheet.write_number(last, index, value, plain[index])
+            elif type(value) is Faint:
                 sheet.write(last, index, value.value, faint[index])
             elif value is not None:
                 sheet.write(last, index, value, plain[index])

@@ -5,7 +5,8 @@
 SELECT run_id, as_of, version FROM publication;
 
 -- name: sources
-SELECT * FROM sources ORDER BY source;
+SELECT *, (SELECT arg_max(period_months, last_period) FROM series WHERE source = sources.source) AS step
+FROM sources ORDER BY source;
 
 -- name: series
 SELECT series, title, role, unit, tax_basis, frequency, period_months AS step, source, last_period, is_stale, note,
@@ -23,10 +24,9 @@ FROM forecasts WHERE series = coalesce($only, series) ORDER BY series, horizon;
 -- The published forecast's record, at the horizons that are shown.
 SELECT series, kind, horizon * period_months AS months, n, mape, skill, coverage_80
 FROM accuracy JOIN series USING (series)
-WHERE model = 'ensemble' AND n > 0 AND series = coalesce($only, series) AND (
-    horizon = 1 OR months IN (3, 6) OR months % 12 = 0
-    OR (series, horizon) IN (SELECT (series, max(horizon)) FROM forecasts GROUP BY series)
-)
+JOIN (SELECT series, max(horizon) AS reach FROM forecasts GROUP BY series) USING (series)
+WHERE model = 'ensemble' AND n > 0 AND horizon <= reach AND series = coalesce($only, series)
+    AND (horizon IN (1, reach) OR months IN (3, 6) OR months % 12 = 0)
 ORDER BY series, kind, horizon;
 
 -- name: alerts

@@ -12,7 +12,7 @@ function draw(place, traces, layout) {
   if (!window.Plotly) {
     document.head.append(Object.assign(document.createElement("script"), { text: byId("plotly").text }));
   }
-  const axis = { gridcolor: RULE, linecolor: RULE, zerolinecolor: "#b9c2cc", automargin: true, fixedrange: true };
+  const axis = { gridcolor: RULE, zerolinecolor: "#b9c2cc", ticklabelstandoff: 4, automargin: true, fixedrange: true };
   const template = {
     layout: {
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: GREY },

@@ -28,11 +28,11 @@ function showPanel(place, id) {
   const [cautions, alerts, trust, source, tables, chart] = JSON.parse(byId(id).text);
   const canvas = element("div", "chart");
   place.append(
+    element("p", "source", source),
     ...[...alerts, ...cautions].map((text) => element("p", "caution", text.replaceAll("`", ""))),
     canvas,
     element("p", "", trust.join(" ")),
     element("div", "columns", ...Object.values(tables).map(figuresTable)),
-    element("p", "faint", source),
   );
   if (chart.history) drawFan(canvas, chart);
 }
