@@ -19,10 +19,11 @@ def show(priced: Priced, now: datetime) -> None:
     costs = COSTS + (["assumed P50", "assumed P80"] if assumed else [])
     say(f"Prices of {month_text(priced.bill.base)}, on the forecasts of {priced.run['as_of']:%Y-%m-%d}.\n")
 
-    monthly = [baseline.base_by_month, baseline.by_month, *([assumed.by_month[:, :2]] if assumed else [])]
-    table = np.column_stack([*monthly, baseline.to_date[:, 1]])
+    titles = costs if assumed else [*costs, "P80 to date"]
+    more = assumed.by_month[:, :2] if assumed else baseline.to_date[:, 1]
+    table = np.column_stack([baseline.base_by_month, baseline.by_month, more])
     rows = [[month_text(month), *map(money, row)] for month, row in zip(baseline.months, table, strict=True)]
-    show_table(["month", *costs, "P80 to date"], rows, right=[*costs, "P80 to date"])
+    show_table(["month", *titles], rows, right=titles)
     say()
 
     table = np.column_stack([lines.cost, baseline.by_line, *([assumed.by_line[:, :2]] if assumed else [])])
