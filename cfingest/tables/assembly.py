@@ -97,7 +97,10 @@ def assemble(tables: Sequence[Readings], name: str, settings: TableSettings, ski
     if contradicting:
         cells.keep(~np.isin(cells["identity"], np.array(list(descriptions))[contradicting]))
 
-    columns = {column: np.require(cells[column], requirements="W") for column in ("period", "value", "published", "is_provisional")}
+    columns = {
+        column: np.require(cells[column], requirements="W")
+        for column in ("period", "value", "published", "is_provisional")
+    }
     rows = pd.DataFrame({"series": pd.Categorical.from_codes(cells["series"], labels), **columns}, copy=False)
     rows = _settle_duplicates(rows, cells, settings)
     if empty := [label for label in labels.tolist() if label not in infos]:

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import zip_longest
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +15,7 @@ from cfingest.batch import SourceError
 from cfingest.tables.grid import Grid, check_size
 
 _SAMPLE = 1 << 15  # characters; the separator is judged on them, and a longer text goes to Arrow
+_MOST_SHORT_ROWS = 200
 _TAB_COMMA = "\x1f"
 _END = "\x1e"  # a last line of our own, which an open quote would swallow
 
@@ -31,7 +33,7 @@ def read_delimited(text: str, name: str, separator: str | None = None) -> Grid:
         is_regular = '"' not in text or (text.count('"') % 2 == 0 and f'{separator} "' not in sample)
         if len(text) > _SAMPLE and separator.isascii() and is_regular:
             width = _regularity(text[: max(_SAMPLE, 3 * text.find("\n"))], separator)[1]
-            with suppress(pa.ArrowInvalid):  # rows differ in length
+            with suppress(pa.ArrowInvalid):  # many rows differ in length
                 cells = _read_rectangle(text, separator, width)
                 check_size(len(cells) // width, width, name)
                 return Grid(
@@ -58,15 +60,29 @@ def _regularity(sample: str, separator: str) -> tuple[int, int]:
 
 
 def _read_rectangle(text: str, separator: str, width: int) -> pa.Array:
+    """The cells, column after column. Raises `ArrowInvalid` unless all but a few rows have this width."""
+    short: list[pyarrow.csv.InvalidRow] = []  # titles and footers
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        short.append(row)
+        return "skip" if row.actual_columns < width and len(short) <= _MOST_SHORT_ROWS else "error"
+
     names = [str(column) for column in range(width)]
     table = pyarrow.csv.read_csv(
         pa.BufferReader(text.encode()),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22, use_threads=False),
         pyarrow.csv.ParseOptions(
-            delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=False
+            separator, newlines_in_values='"' in text, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
+    parts, start = [], 0
+    for count, row in enumerate(short):
+        stop = row.number - 1 - count
+        padded = zip_longest(names, _split(row.text, separator)[0], fillvalue="")
+        parts += [table.slice(start, stop - start), pa.table({name: [cell] for name, cell in padded})]
+        start = stop
+    table = pa.concat_tables([*parts, table.slice(start)])
     cells = pa.concat_arrays([chunk for column in table for chunk in column.chunks])
     is_plain = text.isascii() and " " not in text and "\t" not in text and '"' not in text
     return cells if is_plain else pc.utf8_trim_whitespace(cells)
