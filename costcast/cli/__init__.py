@@ -1,5 +1,6 @@
 """The command line. A command imports what it needs when it runs, so that every other one starts quickly."""
 
+import io
 import os
 import sys
 
@@ -25,6 +26,9 @@ def main() -> None:
     # Models get one thread each. This has to be said before their libraries load.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # What is piped is UTF-8 whatever the locale, which under cron or systemd may be ASCII.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
         app()
     except Exception as error:

@@ -91,7 +91,7 @@ SELECT series, coalesce(title, series) AS title, role, unit, tax_basis,
         if(is_stale, 'stale: the last value is for ' || left(last_period::VARCHAR, if(step = 12, 4, 7)), NULL),
         if(standing.series IS NULL, 'not forecast: ', 'the last good forecast stands: ') || reason,
         fallback,
-        if(missing_count > 0, missing_count || ' of its periods have no value from the source', NULL)
+        if(missing_count > 0, 'periods missing at the source: ' || missing_count, NULL)
     ), '') AS note
 FROM catalog
 LEFT JOIN standing USING (series)
