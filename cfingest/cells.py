@@ -8,11 +8,11 @@ _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e
 _BLANK_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 _FOOTNOTE = re.compile(r"(?:\s*(?:[\[(]notes? ?\d[\d, ]*[\])]|\[\d{1,2}\]|\[[pre]\]|[*†‡]))+$", re.I)
 _PROVISIONAL = re.compile(
-    r"(?:[\[(] ?(?:p|e|prov\.?|provisional|prelim\.?|preliminary|est\.?) ?[\])]|(?<=[\d ])[pe]$|初步|暂定)",
+    r"(?:[\[(] ?(?:p|e|prov\.?|provisional|prelim\.?|preliminary|est\.?) ?[\])]|(?<=[\d ])[bd]?(?:p|ep?)u?$|初步|暂定)",
     re.I,
 )
 _MARK = re.compile(
-    r"(?:\s*(?:[*†‡#]|(?<=[\d ])[perb]$|[\[(]"
+    r"(?:\s*(?:[*†‡#]|(?<=[\d ])(?:[bd]?(?:p|ep?)u?|[rbu])$|[\[(]"
     r"(?:[a-z]{1,2}|\d{1,2}|notes? ?\d[\d, ]*|prov\w*\.?|prelim\w*\.?|revised|est\.?|初步|暂定)[\])]))+$",
     re.I,
 )

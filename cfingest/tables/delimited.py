@@ -72,7 +72,10 @@ def _read_rectangle(text: str, separator: str, width: int) -> pa.Array:
         pa.BufferReader(text.encode()),
         pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22, use_threads=False),
         pyarrow.csv.ParseOptions(
-            separator, newlines_in_values='"' in text, ignore_empty_lines=False, invalid_row_handler=set_aside
+            delimiter=separator,
+            newlines_in_values='"' in text,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )

@@ -30,7 +30,7 @@ def read_grids(content: bytes, name: str, settings: TableSettings | None = None)
     text = decode(content, name, settings.encoding)
     if not text or text.isspace():
         raise SourceError(f"{name} is empty; save or download it again")
-    if _MARKUP.match(text):
+    if _MARKUP.match(text) or re.search(r"<table[\s>]", text[:1000], re.I):
         from cfingest.tables.html import read_html
 
         return read_html(text, name, settings.table if isinstance(settings.table, str) else None)

@@ -88,7 +88,7 @@ def _recognise(days: Days, finest: Span, table: Frequency | None = None) -> Freq
         return "day"
     if finest >= Span.QUARTER:
         return "quarter" if finest == Span.QUARTER else "year"
-    if finest == Span.DAY and table and len(days) < 4:
+    if finest == Span.DAY and table and len(days) < (12 if table == "day" else 4):
         return table
     months = days.astype("datetime64[M]")
     steps: NDArray[np.int64] = np.diff(months.astype(np.int64))
@@ -97,9 +97,9 @@ def _recognise(days: Days, finest: Span, table: Frequency | None = None) -> Freq
             return "month"
     elif not steps.all() or not _keep_their_place(days, months):
         return "day"
-    if len(steps) >= 1 and not (steps % 12).any():
-        return "year"
-    return "quarter" if len(steps) >= 2 and not (steps % 3).any() else "month"
+    if len(steps) < (1 if str(days[0]).endswith(("-01-01", "-12-31")) and steps.sum() == 12 else 2):
+        return "month"
+    return "month" if (steps % 3).any() else "quarter" if (steps % 12).any() else "year"
 
 
 def _keep_their_place(days: Days, months: Days) -> bool:
