@@ -13,7 +13,7 @@ MEASURES = ["n", "mape", "skill", "coverage_80", "has_skill"]
 LEAST_SKILL = 0.03
 LEAST_WINDOWS = 4  # independent ones
 ALONE = 0.0005  # the chance of luck that is accepted on a series' own record
-PROJECT = 0.005  # on the whole project's
+PROJECT = 0.01  # on the whole project's
 SUPPORTED = 0.2  # and on a series' own, once the project's has passed
 TOLERANCE = 1e-6
 
@@ -28,20 +28,21 @@ def measure(trials: Trials, bands: Floats) -> Floats:
     own, yardstick = (error * prices).sum(axis=0), (np.abs(np.expm1(actual)) * prices).sum(axis=0)
     skill = 1 - np.divide(own, yardstick, out=np.where(own > 0, np.nan, 1.0), where=yardstick > 0)
     is_inside = is_scored & (bands[..., 0] - TOLERANCE <= actual) & (actual <= bands[..., 2] + TOLERANCE)
-    gains = np.where(is_scored, np.abs(actual) - np.abs(actual - centre), np.nan)
-    has_skill = _is_beyond_luck(trials, gains, np.abs(actual)) & (skill > LEAST_SKILL)
+    # From -1 to 1, so that one great swing can neither prove skill nor hide it.
+    move, miss = np.abs(actual), np.abs(actual - centre)
+    usual = move.sum(axis=0) / np.maximum(count, 1) + TOLERANCE
+    gains = np.where(is_scored, (move - miss) / (move + miss + 3 * usual), np.nan)
+    has_skill = _is_beyond_luck(trials, gains) & (skill > LEAST_SKILL)
     mape = 100 * (error / np.exp(actual)).sum(axis=0)
     means = [total / np.maximum(count, 1) for total in (mape, is_inside.sum(axis=0))]
     return np.stack([count, means[0], skill, means[1], has_skill], axis=-1)
 
 
-def _is_beyond_luck(trials: Trials, gains: Floats, moves: Floats) -> Bools:
+def _is_beyond_luck(trials: Trials, gains: Floats) -> Bools:
     """Many series and horizons are tested, so a modest record counts only if the project's is clear."""
     overlap = np.maximum(1, trials.months_ahead / GRIDS[trials.step].spacing)
-    is_scored = ~np.isnan(gains)
-    scale = moves.sum(axis=0) / np.maximum(is_scored.sum(axis=0), 1) + TOLERANCE
-    present = is_scored.sum(axis=1)
-    project = np.nansum(gains / scale, axis=1) / np.where(present, present, np.nan)
+    present = (~np.isnan(gains)).sum(axis=1)
+    project = np.nansum(gains, axis=1) / np.where(present, present, np.nan)
     own = _chance(gains, overlap)
     return (own < ALONE) | ((own < SUPPORTED) & (_chance(project, overlap) < PROJECT))
 

@@ -22,6 +22,7 @@ def test_a_local_folder_is_loaded_and_a_longer_horizon_only_adds_periods(tmp_pat
     chronos2 = pytest.importorskip("chronos.chronos2")
     patches = dict.fromkeys(("input_patch_size", "input_patch_stride", "output_patch_size"), 16)
     forecasting = {"context_length": 256, "quantiles": LEVELS.tolist(), "max_output_patches": 4, **patches}
+    forecasting["use_reg_token"] = True
     sizes = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2}
     config = chronos2.Chronos2CoreConfig(
         **sizes, chronos_config=forecasting, chronos_pipeline_class="Chronos2Pipeline"
