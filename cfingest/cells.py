@@ -8,7 +8,8 @@ _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e
 _BLANK_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 _FOOTNOTE = re.compile(r"(?:\s*(?:[\[(]notes? ?\d[\d, ]*[\])]|\[\d{1,2}\]|\[[pre]\]|[*†‡]))+$", re.I)
 _PROVISIONAL = re.compile(
-    r"(?:[\[(] ?(?:p|e|prov\.?|provisional|prelim\.?|preliminary|est\.?) ?[\])]|(?<=[\d ])[bd]?(?:p|ep?)u?$|初步|暂定)",
+    r"(?:[\[(] ?(?:p|e|prov\.?|provisional|prelim\.?|preliminary|est\.?) ?[\])]"
+    r"|(?<=[\d ])[bd]?(?:p|ep?)u?$|初步|暂定)",
     re.I,
 )
 _MARK = re.compile(

@@ -91,7 +91,7 @@ def _recognise(days: Days, finest: Span, table: Frequency | None = None) -> Freq
     if finest == Span.DAY and table and len(days) < (12 if table == "day" else 4):
         return table
     months = days.astype("datetime64[M]")
-    steps: NDArray[np.int64] = np.diff(months.astype(np.int64))
+    steps = np.diff(months).astype(np.int64)
     if finest == Span.MONTH:
         if len(days) < 8:
             return "month"

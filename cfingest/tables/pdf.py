@@ -48,7 +48,7 @@ def read_pdf(content: bytes, name: str) -> Iterator[Grid]:
                     top = min((table.bbox[1] for table in page.find_tables()), default=page.bbox[3])
                     cover = _lines_between(page, page.bbox[1], top)[:6] or [""] * bool(page.chars)
                 whole.close()
-    except (PdfminerException, MalformedPDFException):
+    except (PdfminerException, MalformedPDFException, IndexError):  # the last for a damaged page size
         raise SourceError(
             f"{name} is not a readable PDF; download it again, or remove its password"
         ) from None

@@ -48,7 +48,7 @@ def test_missing_markers_are_never_zero():
 
 
 def test_provisional_marks_are_kept():
-    numbers = parse_numbers(["1.5(P)", "1.5 p", "1.5 [p]", "1.5 (r)", "1.5"])
+    numbers = parse_numbers(["1.5(P)", "1.5 bp", "1.5 [p]", "1.5 (r)", "1.5"])
     assert numbers.values.tolist() == [1.5] * 5
     assert numbers.is_provisional.tolist() == [True, True, True, False, False]
 

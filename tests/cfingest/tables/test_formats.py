@@ -64,7 +64,7 @@ def test_a_large_file_reads_like_a_small_one(title, separator):
     lines = [f'"{name}",{period} ,{value}' for name in prices for period, value in prices[name].items()]
     text = "\n".join(["series,period,value", "", *lines]).replace(",", separator)
     text = title + (text.replace(".", ",") if separator == ";" else text)
-    assert values(read(text, frequency="month")) == prices
+    assert values(read(text + "\nSource: us" * bool(title), frequency="month")) == prices
     assert f"cell C{2803 + bool(title)}: 'x1'" in refusal(text + "\nm,2024-01,x1".replace(",", separator))
 
 

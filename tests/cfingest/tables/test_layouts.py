@@ -125,6 +125,7 @@ def test_facts_above_a_single_series_describe_it():
         ("2024年1月上旬 2024年2月上旬", "day", "2024-01"),
         ("2024-01 2024-02-01 2024-03", "month", "2024-01"),
         ("2024-03 2024-06 2024-09", "month", "2024-03"),
+        ("2024-03-01 2025-03-01", "month", "2024-03"),
     ],
 )
 def test_dates_give_their_frequency(dates, frequency, first):
