@@ -31,6 +31,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     )
     options.add_argument("--first", default="2012-01", help="no origin is earlier")
     options.add_argument("--every", type=int, default=5, help="months between origins")
+    options.add_argument("--series", nargs="+", help="use only these columns")
     return options
 
 
@@ -41,10 +42,13 @@ def costcast(*arguments: object) -> None:
 def prepare(options: argparse.Namespace) -> tuple[Path, pd.DataFrame, list[str]]:
     """An ingested project, its prices, and origins counted back from the last with 12 actuals after it."""
     project = options.project or Path("out") / options.panel.stem
+    prices = pd.read_csv(options.panel, index_col=0).sort_index()
+    prices = prices[options.series or prices.columns]
     if not (project / "costcast.toml").exists():
-        costcast("init", project, "--from", options.panel)
+        project.mkdir(parents=True, exist_ok=True)
+        prices.to_csv(project / "prices.csv")
+        costcast("init", project, "--from", project / "prices.csv")
     costcast("ingest", "-C", project)
-    prices = pd.read_csv(options.panel, index_col=0)
     return project, prices, sorted(m for m in prices.index[-13 :: -options.every] if m >= options.first)
 
 

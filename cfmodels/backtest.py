@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cfmodels.ensemble.expected import expect
-from cfmodels.ensemble.outlook import assemble
+from cfmodels.ensemble.outlook import assemble, futures
 from cfmodels.ensemble.remembered import Trained
 from cfmodels.ensemble.running import Forecasts, served, usable, with_related
 from cfmodels.ensemble.training import train_combination
@@ -98,7 +97,6 @@ class Standing:
         related = {name for series in job.series for name in series.related if model in DRIVEN_MEMBERS}
         names = job.names if model == ENSEMBLE else (related & set(job.panel)) - set(job.expected)
         whole = replace(job, names=with_related(job.panel, names))
-        self.combined = whole.names
         self.members = {
             m: Trained(m, replace(whole, names=served(m, job.panel, whole.names))) for m in MEMBERS
         }
@@ -106,14 +104,13 @@ class Standing:
 
     def forecast(self, job: Job) -> Forecasts:
         if self.member is None:
-            return self._published(job)
+            return assemble(job, self.combination, self._run).published
         if self.model in DRIVEN_MEMBERS:
-            inputs = replace(job, names=tuple(name for name in self.combined if name in job.panel))
-            job = replace(job, expected=expect(job, usable(self._published(inputs))))
+            job = replace(job, expected=futures(job, self.combination, self._run))
         return self.member.forecast(job)
 
-    def _published(self, job: Job) -> Forecasts:
-        return assemble(job, self.combination, lambda model, own: self.members[model].forecast(own)).published
+    def _run(self, model: str, job: Job) -> Forecasts:
+        return self.members[model].forecast(job)
 
 
 def _job_at(job: Job, origin: Origin) -> Job:
@@ -147,13 +144,13 @@ def _until(series: Series, month: int) -> Series:
 
 
 def _true_futures(then: Job, today: Panel) -> dict[str, Forecast]:
-    futures = {}
+    true = {}
     for name in {name for series in then.series for name in series.related} & set(then.panel) & set(today):
         later = pd.Series(today[name].values[today[name].months > then.panel[name].end])
         if len(later):
             values = later.interpolate(limit_direction="both").to_numpy()
-            futures[name] = Forecast(np.repeat(values[:, None], len(LEVELS), axis=1))
-    return futures
+            true[name] = Forecast(np.repeat(values[:, None], len(LEVELS), axis=1))
+    return true
 
 
 def _rows(origin: Origin, then: Series, today: Series, forecast: Forecast, horizon: int) -> Floats:

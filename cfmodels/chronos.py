@@ -65,7 +65,10 @@ def _predict(group: list[Series], steps: int) -> dict[str, Forecast]:
     contexts = [np.log(series.recent[-CONTEXT:] / series.values[-1]).astype(np.float32) for series in group]
     # The network's periods attend to each other, so a fixed length keeps the horizon from mattering.
     quantiles, _ = _pipeline(chronos_source()).predict_quantiles(
-        contexts, prediction_length=group[0].steps(60), quantile_levels=LEVELS.tolist(), cross_learning=True
+        contexts,
+        prediction_length=max(group[0].steps(60), steps),
+        quantile_levels=LEVELS.tolist(),
+        cross_learning=True,
     )
     return {
         series.name: Forecast(series.values[-1] * np.exp(np.sort(np.asarray(found, float)[0, :steps])))

@@ -17,16 +17,21 @@ def expect(job: Job, known: Mapping[str, Forecast]) -> dict[str, Forecast]:
 
     The job's own futures come first, then the `known` ones. A plain projection supplies or lengthens them.
     """
+    return {
+        name: _lengthened(job.panel[name], job.expected.get(name) or known.get(name), steps)
+        for name, steps in steps_needed(job).items()
+    }
+
+
+def steps_needed(job: Job) -> dict[str, int]:
+    """For each related series. One that ends earlier than its target needs more than the horizon."""
     steps: dict[str, int] = {}
     for target in job.series:
         until = target.end + target.step * (target.steps(job.horizon) + 1)
         for other in (job.panel[name] for name in target.related if name in job.panel):
             needed = other.steps(max(until - other.end - other.step, job.horizon))
             steps[other.name] = max(steps.get(other.name, 0), needed)
-    return {
-        name: _lengthened(job.panel[name], job.expected.get(name) or known.get(name), count)
-        for name, count in steps.items()
-    }
+    return steps
 
 
 def _lengthened(series: Series, start: Forecast | None, steps: int) -> Forecast:

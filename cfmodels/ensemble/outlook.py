@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cfmodels.ensemble import weights as weighting
-from cfmodels.ensemble.expected import expect
+from cfmodels.ensemble.expected import expect, steps_needed
 from cfmodels.ensemble.learning import anchored
 from cfmodels.ensemble.running import (
     YARDSTICK,
@@ -15,12 +15,13 @@ from cfmodels.ensemble.running import (
     forecast_member,
     served,
     usable,
-    with_related,
 )
 from cfmodels.ensemble.validation import BAND
 from cfmodels.forecaster import MEDIAN, Forecast, Job, Learned, Skip, Training
 from cfmodels.history import Floats, Series
 from cfmodels.members import DRIVEN_MEMBERS, ENSEMBLE, MEMBERS, chosen
+
+LONGEST = 84  # months; an input that needs more is carried on by a plain projection
 
 Run = Callable[[str, Job], Forecasts]
 """Gives a member's forecasts for a job."""
@@ -43,26 +44,40 @@ def forecast(job: Job, trainings: Trainings) -> Outlook:
 
 def assemble(job: Job, combination: Training, run: Run) -> Outlook:
     """The driven members go last, on the others' combined forecasts of their inputs."""
-    members: dict[str, Forecasts] = {}
-    needed = replace(job, names=with_related(job.panel, job.names), expected={})
-    for model in MEMBERS:
-        if model not in DRIVEN_MEMBERS and (names := served(model, job.panel, needed.names)):
-            members[model] = run(model, replace(needed, names=names))
-    inputs = sorted({name for series in job.series for name in series.related} & set(needed.names))
-    known = usable(_combine_all(replace(job, names=tuple(inputs)), combination, members).published)
-    for model in DRIVEN_MEMBERS:
-        own = replace(job, names=served(model, job.panel, job.names))
-        if own.names:
-            members[model] = run(model, replace(own, expected=expect(own, known)))
+    members = _run_undriven(job, run)
+    driven = {model: names for model in DRIVEN_MEMBERS if (names := served(model, job.panel, job.names))}
+    if driven:
+        targets = tuple(sorted({name for names in driven.values() for name in names}))
+        expected = futures(replace(job, names=targets), combination, run)
+        for model, names in driven.items():
+            members[model] = run(model, replace(job, names=names, expected=expected))
     return _combine_all(job, combination, members)
 
 
-def _combine_all(job: Job, combination: Training, members: Mapping[str, Forecasts]) -> Outlook:
-    asked = {model: {n: found[n] for n in job.names if n in found} for model, found in members.items()}
-    outlook = Outlook({}, asked, {}, {})
+def futures(job: Job, combination: Training, run: Run) -> dict[str, Forecast]:
+    """What the driven members are told to expect of the job's inputs, indicators and drivers."""
+    months = {
+        name: min(steps * job.panel[name].step, LONGEST)
+        for name, steps in sorted(steps_needed(job).items())
+        if job.panel[name].is_target and name not in job.expected
+    }
+    inputs = replace(job, names=tuple(months), horizon=max(months.values(), default=1), wants_details=False)
+    return expect(job, usable(_combine_all(inputs, combination, _run_undriven(inputs, run)).published))
+
+
+def _run_undriven(job: Job, run: Run) -> dict[str, Forecasts]:
+    return {
+        model: run(model, replace(job, names=names, expected={}))
+        for model in MEMBERS
+        if model not in DRIVEN_MEMBERS and (names := served(model, job.panel, job.names))
+    }
+
+
+def _combine_all(job: Job, combination: Training, members: dict[str, Forecasts]) -> Outlook:
+    outlook = Outlook({}, members, {}, {})
     for series in job.series:
         name = series.name
-        results = {model: found[name] for model, found in asked.items() if name in found}
+        results = {model: found[name] for model, found in members.items() if name in found}
         forecasts = usable({model: results[model] for model in results if model in chosen(series)})
         learned = combination.by_series.get(name)
         yardstick = results.get(YARDSTICK, Skip("has not been trained"))

@@ -91,10 +91,10 @@ def test_a_driven_member_gets_its_inputs_forecasts_to_the_end_of_its_own(stand_i
     job = replace(job, panel={**to_panel(growth, 3, growth={"is_target": False}), **job.panel})
     trainings = ensemble.train(job, None)
     outlook = ensemble.forecast(job, trainings)
-    np.testing.assert_array_equal(seen["s1"].quantiles[:12], outlook.published["s1"].quantiles)
-    assert len(seen["s1"].median) == 14
     assert len(seen["growth"].median) == 7  # from 2011-Q2 to 2012-Q4
     assert np.isfinite(seen["growth"].quantiles).all()
+    longer = ensemble.forecast(replace(job, names=("s1",), horizon=14), trainings)
+    np.testing.assert_array_equal(seen["s1"].quantiles, longer.published["s1"].quantiles)
     alone = ensemble.forecast(replace(job, names=("s0",)), trainings)
     assert alone.published.keys() == {"s0"}
     np.testing.assert_array_equal(alone.published["s0"].quantiles, outlook.published["s0"].quantiles)
