@@ -12,13 +12,12 @@ import numpy as np
 from cfmodels.history import Floats
 from cfmodels.pooled.neighbours import led_moves
 from cfmodels.pooled.table import Table, lagged, running_mean, running_sum
+from cfmodels.pooled.timing import seasonal_hazard, seasonal_moves
 
 OUTLIER = 3.5  # typical changes
 UNCHANGED = 1e-9
 SMALLEST_SIZE = 1e-4
 MIDDLING_SIZE = 0.012  # a monthly change between a producer's list price and a traded commodity
-SEASON_HALF_LIFE = 20  # years
-SEASON_DOUBT = 2  # years
 
 
 class View(NamedTuple):
@@ -42,29 +41,33 @@ class Signals:
         self.seen = np.cumsum(self.has_moved == 1, axis=0)
         moves = moves.clip(-OUTLIER * self.size, OUTLIER * self.size)
         rate = self._mean(self.has_moved, 18)
-        self._find_seasons(rate, (moves - self._mean(moves, 12)) / self.size)
+        per_year = 12 // table.step
+        self.pattern, self.activity = seasonal_moves((moves - self._mean(moves, 12)) / self.size, per_year)
+        self.hazard = seasonal_hazard(self.has_moved, rate, per_year)
         moves = moves - np.nan_to_num(lagged(self.pattern[..., 0] * self.size, 1))
         changes = np.where(self.has_moved == 0, 0, moves)
 
+        # From here on, outliers are clipped and the calendar's part is taken out.
         pace = {months: self._mean(changes, months, 1) / self.size for months in (2, 6)}
         pace |= {months: self._mean(moves, months, 3) / self.size for months in (18, 90)}
         usual = self._mean(changes, 90, 3) / self.size
         self.surprise = changes / self.size - usual
         lately = self._mean(self.surprise, 3)
-        self.echo = self._slope(self.surprise, lagged(self.surprise, 1), 20)
+        echo = self._slope(self.surprise, lagged(self.surprise, 1), 20)  # its own autocorrelation
         persistence = self._slope(self.surprise, lagged(lately, 2), 15)
+        # From -1 for a calm list price to 1 for a traded commodity, whose runs are less to be trusted.
         kind = np.tanh(np.log(1e-9 + sizes[60] * rate / (MIDDLING_SIZE * table.step**0.75)))
         market = {months: self._across(pace[months] - usual) for months in (2, 6)}
         led = led_moves(table, self.surprise, self._stretch(changes))
         trend = self._clarity(moves / self.size) * pace[90]
-        heat = np.log(sizes[3] / self.size)
+        heat = np.log(sizes[3] / self.size)  # how much rougher than usual the last months were
         self.centre_terms = {
-            "echo": self.echo * self.surprise,
+            "echo": echo * self.surprise,
             "persistence": persistence * lately,
             "trend": trend,
             "streak": self._mean(np.sign(changes), 3, 1),
-            "hot_pace_2": heat * pace[2],
             "burst": np.abs(pace[2]) * pace[2],
+            "hot_pace_2": heat * pace[2],
             "hot_pace_6": heat * pace[6],
             "hot_pace_18": np.log(sizes[12] / sizes[240]) * pace[18],
             "creep": np.maximum(-kind, 0),  # calm prices are list prices, which inflation pushes up
@@ -88,7 +91,7 @@ class Signals:
             ),
             "market_heat": self._across(heat),
             "kind": kind,
-            "echo": self.echo,
+            "echo": echo,
             "persistence": persistence,
             "long_run": np.log(sizes[240] / self.size),
             "unrest": np.abs(pace[6] - usual),
@@ -147,43 +150,3 @@ class Signals:
         """How far the level has run above its trend."""
         excess = changes - self._mean(changes, 90)
         return (running_sum(excess, self._half_life(24)) / self.size / 12).clip(-3, 3)
-
-    def _find_seasons(self, rate: Floats, deviations: Floats) -> None:
-        """For each of the coming year's periods: the usual move, its usual size, and the chance of one."""
-        per_year = 12 // self.table.step
-
-        def by_season(values: Floats, years: float) -> Floats:
-            sums = np.nan_to_num(values)
-            for row in range(per_year, len(sums)):
-                sums[row] += 0.5 ** (1 / years) * sums[row - per_year]
-            return np.nan_to_num(
-                np.stack([lagged(sums, back) for back in range(per_year - 1, -1, -1)], axis=-1)
-            )
-
-        counts, sums, squares, sizes = (
-            by_season(values, SEASON_HALF_LIFE)
-            for values in (1.0 * ~np.isnan(deviations), deviations, deviations**2, np.abs(deviations))
-        )
-        total = counts.sum(axis=-1, keepdims=True)
-        explained = (sums**2 / (counts + 1e-9)).sum(axis=-1, keepdims=True)
-        within = (squares.sum(axis=-1, keepdims=True) - explained) / np.maximum(total - per_year, 1)
-        clarity = (1 - within * (per_year - 1) / (explained + 1e-9)).clip(0, 1) * (total > 1.9 * per_year)
-        means = sums / (counts + SEASON_DOUBT)
-        self.pattern = clarity * (means - means.mean(axis=-1, keepdims=True))
-        typical = sizes.sum(axis=-1, keepdims=True) / (total + 1e-9) + 1e-9
-        self.activity = np.log((sizes / typical + SEASON_DOUBT) / (counts + SEASON_DOUBT))
-
-        tries, hits = by_season(1.0 * ~np.isnan(self.has_moved), 6), by_season(self.has_moved, 6)
-        self.hazard = _hazard(rate[..., None], tries, hits)
-
-
-def _hazard(rate: Floats, tries: Floats, hits: Floats) -> Floats:
-    """The recent rate of change, shifted towards the seasons that changes have favoured beyond chance."""
-    usual = (hits.sum(axis=-1, keepdims=True) / (tries.sum(axis=-1, keepdims=True) + 1e-9)).clip(
-        1e-6, 1 - 1e-6
-    )
-    excess = hits / (tries + 1e-9) - usual
-    dispersion = (tries * excess**2).mean(axis=-1, keepdims=True) / (usual * (1 - usual))
-    clarity = (1 - (1.2 / (dispersion + 1e-9)) ** 2).clip(0, 1)
-    room = np.minimum(1, np.minimum(rate / usual, (1 - rate) / (1 - usual)) * 1.5)
-    return (rate + clarity * room * excess * (tries > 0)).clip(0, 1)
