@@ -135,12 +135,13 @@ def unaided(job: Job) -> pd.DataFrame:
 
 def partings(job: Job) -> pd.DataFrame:
     """The months in which the price left the band around what its inputs implied."""
-    newest = [
-        [row for row in forecasts[job.names[0]].details if row.kind == "parting"][-1]
-        for _, _, forecasts in walk(
-            replace(job, wants_details=True), "pinn", last_origins(job), given_inputs=True
-        )
-    ]
+    newest, origins = [], last_origins(job)
+    for index, origin in enumerate(origins):
+        if index % TRAINING_MONTHS == 0:
+            training = Pinn().train(replace(job, panel=job.past(origin)), None)
+        after = replace(job, panel=job.past(Origin(1, origin.month + 1)), wants_details=True)
+        details = Pinn().forecast(after, training)[job.names[0]].details
+        newest.append([row for row in details if row.kind == "parting"][-1])
     table = pd.DataFrame(newest, [month_text(row.period) for row in newest])[["value", "y", "low", "high"]]
     return table[~table["value"].between(table["low"], table["high"])]
 
