@@ -35,6 +35,7 @@ class Batch:
     `rows` has `ROW_COLUMNS`. `period` is the period's first day (for a `day` series, the day itself) and
     `value` is finite: a missing value has no row. `published` is the publisher's release time in UTC,
     without a zone, or NaT. A series and period repeat only as vintages, each with its own `published`.
+    If some rows are not in their series' unit or tax basis, a further column, `measure`, has theirs.
 
     `coverage` says what a missing row means. In a `whole` batch, a local file, it has been deleted. A `span`
     should hold every period between its first and last. A `part` holds only what is new.

@@ -47,7 +47,9 @@ def compare(read: Values, stored: Values, *, is_price: bool, is_trusted: bool = 
         old[is_known] = stored.value[position[is_known]]
         was_provisional = stored.is_provisional[position]
         is_dated &= ~is_known | (read.known_at > stored.known_at[position])
-    is_news = (is_dated | is_last) & _differs(read, is_dated | is_last, old, was_provisional)
+    is_news = is_dated | is_last
+    if len(stored.value) or not is_last.all():
+        is_news &= _differs(read, is_news, old, was_provisional)
     rebase = None
     if (is_revised := is_news & ~np.isnan(old)).any():
         is_news &= ~_is_rerounded(read.value, old, is_revised & (read.is_provisional == was_provisional))

@@ -47,11 +47,15 @@ def describe(batch: Batch) -> tuple[list[str], list[list[Any]]]:
     spans = by_series.agg(
         count=("value", "size"), first=("period", "min"), last=("period", "max"), value=("value", "last")
     )
+    others = batch.rows.dropna(subset="measure")["series"] if "measure" in batch.rows else ()
+    mixed = dict.fromkeys(others, "some rows have another unit or tax basis")
     lines = []
     for name, count, first, last, value in spans.itertuples():
         info = batch.series[name]
         tax = info.tax_basis and f"tax {info.tax_basis}"
-        remarks = ", ".join(filter(None, [info.title, tax, "year to date" if info.is_cumulative else None]))
+        remarks = ", ".join(
+            filter(None, [info.title, tax, mixed.get(name), "year to date" if info.is_cumulative else None])
+        )
         ends = [period_text(period, info.frequency) for period in (first, last)]
         lines.append([name, info.frequency, count, *ends, value, info.unit, remarks])
     return ["series", "by", "values", "first", "last", "last value", "unit", "remarks"], lines

@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from cfingest.batch import SeriesInfo
 from cfingest.periods import parse_period
+from cfingest.units import Measure
 from flows.alerts.data import check_standing_data
 from flows.errors import UsageError, unknown
 from flows.ingest.feeds import MONTHS, Feeds
-from flows.ingest.store import Load, split
+from flows.ingest.rows import split
+from flows.ingest.store import Load
 from flows.job import fill
 from flows.lifecycle import start_run
 from flows.project import load_project
@@ -87,8 +88,7 @@ def _release(load: Load, held: list[dict[str, Any]]) -> None:
     rows = pd.DataFrame(held).drop_duplicates(["feed_id", "period"], keep="last").assign(published=pd.NaT)
     for feed_id, read in split(rows, "feed_id", "published"):
         one = latest[feed_id]
-        info = SeriesInfo(one["frequency"], unit=one["unit"], tax_basis=one["tax_basis"])
-        load.add(load.feeds.by_id[feed_id], read, info, "part")
+        load.add(load.feeds.by_id[feed_id], read, "part", {None: Measure(one["unit"], one["tax_basis"])})
     load.save()
 
 

@@ -56,6 +56,8 @@ def run(
         step("publish", partial(publish, this))
         step("notify", partial(_notify, this))
         step("tidy", partial(_tidy, this))
+    if not this.problems:
+        call_heartbeat(this)
     return this
 
 
@@ -101,8 +103,6 @@ def _forecast(this: Run) -> None:
 def _notify(this: Run) -> None:
     if notify(this):
         publish_snapshot(this)
-    if not this.problems:
-        call_heartbeat(this)
 
 
 def _tidy(this: Run) -> None:

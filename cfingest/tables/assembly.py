@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cfingest.batch import Batch, Frequency, SeriesInfo, SourceError
 from cfingest.cells import CellError, quote
 from cfingest.numbers import Numbers, parse_numbers
-from cfingest.tables.descriptions import Description, reconcile
+from cfingest.tables.descriptions import Description, find_rivals, measure_of, reconcile
 from cfingest.tables.frequency import settle_periods
 from cfingest.tables.labels import Mask
 from cfingest.tables.readings import Readings
@@ -93,15 +93,21 @@ def assemble(tables: Sequence[Readings], name: str, settings: TableSettings, ski
     cells.keep(is_kept)
 
     descriptions = _describe(cells, names, dict(zip(labels.tolist(), frequencies, strict=True)), name)
-    infos, contradicting, conflicts = reconcile(list(descriptions.values()))
-    if contradicting:
-        cells.keep(~np.isin(cells["identity"], np.array(list(descriptions))[contradicting]))
+    infos, contradicting = reconcile(list(descriptions.values()))
 
     columns = {
         column: np.require(cells[column], requirements="W")
         for column in ("period", "value", "published", "is_provisional")
     }
     rows = pd.DataFrame({"series": pd.Categorical.from_codes(cells["series"], labels), **columns}, copy=False)
+    if contradicting:
+        identities = np.array(list(descriptions))[contradicting].tolist()
+        measures = {identity: measure_of(descriptions[identity].info) for identity in identities}
+        rows["measure"] = pd.Series(cells["identity"]).map(measures.get)
+    is_rival, conflicts = find_rivals(rows, infos, name)
+    if conflicts:
+        cells.keep(~is_rival)
+        rows = rows[~is_rival].reset_index(drop=True)
     rows = _settle_duplicates(rows, cells, settings)
     if empty := [label for label in labels.tolist() if label not in infos]:
         skipped.append(f"{name}: no values for {', '.join(empty[:10])}" + " and more" * (len(empty) > 10))

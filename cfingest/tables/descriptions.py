@@ -1,12 +1,16 @@
 """One description for a series that several rows, tables or files describe."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from cfingest.batch import SeriesInfo
-from cfingest.cells import fold, quote
+from cfingest.cells import quote
+from cfingest.tables.labels import Mask
+from cfingest.units import Measure
 
 
 class Description(NamedTuple):
@@ -16,40 +20,38 @@ class Description(NamedTuple):
     file_name: str
 
 
-def reconcile(descriptions: Sequence[Description]) -> tuple[dict[str, SeriesInfo], list[int], list[str]]:
-    """The newest description of each series, the positions of those that contradict it, and why.
+def measure_of(info: SeriesInfo) -> Measure:
+    return Measure(info.unit, info.tax_basis)
 
-    Prices in two units are never mixed. The newest are kept, so that a change of unit or tax basis reaches
-    the warehouse, which holds it back until the user accepts it.
-    """
-    newest: dict[str, Description] = {}
-    contradicting, failures = [], []
+
+def reconcile(descriptions: Sequence[Description]) -> tuple[dict[str, SeriesInfo], list[int]]:
+    """The newest description of each series, and the positions of those with another unit or tax basis."""
+    newest: dict[str, SeriesInfo] = {}
+    contradicting = []
     for index in sorted(range(len(descriptions)), key=lambda index: descriptions[index].last, reverse=True):
-        other = descriptions[index]
-        known = newest.setdefault(other.name, other)
+        name, other, *_ = descriptions[index]
+        known = newest.setdefault(name, other)
         if known is other:
             continue
-        if difference := _contrast(known.info, other.info):
+        if measure_of(known).change_to(measure_of(other)):
             contradicting.append(index)
-            files = " and ".join(dict.fromkeys((other.file_name, known.file_name)))
-            failures.append(
-                f"{files}: {quote(other.name)} is now given {difference[0]}, so its prices {difference[1]}"
-                " were left out; convert them, or keep the two apart as two series"
-            )
         else:
-            unit, tax_basis = known.info.unit or other.info.unit, known.info.tax_basis or other.info.tax_basis
-            newest[other.name] = known._replace(info=replace(known.info, unit=unit, tax_basis=tax_basis))
-    return {other.name: newest[other.name].info for other in descriptions}, contradicting, failures
+            unit, tax_basis = known.unit or other.unit, known.tax_basis or other.tax_basis
+            newest[name] = replace(known, unit=unit, tax_basis=tax_basis)
+    return {other.name: newest[other.name] for other in descriptions}, contradicting
 
 
-def _contrast(first: SeriesInfo, second: SeriesInfo) -> tuple[str, str] | None:
-    if first.tax_basis and second.tax_basis and first.tax_basis != second.tax_basis:
-        return f"with tax {first.tax_basis}", f"with tax {second.tax_basis}"
-    if first.unit and second.unit and _spell(first.unit) != _spell(second.unit):
-        return f"in {first.unit}", f"in {second.unit}"
-    return None
-
-
-def _spell(unit: str) -> str:
-    text = re.sub("吨|tonnes?|mt", "t", fold(unit))
-    return text.replace("立方米", "m3").replace("平方米", "m2").replace("yuan", "元").replace("千克", "kg")
+def find_rivals(rows: pd.DataFrame, infos: Mapping[str, SeriesInfo], place: str) -> tuple[Mask, list[str]]:
+    """The rows that price a period a second time, in another measure, and a failure for each such series."""
+    if "measure" not in rows:
+        return np.zeros(len(rows), bool), []
+    is_other = rows["measure"].notna().to_numpy()
+    keys = pd.MultiIndex.from_frame(rows[["series", "period"]])
+    is_rival = is_other & keys.isin(keys[~is_other])
+    return is_rival, [
+        f"{place}: {quote(name)} is priced in two ways for one period, so the earlier way was left out"
+        f" ({measure.change_to(measure_of(infos[name]))}); convert it, or keep the two apart as two series"
+        for name, measure in rows.loc[is_rival, ["series", "measure"]]
+        .drop_duplicates("series")
+        .to_numpy()[:20]
+    ]

@@ -10,13 +10,14 @@ from cfingest.batch import ROW_COLUMNS, Batch, SourceError
 from cfingest.cells import fold, quote
 from cfingest.tables.assembly import assemble, find_clash
 from cfingest.tables.blocks import find_blocks
-from cfingest.tables.descriptions import Description, reconcile
+from cfingest.tables.descriptions import Description, find_rivals, measure_of, reconcile
 from cfingest.tables.formats import read_grids
 from cfingest.tables.grid import Grid
 from cfingest.tables.layout import NoTableError
 from cfingest.tables.readings import Readings, take_readings
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import fact
+from cfingest.units import Measure
 
 Coverage = Literal["whole", "span", "part"]
 
@@ -113,11 +114,18 @@ def merge(batches: Mapping[str, Batch], coverage: Coverage) -> Batch:
             if name in last
         ]
     _check_frequencies(descriptions)
-    infos, contradicting, conflicts = reconcile(descriptions)
-    for index in contradicting:
-        name, _, _, file_name = descriptions[index]
-        frames[file_name] = frames[file_name][frames[file_name]["series"] != name]
+    infos, contradicting = reconcile(descriptions)
+    measures: dict[str, dict[str, Measure]] = {}
+    for name, info, _, file_name in (descriptions[index] for index in contradicting):
+        measures.setdefault(file_name, {})[name] = measure_of(info)
+    for file_name, by_series in measures.items():
+        frame, stated = frames[file_name], frames[file_name]["series"].map(by_series.get)
+        frame["measure"] = (
+            frame["measure"].where(frame["measure"].notna(), stated) if "measure" in frame else stated
+        )
     rows = pd.concat(frames) if frames else _no_rows()
+    is_rival, conflicts = find_rivals(rows, infos, " and ".join(list(measures)[:3]))
+    rows = rows[~is_rival]
     if (clash := find_clash(rows)) is not None:
         first, second = clash.itertuples()
         raise SourceError(
@@ -133,7 +141,7 @@ def merge(batches: Mapping[str, Batch], coverage: Coverage) -> Batch:
         infos,
         coverage,
         tuple(note for batch in batches.values() for note in batch.skipped),
-        (*(failure for batch in batches.values() for failure in batch.failures), *conflicts[:20]),
+        (*(failure for batch in batches.values() for failure in batch.failures), *conflicts),
     )
 
 

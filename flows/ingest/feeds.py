@@ -1,6 +1,6 @@
 """Feeds: which series each label of each source belongs to."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -15,8 +15,7 @@ MAX_SERIES = 10_000
 UNSETTLED = 3  # with no more values than this, a feed's frequency was a guess and may change
 
 
-@dataclass(frozen=True)
-class Feed:
+class Feed(NamedTuple):
     feed_id: int
     source: str
     label: str
@@ -54,11 +53,11 @@ class Feeds:
         return self._aliases.get(label, label)
 
     def put(self, feed: Feed) -> Feed:
-        feed = replace(feed, series=self.series_of(feed.label), priority=RETIRED)
+        feed = feed._replace(series=self.series_of(feed.label), priority=RETIRED)
         if source := self._sources.get(feed.source):
             lag_days = LAG_DAYS[feed.frequency] if source.lag_days is None else source.lag_days
-            feed = replace(feed, role=source.role, lag_days=lag_days, priority=source.priority or 0)
-        feed = replace(feed, role=self._run.settings.of(feed.series).role or feed.role)
+            feed = feed._replace(role=source.role, lag_days=lag_days, priority=source.priority or 0)
+        feed = feed._replace(role=self._run.settings.of(feed.series).role or feed.role)
         self.by_id[feed.feed_id] = feed
         self._ids[feed.source, feed.label] = feed.feed_id
         self._by_series.setdefault(feed.series, set()).add(feed.feed_id)
@@ -95,7 +94,9 @@ class Feeds:
     def save(self) -> None:
         feeds = list(self.by_id.values())
         if feeds != self._saved:
-            self._run.db.run("sources.replace_feeds", given=pa.Table.from_pylist([vars(f) for f in feeds]))
+            self._run.db.run(
+                "sources.replace_feeds", given=pa.Table.from_pylist([f._asdict() for f in feeds])
+            )
             self._saved = feeds
 
     def _writers(self, series: str) -> list[Feed]:

@@ -58,6 +58,17 @@ def test_a_changed_unit_is_held_and_accepting_adopts_it(project):
     assert project.sql("select unit, last_period from series") == [("yuan/m3", date(2025, 1, 1))]
 
 
+@pytest.mark.parametrize("days", [["2025-01-20", "2025-02-20"], ["2025-02-20"]])
+def test_one_row_in_a_new_unit_is_held_and_the_older_rows_stand(project, days):
+    project.write("item,unit,month,price\nsand,t,2024-11,90\nsand,tonne,2024-12,91\nsand,m3,2025-01,140\n")
+    assert not [problem for day in days for problem in project.run(day).problems]
+    assert project.sql("select value, kind from held_values") == [(140, "unit")]
+    assert project.sql("select kind from alerts") == [("held",)]
+    accept(project.root)
+    project.run()
+    assert project.sql("select unit, (select count(*) from history) from series") == [("m3", 3)]
+
+
 def test_a_vanished_row_is_listed_and_can_be_retracted(project, prices):
     project.write(prices.loc[:"2024-11"])
     project.run("2025-01-21")

@@ -74,15 +74,29 @@ WHERE NOT EXISTS (
 
 -- name: spans
 -- Each series with the feed that describes it: the one of highest priority, and then the one that ends last.
-WITH spans AS (
-    SELECT series, min(period) AS first_period,
-        coalesce(max(period) FILTER (status <> 'partial'), min(period)) AS last_period,
-        count(DISTINCT period) FILTER (status <> 'partial') AS period_count
-    FROM versions WHERE withdrawn_at IS NULL AND status <> 'imputed' GROUP BY series
+-- Periods are counted as bits, one for each 28 days, which is several times quicker than count(DISTINCT).
+WITH by_feed AS (
+    SELECT feed_id, is_reading, min(period) AS first_period, max(period) AS last_period,
+        bitstring_agg((period - DATE '1000-01-01') // 28, 0, 16000) AS periods
+    FROM live_observations GROUP BY ALL
+),
+by_derivation AS (
+    SELECT series, min(period) AS first_period, max(period) FILTER (status <> 'partial') AS last_period,
+        bitstring_agg((period - DATE '1000-01-01') // 28, 0, 16000) FILTER (status <> 'partial') AS periods
+    FROM derived_versions WHERE kind <> 'fill' AND withdrawn_at IS NULL AND value IS NOT NULL GROUP BY series
+),
+spans AS (
+    SELECT series, min(first_period) AS first_period, coalesce(max(last_period), min(first_period)) AS last_period,
+        coalesce(bit_count(bit_or(periods)), 0) AS period_count
+    FROM (
+        SELECT series, first_period, last_period, periods FROM by_feed JOIN feeds USING (feed_id) WHERE NOT is_reading
+        UNION ALL FROM by_derivation
+    )
+    GROUP BY series
 )
 SELECT *
 FROM spans JOIN feeds USING (series)
-JOIN (SELECT feed_id, max(period) AS feed_end FROM live_observations GROUP BY feed_id) USING (feed_id)
+JOIN (SELECT feed_id, max(last_period) AS feed_end FROM by_feed GROUP BY feed_id) USING (feed_id)
 QUALIFY row_number() OVER (PARTITION BY series ORDER BY priority DESC, feed_end DESC, feed_id DESC) = 1
 ORDER BY series;
 

@@ -67,11 +67,21 @@ def test_two_files_that_disagree_are_both_named_each_time(context):
             fetch(context, "*.csv", files)
 
 
-def test_a_file_in_another_unit_is_not_mixed_in(context):
+def test_a_file_in_another_unit_says_so(context):
     files = {"2024-01.csv": "item,unit,price\nx,t,700\ny,t,5", "2024-02.csv": "item,unit,price\nx,kg,0.7"}
     batch = fetch(context, "*.csv", files)
-    assert values(batch) == {"x": {"2024-02": 0.7}, "y": {"2024-01": 5}}
-    assert batch.failures[0].startswith("2024-01.csv and 2024-02.csv: 'x' is now given in kg")
+    assert values(batch) == {"x": {"2024-01": 700, "2024-02": 0.7}, "y": {"2024-01": 5}}
+    assert batch.rows.dropna(subset="measure")[["value", "measure"]].to_numpy().tolist() == [
+        [700, ("t", None)]
+    ]
+
+
+def test_a_period_priced_in_two_units_keeps_one_and_is_reported(context):
+    head = "item,month,unit,price\n"
+    files = {"a.csv": f"{head}x,2024-01,t,700", "b.csv": f"{head}x,2024-01,kg,0.7\nx,2024-02,kg,0.71"}
+    batch = fetch(context, "*.csv", files)
+    assert values(batch) == {"x": {"2024-01": 0.7, "2024-02": 0.71}}
+    assert batch.failures[0].startswith("a.csv: 'x' is priced in two ways")
 
 
 def test_the_last_of_a_month_of_daily_files_stays_a_day(context):

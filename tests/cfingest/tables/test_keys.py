@@ -113,10 +113,10 @@ def test_a_published_column_gives_vintages():
     assert batch.rows[["value", "is_provisional"]].values.tolist() == [[100, True], [101, False]]
 
 
-def test_prices_in_two_units_are_never_mixed():
+def test_rows_in_an_earlier_unit_say_so():
     batch = read(
         "item,month,unit,price\na,2024-01,t,700\na,2024-02,tonne,705\na,2024-03,kg,0.71\nb,2024-01,t,5"
     )
-    assert values(batch) == {"a": {"2024-03": 0.71}, "b": {"2024-01": 5}}
+    assert values(batch) == {"a": {"2024-01": 700, "2024-02": 705, "2024-03": 0.71}, "b": {"2024-01": 5}}
     assert batch.series["a"].unit == "kg"
-    assert "'a' is now given in kg" in batch.failures[0]
+    assert [measure and measure.unit for measure in batch.rows["measure"]] == ["t", "tonne", None, None]
