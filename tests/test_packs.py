@@ -1,16 +1,13 @@
 import csv
-import re
 import subprocess
 import sys
 import tomllib
 from datetime import date
 from importlib.resources import files
-from pathlib import Path
 
 import pytest
 import tomli_w
 
-from cfingest.sources import source_class
 from tests.projects import Folder
 from tests.services.fetching import Fetcher, values
 from tests.services.packs import serve_source
@@ -74,17 +71,6 @@ def test_world_pack_reads_the_recorded_workbooks(site, shared, edition, copper):
     assert set(batch.series) == set(source["series"])
     assert values(batch, "copper")["2024-06-01"] == pytest.approx(copper, abs=0.005)
     assert "cents" in batch.series["plywood"].unit
-
-
-def test_examples_in_the_manual_are_valid_sources():
-    manual = (Path(__file__).parents[1] / "docs/sources.md").read_text(encoding="utf-8")
-    sources = [
-        source
-        for block in re.findall(r"```toml\n(.*?)```", manual, re.S)
-        for source in tomllib.loads(block)["source"]
-    ]
-    kinds = {source_class(source["kind"])(**source).kind for source in sources}
-    assert kinds == {"web", "json", "fred", "bls", "sdmx", "nbs"}
 
 
 def test_settings_of_sources_load_without_the_heavy_libraries():

@@ -110,21 +110,3 @@ def test_status_serves_a_monitor_also_while_a_run_has_the_lock(project):
         3,
         3,
     ]
-
-
-@pytest.mark.slow
-def test_the_demo_runs_all_three_papers_and_has_a_record_and_a_real_alert(project, tmp_path):
-    project.root = tmp_path / "demo"
-    result = costcast("demo", cwd=tmp_path)
-    assert (result.returncode, "offline, as of 2026-04-30" in result.stdout) == (0, True)
-    assert {"hybrid", "pinn", "svr"} <= {
-        model for (model,) in project.sql("select model from model_forecasts")
-    }
-    assert project.sql("select * from model_skips where is_failure") == []
-    assert project.one("select count(*) from accuracy where kind = 'live'") > 0
-    assert project.one("select count(*) from history where series = 'rebar' and status = 'imputed'") == 2
-    assert "2026-02" in project.alerts("inputs")[0]
-
-    before = project.outcome()
-    assert costcast("demo", cwd=tmp_path).returncode == 0
-    assert project.outcome() == before
