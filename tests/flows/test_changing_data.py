@@ -8,6 +8,8 @@ from flows.corrections import accept, retract, retractable
 from flows.errors import UsageError
 from tests.projects import FILE_SOURCE, walks
 
+pytestmark = pytest.mark.slow
+
 LAST = "select max(period) from history where series = 'cement'"
 
 

@@ -10,6 +10,8 @@ from flows.backtesting import backtest
 from flows.errors import UsageError
 from tests.projects import Folder, walks
 
+pytestmark = pytest.mark.slow
+
 CHEAP = 'models = ["drift", "pooled"]\nhorizon = 6'
 FIGURES = "select series, period, p10, p50, p90 from forecasts order by all"
 
