@@ -16,11 +16,11 @@ PRIOR = {
     "ets": 0.05,
     "theta": 0.03,
     "arima": 0.05,
-    "pooled": 2.2,
+    "pooled": 3.5,
     "hybrid": 0.02,
-    "pinn": 0.1,
-    "svr": 0.3,
-    "chronos": 0.5,
+    "pinn": 0.15,
+    "svr": 0.4,
+    "chronos": 0.7,
 }
 PROJECT_PULL = 20.0  # the prior counts as this many independent errors
 SERIES_PULL = 20.0  # and the project's weights as this many of a series' own
