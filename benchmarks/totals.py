@@ -33,7 +33,7 @@ def totals(job: Job, prices: pd.DataFrame, origins: list[str]) -> pd.DataFrame:
     walked = walk(replace(job, horizon=max(SPANS)), ENSEMBLE, [Origin(1, to_month(m)) for m in origins])
     found = []
     for month, (_, then, forecasts) in zip(origins, walked, strict=True):
-        paths = simulate(then.panel, usable(forecasts), {}, PATHS)
+        paths = simulate(then.panel, usable(forecasts), PATHS)
         row, base = prices.index.get_loc(month), prices.loc[month].to_numpy()
         for span in (span for span in SPANS if row + span < len(prices)):
             simulated = baskets @ np.array(

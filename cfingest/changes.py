@@ -122,13 +122,22 @@ def _doubts(read: Values, is_news: Bools, stored: Values, is_price: bool) -> dic
         value, at = read.value[row], max(positions[row], 0)
         is_nearer = len(stored.value) and (accepted_period is None or stored.period[at] > accepted_period)
         reference = stored.value[at] if is_nearer and stored.value[at] > 0 else accepted
+        # Correcting a slip that was accepted brings a value back to its neighbour.
+        is_revision = len(stored.value) and stored.period[at] == read.period[row]
         if value <= 0:
             doubts[row] = f"it is not above zero, and the value next to it is {reference:g}"
-        elif not 1 / FAR_OFF < value / reference < FAR_OFF:
-            doubts[row] = f"it is {_times(value / reference)} the value next to it, {reference:g}"
+        elif not _is_near(value, reference) and not (
+            is_revision and at and _is_near(value, stored.value[at - 1])
+        ):
+            what = "its earlier value" if is_revision else "the value next to it"
+            doubts[row] = f"it is {_times(value / reference)} {what}, {reference:g}"
         else:
             accepted, accepted_period = value, read.period[row]
     return doubts
+
+
+def _is_near(value: float, other: float) -> bool:
+    return other / FAR_OFF < value < other * FAR_OFF
 
 
 def _is_steady(values: Floats, is_price: bool) -> bool:

@@ -46,11 +46,10 @@ def fill(values: Floats, method: Method, longest: int) -> Filled:
     return filled
 
 
-def fill_year_to_date(
-    values: Floats, first: int, per_year: int, kind: Cumulative, method: Method, longest: int
-) -> Filled:
-    """Fill each year by itself, since the count restarts. `first` is the first value's place in its year.
+def fill_year_to_date(values: Floats, first: int, per_year: int, kind: Cumulative, longest: int) -> Filled:
+    """Fill each year alone, by lines, since the count restarts.
 
+    `first` is the first value's place in its year.
     A flow starts the year at zero, so a missing January is half of a February that holds both months.
     A stock, such as floor space under construction, starts the year near its first reported level.
     """
@@ -62,7 +61,7 @@ def fill_year_to_date(
         if np.isnan(year).all():
             continue
         opening = int(np.argmax(~np.isnan(year)))
-        part = fill(np.append(year[opening] if is_stock else 0.0, year), method, longest)
+        part = fill(np.append(year[opening] if is_stock else 0.0, year), "linear", longest)
         for index, how in part.methods.items():
             position = begin + index - 1
             filled.values[position] = part.values[index]

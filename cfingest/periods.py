@@ -165,6 +165,11 @@ def is_part_of_year(text: str) -> bool:
     return any(spelling.fullmatch(text) for spelling in _PART_OF_YEAR)
 
 
+def is_dotted_month(text: str) -> bool:
+    """`2024.7` is a month only in a column that is known to hold periods. Anywhere else it may be a price."""
+    return bool(re.fullmatch(r"(?:19|20)\d\d\.[1-9]", text))
+
+
 def parse_serial(text: str) -> Period | None:
     """A date that a spreadsheet saved as its count of days, from 1954 to 2064."""
     if re.fullmatch(r"[2-5]\d{4}(?:\.\d+)?", text):

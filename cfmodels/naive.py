@@ -29,7 +29,9 @@ class LastPrice:
             raise NotApplicableError("needs at least 2 periods")
         steps = series.steps(horizon)
         change = self.rate(series) * np.arange(1.0, steps + 1)
-        return Forecast(series.values[-1] * lognormal_quantiles(change, walk_spread(series.values, steps)))
+        return Forecast(
+            series.values[-1] * lognormal_quantiles(change, walk_spread(series.values, steps, series.step))
+        )
 
 
 class Drift(LastPrice):

@@ -11,7 +11,6 @@ from statistics import NormalDist
 
 import numpy as np
 
-from cfmodels.ensemble import Trainings
 from cfmodels.forecaster import Forecast
 from cfmodels.history import Floats, Panel, Series
 from cfmodels.ranges import NORMAL_SCORES
@@ -23,9 +22,7 @@ HURST_LIMITS = (0.5, 0.9)
 MONTH_SEED, SERIES_SEED = 1, 2
 
 
-def simulate(
-    panel: Panel, published: Mapping[str, Forecast], trainings: Trainings, count: int
-) -> dict[str, Floats]:
+def simulate(panel: Panel, published: Mapping[str, Forecast], count: int) -> dict[str, Floats]:
     """(path, period) prices for each series. A calendar month has the same shocks in every series."""
     if not published:
         return {}

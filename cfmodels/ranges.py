@@ -8,6 +8,7 @@ from cfmodels.forecaster import LEVELS
 from cfmodels.history import Floats
 
 VOLATILITY_WINDOW = 60
+USUAL_CHANGE, USUAL_WEIGHT = 0.02, 2  # a month's, in logs, and the number of changes that it counts as
 NORMAL_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 
 
@@ -17,10 +18,14 @@ def known_changes(values: Floats, count: int) -> tuple[Floats, Floats]:
     return np.diff(np.log(values[known])), np.diff(known).astype(float)
 
 
-def walk_spread(values: Floats, steps: int) -> Floats:
-    """The standard deviation, in logs, of a random walk with the series' recent changes."""
+def walk_spread(values: Floats, steps: int, step: int = 1) -> Floats:
+    """The standard deviation, in logs, of a random walk with the series' recent changes.
+
+    A few quiet periods do not prove that a price cannot move, so a usual change is counted in.
+    """
     changes, periods = known_changes(values, VOLATILITY_WINDOW)
-    return np.sqrt(np.mean(changes**2 / periods) * np.arange(1, steps + 1))
+    squares = np.sum(changes**2 / periods) + USUAL_WEIGHT * step * USUAL_CHANGE**2
+    return np.sqrt(squares / (len(changes) + USUAL_WEIGHT) * np.arange(1, steps + 1))
 
 
 def lognormal_quantiles(log_centre: Floats, spread: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
@@ -12,19 +13,16 @@ from flows.wording import command, listing
 RESOURCES = files("costcast")
 
 
-def create(
-    root: Path, pack: str | None, table_file: Path | None, *, sheet: str | None, table: int | None
-) -> list[str]:
+def create(root: Path, pack: str | None, table_file: Path | None, declared: dict[str, Any]) -> list[str]:
     """Returns what to tell the user."""
     path = root / SETTINGS
     if path.exists():
         raise UsageError(f"{path} exists already. Edit it, or choose another folder.")
-    source: dict[str, str | int] = {"name": "prices", "kind": "file", "path": "prices.csv"}
+    source: dict[str, Any] = {"name": "prices", "kind": "file", "path": "prices.csv"}
     lines = []
     if table_file:
         from costcast.preview import read
 
-        declared = {key: value for key, value in (("sheet", sheet), ("table", table)) if value is not None}
         batch = read(str(table_file), Path(), declared)
         place, home = table_file.resolve(), root.resolve()
         source |= {
@@ -32,6 +30,11 @@ def create(
             **declared,
         }
         lines.append(f"Found {len(batch.series):,} series: {listing(list(batch.series), 8)}.")
+        if any(" | " in name for name in batch.series):
+            lines.append(
+                "Each supplier or specification is its own series, so that changing one is no price move. "
+                'To pool them, set key_columns = ["the heading of the material"] and duplicates = "mean".'
+            )
         lines.append(f"Each run reads {place} where it is, so keep adding to that file.")
     elif not pack:
         lines.append(f"Put your prices in {root / 'prices.csv'}, or name other sources in {SETTINGS}.")

@@ -1,12 +1,13 @@
 """Reading one table outside a project, to show what was understood."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from cfingest.batch import Batch, Context
+from cfingest.batch import Batch, Context, SourceError
 from cfingest.sources.file import FileSource
 from cfingest.tables.reader import read_table
 from cfingest.tables.settings import TableSettings
@@ -16,20 +17,24 @@ from flows.wording import period_text
 
 
 def read(place: str, folder: Path, declared: Mapping[str, Any]) -> Batch:
-    settings = validate(TableSettings, {key: value for key, value in declared.items() if value is not None})
+    settings = validate(TableSettings, dict(declared))
     if place.lower().startswith(("http://", "https://")):
         from cfingest.http import download, show_address
 
         return read_table(download(place), show_address(place), settings)
     source = FileSource(name="preview", path=place, **settings.model_dump(exclude_unset=True))
-    batch = source.fetch(Context(folder.resolve(), date.today()))
+    try:
+        batch = source.fetch(Context(folder.resolve(), date.today()))
+    except SourceError as error:
+        hint = " (here, as --set KEY=VALUE)" if re.search(r"\bset [`a-z_]+( =|`)", str(error)) else ""
+        raise SourceError(f"{error}{hint}") from None
     assert batch is not None  # only a source with a memory can find nothing new
     return batch
 
 
-def parse_declared(pairs: Sequence[str]) -> dict[str, Any]:
+def parse_declared(pairs: Sequence[str], **options: Any) -> dict[str, Any]:
     """Values are TOML, as in costcast.toml, and anything else is text."""
-    declared: dict[str, Any] = {}
+    declared = {key: value for key, value in options.items() if value is not None}
     for pair in pairs:
         key, is_pair, value = pair.partition("=")
         if not is_pair:

@@ -28,7 +28,7 @@ class LaidOut(NamedTuple):
         """With a moment, from the values that were out by then."""
         values = self.values if moment is None else np.where(self.available_at <= moment, self.values, np.nan)
         if self.cumulative:
-            return fill_year_to_date(values, *self.in_year, self.cumulative, gaps.method, gaps.longest)
+            return fill_year_to_date(values, *self.in_year, self.cumulative, gaps.longest)
         return fill(values, gaps.method, gaps.longest)
 
 

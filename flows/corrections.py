@@ -20,7 +20,7 @@ from flows.run import Run
 
 
 def accept(root: Path, series: str | None = None, period: str | None = None) -> list[dict[str, Any]]:
-    """Store held-back values as known from now, and return them. A retracted one has to be named."""
+    """Store held-back values as known from now, and return them."""
     first, last = _span(period)
     with start_run(load_project(root), "accept") as run:
         feeds = _feeds(run, series)
@@ -29,9 +29,7 @@ def accept(root: Path, series: str | None = None, period: str | None = None) -> 
             for one in run.db.records("observations.held")
             if series in (None, one["series"]) and (first is None or first <= one["period"] <= last)
         ]
-        released = [
-            one for one in chosen if one["kind"] != "future" and (series or one["kind"] != "retracted")
-        ]
+        released = [one for one in chosen if _is_meant(one, series, period)]
         if not released and any(one["kind"] == "future" for one in chosen):
             raise UsageError(
                 "A future-dated value cannot be accepted. Correct its date, or wait for its time."
@@ -81,6 +79,13 @@ def retractable(root: Path) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]
     """The rows that have vanished from their source, and the loads."""
     with load_project(root).warehouse() as db:
         return db.records("observations.vanished"), db.records("observations.loads")
+
+
+def _is_meant(held: dict[str, Any], series: str | None, period: str | None) -> bool:
+    """A retracted value has to be named by its series, and a price of zero or less by its period too."""
+    if held["kind"] == "scale" and held["value"] <= 0:
+        return period is not None
+    return held["kind"] != "future" and (series is not None or held["kind"] != "retracted")
 
 
 def _release(load: Load, held: list[dict[str, Any]]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cfingest.oddities import find_spike, find_stray
 from cfmodels import ensemble
 from cfmodels.ensemble import Outlook
 from cfmodels.forecaster import QUANTILES, Detail, Forecast, Skip
@@ -19,6 +20,7 @@ from flows.errors import NothingToForecastError
 from flows.modelling import history_of, open_job
 from flows.run import ATTEMPTS, Run, digest, product_version
 from flows.trainings import load_trainings
+from flows.wording import figure, period_text
 
 PATHS, FEWEST_PATHS = 1000, 200
 PATH_VALUES = 20_000_000  # 160 MB; with 36 months, projects of up to 555 series get every path
@@ -43,7 +45,7 @@ def forecast(run: Run) -> None:
         published = {name: one for name, one in outlook.published.items() if isinstance(one, Forecast)}
         periods = sum(len(one.quantiles) for one in published.values())
         count = int(np.clip(PATH_VALUES // max(periods, 1), FEWEST_PATHS, PATHS))
-        paths = simulate(history.panel, published, trainings, count)
+        paths = simulate(history.panel, published, count)
     results = {
         **outlook.members,
         ENSEMBLE: outlook.published | {n: Skip(why) for n, why in history.unfit.items()},
@@ -85,7 +87,14 @@ def _store(run: Run, panel: Panel, outlook: Outlook, paths: Mapping[str, Floats]
         run_id = before[name]["run_id"] if is_same else run.id
         fallback = outlook.fallbacks.get(name)
         standing.append(
-            {"series": name, "run_id": run_id, "digest": figures, "fallback": fallback, "note": one.note}
+            {
+                "series": name,
+                "run_id": run_id,
+                "digest": figures,
+                "fallback": fallback,
+                "note": one.note,
+                "remark": _remark(series),
+            }
         )
         if not is_same:
             origin = {
@@ -114,6 +123,17 @@ def _store(run: Run, panel: Panel, outlook: Outlook, paths: Mapping[str, Floats]
         lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
         run.db.run("forecasts.add_paths", given=index.drop_columns("horizon").append_column("futures", lists))
     return len(forecasts)
+
+
+def _remark(series: Series) -> str | None:
+    for find, remark in (
+        (find_stray, "is years from any other"),
+        (find_spike, "stands far from its neighbours"),
+    ):
+        if (position := find(series.actuals)) is not None:
+            period = period_text(np.datetime64(int(series.months[position]), "M").item(), series.step)
+            return f"{figure(series.values[position])} for {period} {remark}, so check it for a slip"
+    return None
 
 
 def _add(run: Run, table: str, records: list[dict[str, Any]]) -> None:

@@ -54,7 +54,7 @@ def _report_failure(run: Run, error: BaseException, *, is_unattended: bool) -> N
     with suppress(Exception):
         run.finish(reason)
         if is_unattended:
-            message = f"A run failed: {reason.rstrip('.')}. The last forecasts stand. See `costcast status`."
+            message = f"A run failed: {reason.rstrip('.?')}. The last forecasts stand. See `costcast status`."
             with run.db.transaction():
                 reconcile(run, ["run"], [Finding("run", "run", "critical", message, is_about_series=False)])
             notify(run)

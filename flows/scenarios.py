@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from cfmodels import ensemble
-from cfmodels.ensemble.expected import expect
-from cfmodels.forecaster import Forecast, NotApplicableError, Training
+from cfmodels.ensemble.outlook import futures, runner
+from cfmodels.forecaster import NotApplicableError, Training
 from cfmodels.history import Series
+from cfmodels.members import ENSEMBLE
 from cfmodels.scenario import Scenario, what_if
 from flows.errors import UsageError, unknown
 from flows.modelling import open_job
@@ -36,12 +36,8 @@ def run_scenario(root: Path, name: str, changes: Mapping[str, float]) -> tuple[S
             raise UsageError(unknown(f"input or driver of {name},", changed, series.related))
     model = "pinn" if series.inputs and set(changes) <= {*series.inputs, *series.indicators} else "svr"
     with open_job(project, history) as job:
-        inputs = tuple(other for other in history.targets if other in series.related)
-        published = ensemble.forecast(replace(job, names=inputs), trainings).published
         job = replace(job, names=(name,))
-        job = replace(
-            job, expected=expect(job, {n: one for n, one in published.items() if isinstance(one, Forecast)})
-        )
+        job = replace(job, expected=futures(job, trainings[ENSEMBLE], runner(trainings)))
         try:
             return series, model, what_if(job, model, trainings.get(model, Training()), name, changes)
         except NotApplicableError as error:

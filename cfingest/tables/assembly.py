@@ -18,6 +18,7 @@ from cfingest.tables.labels import Mask
 from cfingest.tables.readings import Readings
 from cfingest.tables.selection import select
 from cfingest.tables.settings import TableSettings
+from cfingest.units import Measure
 
 _NEVER = np.iinfo(np.int64).min
 _ROW_KEY = ["series", "period", "published"]
@@ -104,6 +105,8 @@ def assemble(tables: Sequence[Readings], name: str, settings: TableSettings, ski
         identities = np.array(list(descriptions))[contradicting].tolist()
         measures = {identity: measure_of(descriptions[identity].info) for identity in identities}
         rows["measure"] = pd.Series(cells["identity"]).map(measures.get)
+    elif "unit" in cells.fields:  # written in the cells themselves, as in `$790`
+        rows["measure"] = _odd_measures(rows["series"], cells["unit"], infos)
     is_rival, conflicts = find_rivals(rows, infos, name)
     if conflicts:
         cells.keep(~is_rival)
@@ -113,6 +116,18 @@ def assemble(tables: Sequence[Readings], name: str, settings: TableSettings, ski
         skipped.append(f"{name}: no values for {', '.join(empty[:10])}" + " and more" * (len(empty) > 10))
         rows["series"] = rows["series"].cat.remove_categories(empty)
     return Batch(rows, infos, skipped=tuple(skipped), failures=(*failures, *conflicts))
+
+
+def _odd_measures(
+    series: pd.Series, units: NDArray[Any], infos: dict[str, SeriesInfo]
+) -> list[Measure | None]:
+    pairs = list(zip(series, units, strict=True))
+    odd = {}
+    for name, unit in set(pairs):
+        known = measure_of(infos[name])
+        if unit not in (known.unit or "") and known.change_to(written := known._replace(unit=unit)):
+            odd[name, unit] = written
+    return [odd.get(pair) for pair in pairs]
 
 
 def _read_numbers(cells: _Cells, settings: TableSettings) -> Numbers:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from cfingest.cells import strip_marks
 from cfingest.numbers import is_missing, is_number
-from cfingest.periods import is_part_of_year, is_period, parse_period, parse_serial
+from cfingest.periods import is_dotted_month, is_part_of_year, is_period, parse_period, parse_serial
 from cfingest.tables.header import Row, count_filled, heading_score
 from cfingest.tables.vocabulary import PERIOD_ROLES, role_of
 
@@ -59,7 +59,11 @@ def first_period(rows: Sequence[Row], column: int, *, is_named: bool, is_leftmos
     def is_hit(cell: str) -> bool:
         if not cell or (not is_named and not is_leftmost and cell.replace(".", "", 1).isdecimal()):
             return False
-        return is_period(cell) or is_part_of_year(cell) or (is_named and parse_serial(cell) is not None)
+        return (
+            is_period(cell)
+            or is_part_of_year(cell)
+            or (is_named and bool(parse_serial(cell) or is_dotted_month(cell)))
+        )
 
     hits = [index for index, row in enumerate(rows) if is_hit(row[column])]
     if not hits:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from urllib.parse import unquote
 
 import numpy as np
@@ -13,6 +14,7 @@ from cfingest.numbers import is_number
 from cfingest.periods import (
     Period,
     find_period,
+    is_dotted_month,
     is_part_of_year,
     is_period,
     parse_period,
@@ -57,6 +59,9 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
     if 0 < sum(map(is_part_of_year, labels.texts)) < len(labels.texts) and not layout.across:
         labels = _carry_years(labels)
 
+    if any(map(is_dotted_month, labels.texts)):
+        labels = _spell_dotted(labels)
+
     is_dated = labels.test(lambda text: is_period(text) or parse_serial(text) or is_part_of_year(text))
     if is_dated.all():
         return rows, labels
@@ -80,6 +85,20 @@ def _carry_years(labels: Labels) -> Labels:
             year = str(period[0].year)
         texts.append(f"{year} {text}" if year and is_part_of_year(text) else text)
     return Labels(np.arange(len(texts)), texts) if _run_one_way(texts) else labels
+
+
+def _spell_dotted(labels: Labels) -> Labels:
+    """`2024.7` is July. A spreadsheet shows 2024.10 as 2024.1, which the rows beside it give away."""
+    texts = [labels.texts[code] for code in labels.codes]
+    runs = [(text, len(list(same))) for text, same in groupby(texts)]
+    if not any(re.fullmatch(r"\d{4}\.(?:[5-9]|1[0-2])", text) for text in texts):
+        return labels  # .1 to .4 alone may be quarters
+    spelt = []
+    for index, (text, count) in enumerate(runs):
+        beside = {other for other, _ in runs[max(index - 1, 0) : index + 2]}
+        is_october = text.endswith(".1") and bool(beside & {f"{text[:4]}.9", f"{text[:4]}.11"})
+        spelt += [f"{text[:4]}-{10 if is_october else text[5:]}" if is_dotted_month(text) else text] * count
+    return Labels(np.arange(len(spelt)), spelt)
 
 
 def _run_one_way(texts: Sequence[str]) -> bool:

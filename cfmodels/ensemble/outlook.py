@@ -36,10 +36,11 @@ class Outlook:
 
 
 def forecast(job: Job, trainings: Trainings) -> Outlook:
-    def run(model: str, own: Job) -> Forecasts:
-        return forecast_member(model, own, trainings.get(model, Training()))
+    return assemble(job, trainings[ENSEMBLE], runner(trainings))
 
-    return assemble(job, trainings[ENSEMBLE], run)
+
+def runner(trainings: Trainings) -> Run:
+    return lambda model, job: forecast_member(model, job, trainings.get(model, Training()))
 
 
 def assemble(job: Job, combination: Training, run: Run) -> Outlook:

@@ -14,6 +14,7 @@ from flows.wording import figure, listing
 
 OLD_DAYS = 45  # by then a monthly series has a newer value
 DRIVERS = 5
+WARNINGS = 5
 NOT_COVERED = "Not covered: labour, margin and currency. The ranges are for these materials' prices alone."
 
 
@@ -54,7 +55,7 @@ def conclusions(priced: Priced) -> Iterator[str]:
 def _allowance(priced: Priced, estimate: Estimate) -> Iterator[str]:
     base, (p50, p80, p90) = priced.lines.cost.sum(), estimate.total
     yield f"Base cost {money(base)}; P50 {money(p50)}; P80 {money(p80)}; P90 {money(p90)}."
-    share = f", or {(p80 - base) / base:+.1%}" if base > 0 else ""
+    share = f", or {(p80 - base) / base:+z.1%}" if base > 0 else ""
     yield f"Allowance (P80 less base): {money(p80 - base)}{share}."
     at_p50, at_p80, _ = estimate.implied_rates
     if not np.isnan(at_p50 + at_p80):
@@ -109,6 +110,9 @@ def cautions(priced: Priced, now: datetime) -> Iterator[str]:
             yield f"A price dated in or after the step is taken to include it already: {assumption}."
         elif (track.months[track.periods < 0] >= assumption.month).any():
             yield f"This step is laid over published values, which may include it already: {assumption}."
+    yield from (f"Check first: {warning}" for warning in priced.warnings[:WARNINGS])
+    if len(priced.warnings) > WARNINGS:
+        yield f"The report has {len(priced.warnings) - WARNINGS:,} more such warnings about these series."
     yield from priced.bill.notes
     yield NOT_COVERED
     if (age := (now - priced.run["as_of"]).days) > OLD_DAYS:

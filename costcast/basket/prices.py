@@ -13,6 +13,7 @@ from cfingest.numbers import is_missing
 from cfmodels.costing import Ints, Track
 from costcast.basket.months import first_day
 from flows.errors import UsageError, unknown
+from flows.wording import listing
 from warehouse.queries import Queries
 
 # The columns of `basket.months` that are reasons for doubt. Each is a bit of `Track.doubts`, in this order.
@@ -45,6 +46,11 @@ class Catalog:
         if len(matches) > 1:
             raise UsageError(f"'{text}' could be {' or '.join(matches)}. Write one of these names.")
         if not matches and not is_missing(text):
+            if kinds := [name for name in self.series if _key(name.partition(" | ")[0]) == _key(text)]:
+                raise UsageError(
+                    f"'{text}' has a series for each supplier or specification: {listing(kinds, 6)}. "
+                    "Name one, or join them with `key_columns` in costcast.toml."
+                )
             raise UsageError(unknown("series", text, self.series))
         return matches[0] if matches else ""
 

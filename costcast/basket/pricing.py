@@ -39,6 +39,7 @@ class Priced:
     baseline: Estimate
     assumptions: list[Assumption]
     assumed: Estimate | None
+    warnings: list[str]  # open alerts about the bill's series, and values that look like slips
 
 
 def price(bill: Bill, snapshot: Path, assume: Sequence[str] = ()) -> Priced:
@@ -50,6 +51,7 @@ def price(bill: Bill, snapshot: Path, assume: Sequence[str] = ()) -> Priced:
         assumptions = [_parse_assumption(text, bill.base, catalog, names) for text in assume]
         tracks = load_tracks(db, names, max(lines.end.max(), lines.price_month.max()))
         (run,) = db.records("basket.run")
+        warnings = [message for (message,) in db.run("basket.warnings", names=names)]
     try:
         baseline = escalate(lines, tracks)
     except NoPriceError as error:
@@ -60,7 +62,7 @@ def price(bill: Bill, snapshot: Path, assume: Sequence[str] = ()) -> Priced:
     for name, change, month in assumptions:
         stepped[name] = replace(stepped[name], steps=(*stepped[name].steps, (month, 1 + change)))
     assumed = escalate(lines, stepped) if assumptions else None
-    return Priced(bill, lines, tracks, run, baseline, assumptions, assumed)
+    return Priced(bill, lines, tracks, run, baseline, assumptions, assumed, warnings)
 
 
 def _name_series(bill: Bill, catalog: Catalog) -> Lines:

@@ -35,6 +35,7 @@ HEADINGS = {
     "annual_rate": "yearly rate, escalation rate",
     "carrying_cost": "holding cost",
 }
+AMOUNTS = ("amount", "total", "cost", "totalcost", "totalprice", "linetotal", "sum", "value", "合价", "金额")
 NEEDED = ("item", "series", "quantity", "unit_price", "start", "end")
 NUMBERS = ("quantity", "unit_price", "annual_rate", "carrying_cost")
 MONTHS = ("start", "end", "price_date", "fixed_until")
@@ -157,7 +158,13 @@ def _select_lines(grid: Grid, header: int, columns: dict[str, int]) -> Sheet:
     everything = Sheet(grid, header, columns, rows, rows[:0])
     again = tuple(headings[columns[name]] if name in columns else "" for name in NEEDED)
     each_row = zip(*map(everything.cells, NEEDED), strict=True)
-    is_line = np.array([cells != again and _is_line(*cells) for cells in each_row], bool)
+    has_amount = grid.is_any_filled({at for at, key in enumerate(keys) if key in AMOUNTS})[rows]
+    is_line = np.array(
+        [
+            cells != again and _is_line(*cells, amount)
+            for cells, amount in zip(each_row, has_amount, strict=True)
+        ]
+    )
     if not is_line.any():
         raise UsageError(f"{grid.place} has headings but no lines")
     if grid.is_delimited:
@@ -168,7 +175,9 @@ def _select_lines(grid: Grid, header: int, columns: dict[str, int]) -> Sheet:
     return Sheet(grid, header, columns, rows[is_line], rows[~is_line])
 
 
-def _is_line(item: str, series: str, quantity: str, price: str, start: str, end: str) -> bool:
+def _is_line(
+    item: str, series: str, quantity: str, price: str, start: str, end: str, has_amount: bool
+) -> bool:
     """A row that may be a line with a fault counts as one, so that it is refused rather than dropped."""
     if item and series:
         return True
@@ -177,4 +186,4 @@ def _is_line(item: str, series: str, quantity: str, price: str, start: str, end:
     if start or end:
         return True
     is_sum = _SUM.search if not (quantity and price) else _SUM.fullmatch  # a total station can be hired
-    return bool(quantity or price) and not is_sum(label.rstrip(":："))
+    return bool(quantity or price or has_amount) and not is_sum(label.rstrip(":："))

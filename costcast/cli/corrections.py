@@ -25,7 +25,7 @@ def accept(series: SeriesName = None, period: Period = None, folder: Folder = HE
     released = corrections.accept(folder, series, period)
     for one in released[:SHOWN]:
         say(f"{one['series']} {period_text(one['period'], one['frequency'])}: {one['value']:g}")
-    say(f"Accepted {len(released):,} values. {PUBLISH}" if released else "No such value is held back.")
+    say(f"Values accepted: {len(released):,}. {PUBLISH}" if released else "No such value is held back.")
 
 
 @app.command()
@@ -65,4 +65,4 @@ def retract(
     count = corrections.retract(
         folder, reason, series=series, period=period, load=load, only_vanished=vanished
     )
-    say(f"Withdrew {count:,} values. {PUBLISH}")
+    say(f"Values withdrawn: {count:,}. {PUBLISH}")

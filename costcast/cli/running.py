@@ -1,5 +1,7 @@
 """Commands that do the job: ingest, run, serve and backtest."""
 
+import os
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -57,7 +59,9 @@ def show_run(done: "Run") -> None:
     for alert in raised[:SHOWN_ALERTS]:
         say(f"\n{alert['severity']} ({alert['kind']}): {alert['message']}")
     if (others := len(done.status["alerts"]) - len(raised[:SHOWN_ALERTS])) > 0:
-        say(f"\n{others:,} more alerts are open: see `costcast status`.")
+        say(f"\nOpen alerts not shown here: {others:,}. See `costcast status`.")
+    if done.status["alerts"] and done.project.root != Path.cwd():
+        say(f"From here, add -C {shlex.quote(os.path.relpath(done.project.root))} to these commands.")
     say("\nPublished:")
     for path in sorted(done.project.published.glob("[!.]*")):
         say(f"  {path}")

@@ -13,6 +13,10 @@ SHOWN_SERIES, SHOWN_SKIPS = 60, 20
 
 app = typer.Typer()
 
+Declared = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A table setting, such as decimal=,")
+]
+
 
 @app.command()
 def demo(
@@ -40,13 +44,20 @@ def init(
     ] = None,
     sheet: Sheet = None,
     table: TableNumber = None,
+    declared: Declared = None,
     folder: Folder = HERE,
 ) -> None:
     """Write a commented costcast.toml."""
     from costcast.new_project import create
+    from costcast.preview import parse_declared
 
     root = folder / directory
-    for line in create(root, pack, table_file and folder / table_file, sheet=sheet, table=table):
+    for line in create(
+        root,
+        pack,
+        table_file and folder / table_file,
+        parse_declared(declared or [], sheet=sheet, table=table),
+    ):
         say(line)
 
 
@@ -55,17 +66,14 @@ def preview(
     place: Annotated[str, typer.Argument(metavar="FILE_OR_URL")],
     sheet: Sheet = None,
     table: TableNumber = None,
-    declared: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A table setting, such as decimal=,"),
-    ] = None,
+    declared: Declared = None,
     csv: Csv = False,
     folder: Folder = HERE,
 ) -> None:
     """Show how a table is read."""
     from costcast.preview import describe, parse_declared, read
 
-    batch = read(place, folder, {"sheet": sheet, "table": table, **parse_declared(declared or [])})
+    batch = read(place, folder, parse_declared(declared or [], sheet=sheet, table=table))
     if csv:
         rows = batch.rows
         days = rows["period"].to_numpy("M8[D]").astype(str)

@@ -88,4 +88,4 @@ def _verdict(project: "Project", runs: list[dict[str, Any]], now: datetime) -> t
         return FAILED, f"The run that was due on {due:%Y-%m-%d %H:%M %Z} has not happened. Is the service up?"
     if ended["status"] == "partial":
         return PARTLY_FAILED, f"Run {ended['run_id']} published, but something failed."
-    return 0, "All is well." if jobs[0] is ended else "A run is under way."
+    return 0, "The last run went well." if jobs[0] is ended else "A run is under way."

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 from flows.alerts.ledger import Finding, reconcile, resolve
 from flows.run import Run
@@ -32,19 +33,25 @@ def check_sources(run: Run) -> None:
 
 def check_standing_data(run: Run) -> None:
     findings = [*_stale(run), *_held(run), *_vanished(run), *_unlinked(run)]
+    # These list what waits for a person, so an open one is kept up to date.
+    messages = {(finding.kind, finding.subject): finding.message for finding in findings}
+    for alert in run.db.records("alerts.open"):
+        if (message := messages.get((alert["kind"], alert["subject"]), alert["message"])) != alert["message"]:
+            run.db.run("alerts.reword", alert_id=alert["alert_id"], message=message)
     reconcile(run, ["stale", "discontinued", "held", "vanished", "splice"], findings)
 
 
 def check_changed_data(run: Run, since: int, touched: set[str]) -> None:
     """These alerts are about events, and stay open until their series next changes."""
+    reconcile(run, ["revision", "rebase"], [], touched)
     reconcile(run, ["revision", "rebase"], [*_revisions(run, since), *_rebases(run, since)], touched)
     reconcile(run, ["rename"], _renames(run))
 
 
 def _stale(run: Run) -> Iterator[Finding]:
-    archived = {source.name for source in run.settings.source if source.archived}
+    watched = {source.name for source in run.settings.source if not source.archived}
     for one in run.db.records("alerts.stale", moment=run.moment):
-        if one["source"] in archived:
+        if one["source"] not in watched:
             continue
         name, last = one["series"], period_text(one["last_period"], one["step"])
         if one["is_discontinued"]:
@@ -65,19 +72,24 @@ def _held(run: Run) -> Iterator[Finding]:
     waiting = [one for one in run.db.records("observations.held") if one["kind"] != "retracted"]
     for name, group in groupby(waiting, itemgetter("series")):
         first, *rest = group
-        more = f" So are {len(rest):,} more of its values." if rest else ""
+        more = f" So is {listing([_held_value(one) for one in rest])}." if rest else ""
         remedy = f"Correct it in source '{first['source']}' or, if it is right, " + (
             "wait until its time has come."
             if first["kind"] == "future"
             else f"run {command('accept', name)}."
         )
-        what = f"{figure(first['value'])} for {period_text(first['period'], first['frequency'])}"
-        message = f"{name}: {what} is held back, because {first['reason']}.{more} {remedy}"
+        message = f"{name}: {_held_value(first)} is held back, because {first['reason']}.{more} {remedy}"
         yield Finding("held", name, "warning", message)
 
 
+def _held_value(held: dict[str, Any]) -> str:
+    return f"{figure(held['value'])} for {period_text(held['period'], held['frequency'])}"
+
+
 def _vanished(run: Run) -> Iterator[Finding]:
-    for name, group in groupby(run.db.records("observations.vanished"), itemgetter("series")):
+    gone = run.db.records("observations.vanished")
+    renamed = dict(run.db.run("alerts.renames")) if gone else {}
+    for name, group in groupby((one for one in gone if one["series"] not in renamed), itemgetter("series")):
         rows = list(group)
         periods = listing([period_text(one["period"], one["frequency"]) for one in rows])
         retract = command("retract", name, "--vanished", "--reason", "removed from the source")

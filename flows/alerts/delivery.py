@@ -34,6 +34,7 @@ def _unlogged() -> Iterator[None]:
 def check_destinations(run: Run) -> None:
     """Apprise is slow to load, so addresses are checked when they are new."""
     destinations = run.settings.alerts.destinations
+    _address(Destination(url=run.settings.alerts.heartbeat_url or ""))
     state = digest([_address(destination) for destination in destinations])
     if destinations and run.mark("destinations") != state:
         for number, destination in enumerate(destinations, 1):

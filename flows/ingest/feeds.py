@@ -1,5 +1,6 @@
 """Feeds: which series each label of each source belongs to."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -63,6 +64,17 @@ class Feeds:
         self._by_series.setdefault(feed.series, set()).add(feed.feed_id)
         return feed
 
+    def adopt(self, source: Source, labels: Collection[str]) -> None:
+        """A source takes over the feeds of one that the settings no longer have, as when it is renamed.
+
+        So its values are compared with theirs, and what was retracted from them stays out.
+        """
+        for feed in reversed(list(self.by_id.values())):
+            is_free = feed.source not in self._sources and (source.name, feed.label) not in self._ids
+            if is_free and feed.label in labels:
+                del self._ids[feed.source, feed.label]
+                self.put(feed._replace(source=source.name))
+
     def register(self, source: Source, label: str, info: SeriesInfo, row_count: int) -> Feed:
         """A known feed keeps its unit and tax basis: a change in those has to be accepted."""
         feed_id = self._ids.get((source.name, label), len(self.by_id) + 1)
@@ -94,9 +106,8 @@ class Feeds:
     def save(self) -> None:
         feeds = list(self.by_id.values())
         if feeds != self._saved:
-            self._run.db.run(
-                "sources.replace_feeds", given=pa.Table.from_pylist([f._asdict() for f in feeds])
-            )
+            given = pa.Table.from_pylist([f._asdict() for f in feeds])
+            self._run.db.run("sources.replace_feeds", given=given, moment=self._run.moment)
             self._saved = feeds
 
     def _writers(self, series: str) -> list[Feed]:

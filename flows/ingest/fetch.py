@@ -20,6 +20,7 @@ class Fetched:
     batch: Batch | None = None
     errors: list[str] = field(default_factory=list)
     memory: dict[str, Any] | None = None  # None: the next run must read the source in full again
+    has_same_settings: bool = False  # as at its last read
     downloads: list[tuple[str, str]] = field(default_factory=list)  # content hash and address
 
 
@@ -41,7 +42,7 @@ def fetch(run: Run, source: Source) -> Fetched:
     context = Context(run.project.root, run.moment.date(), keep, remembered.get(key, {}))
     fetched.batch = _read(source, context)
     fetched.errors = [redact(failure) for failure in fetched.batch.failures] if fetched.batch else []
-    fetched.memory = {key: context.memory}
+    fetched.memory, fetched.has_same_settings = {key: context.memory}, key in remembered
     return fetched
 
 

@@ -10,6 +10,7 @@ from flows.ingest.feeds import Feeds
 from flows.ingest.fetch import Fetched
 from flows.project import SETTINGS
 from flows.run import Run
+from flows.wording import listing
 
 SHOWN = 3
 
@@ -22,6 +23,8 @@ def store_all(run: Run, fetches: Sequence[Fetched]) -> None:
         if complaint := run.settings.unknown_series(known):
             raise UsageError(f"{SETTINGS}: {complaint}")
     with run.db.transaction():
+        for fetched in fetches:
+            feeds.adopt(fetched.source, fetched.batch.series if fetched.batch else ())
         feeds.save()
         run.db.run("sources.drop_others", names=[fetched.source.name for fetched in fetches])
         for fetched in fetches:
@@ -30,13 +33,15 @@ def store_all(run: Run, fetches: Sequence[Fetched]) -> None:
 
 def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
     name, memory, errors = fetched.source.name, fetched.memory, list(fetched.errors)
-    if fetched.batch:
+    if complaint := _changed_layout(feeds, fetched):
+        memory, errors = None, [complaint]
+    elif fetched.batch:
         from flows.ingest.store import store
 
         load = store(run, feeds, fetched.source, fetched.batch)
         errors += dict.fromkeys(load.errors)
-        memory = memory if load.is_complete else {}
-        held = f", {len(load.held):,} held back" if load.held else ""
+        memory = memory if load.is_complete else {key: {} for key in memory or ()}
+        held = f", {len(load.held):,} held back (see `costcast status`)" if load.held else ""
         run.notes.append(f"{name}: {load.added:,} new values in {len(fetched.batch.series):,} series{held}")
     elif not errors:
         run.notes.append(f"{name}: nothing new")
@@ -53,4 +58,18 @@ def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
         moment=run.moment,
         error=error or None,
         memory=None if memory is None else json.dumps(memory),
+    )
+
+
+def _changed_layout(feeds: Feeds, fetched: Fetched) -> str | None:
+    """A complaint if a site, read with the same settings as before, has none of the series that it had."""
+    if not (fetched.batch and fetched.source.kind == "web" and fetched.has_same_settings):
+        return None
+    known = {feed.series for feed in feeds.by_id.values() if feed.source == fetched.source.name}
+    found = list(fetched.batch.series)
+    if not known or not found or known.intersection(map(feeds.series_of, found)):
+        return None
+    return (
+        f"its layout has changed: it has {listing(found)} and none of {listing(sorted(known))}; "
+        "pick the right `table`, join renamed series with `aliases`, or keep the new ones with `series`"
     )

@@ -132,6 +132,15 @@ class Load:
         known = Measure(None if is_new_base else feed.unit, feed.tax_basis)
         changes = {period: known.change_to(measure) for period, measure in measures.items()}
         retracted = self._retracted.get(feed.feed_id, ())
+        # A series that was withdrawn whole stays out for as long as its source has the same history.
+        if (
+            retracted
+            and feed.feed_id not in self._stored
+            and max(retracted) in zip(read.period.tolist(), read.value, strict=True)
+        ):
+            return dict.fromkeys(
+                np.flatnonzero(news.is_news).tolist(), ("retracted", "its series was retracted")
+            )
         for row in np.flatnonzero(news.is_news).tolist() if retracted or any(changes.values()) else ():
             period = read.period[row].item()
             if (period, read.value[row]) in retracted:

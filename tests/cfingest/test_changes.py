@@ -65,3 +65,7 @@ def test_one_value_that_turns_round_is_a_revision():
         True,
         False,
     ]
+
+
+def test_correcting_a_slip_that_was_accepted_is_not_held():
+    assert held([*STEADY, 120], [*STEADY, 1200]) == []

@@ -40,18 +40,18 @@ def test_akima_follows_a_curve_that_a_line_cuts():
 
 def test_january_of_a_flow_is_half_of_february():
     values = np.array([1000, 1100, 1200, NAN, 220, 330])
-    filled = fill_year_to_date(values, 9, 12, "auto", "linear", 6).values
+    filled = fill_year_to_date(values, 9, 12, "auto", 6).values
     assert filled[3] == 110
     np.testing.assert_allclose(to_flows(filled, 9, 12, "auto"), [100, 100, 100, 110, 110, 110])
 
 
 def test_january_of_a_stock_is_level_with_february():
     values = np.array([900, 910, 920, NAN, 700, 712])
-    filled = fill_year_to_date(values, 9, 12, "auto", "linear", 6).values
+    filled = fill_year_to_date(values, 9, 12, "auto", 6).values
     assert filled[3] == 700
     np.testing.assert_array_equal(to_flows(filled, 9, 12, "auto"), filled)
 
 
 def test_no_line_is_drawn_from_november_into_the_next_year():
-    filled = fill_year_to_date(np.array([1000, 1100, NAN, 105, 220]), 9, 12, "flow", "linear", 6)
+    filled = fill_year_to_date(np.array([1000, 1100, NAN, 105, 220]), 9, 12, "flow", 6)
     assert filled.methods == {}

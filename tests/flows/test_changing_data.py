@@ -109,6 +109,7 @@ def test_a_retracted_series_is_gone_and_an_unknown_one_is_named(project, prices)
     with pytest.raises(UsageError, match="Did you mean 'sand'"):
         retract(project.root, "x", series="snad")
     retract(project.root, "not ours", series="sand")
+    project.write(prices)
     project.run()
     assert project.sql("select series from series union select series from forecast_paths") == [("cement",)]
 
@@ -173,3 +174,62 @@ def test_two_sources_write_one_series_only_with_a_priority(project, prices):
         project.configure(sources=f"{FILE_SOURCE}{other}priority = {priority}")
         assert not project.run("2025-01-22").problems
         assert project.one(value) == wanted
+
+
+def test_a_renamed_source_adds_nothing_and_keeps_its_retractions(project, prices):
+    retract(project.root, "a slip", series="cement", period="2024-12")
+    project.configure(sources=FILE_SOURCE.replace("quotes", "renamed"))
+    project.run()
+    assert project.sql("select source, count(*) from observations group by 1") == [("quotes", 72)]
+    assert project.sql("select source, kind from held_values") == [("renamed", "retracted")]
+
+
+def test_removing_a_source_changes_today_and_no_earlier_day(project, prices):
+    project.write("month,cement\n2024-11,110\n2024-12,111\n", "other.csv")
+    other = FILE_SOURCE.replace("quotes", "other").replace("prices", "other")
+    project.configure(sources=f"{FILE_SOURCE}{other}priority = 1")
+    project.run("2025-01-21")
+    project.configure()
+    project.run("2025-01-25")
+    value = "select value from {} where series = 'cement' and period = '2024-12-01'"
+    assert project.one(value.format("history_as_of('2025-01-22')")) == 111
+    assert project.one(value.format("history")) == prices.loc["2024-12", "cement"]
+
+
+def test_retracting_a_load_undoes_its_rebase(project, prices):
+    first = "select p50 from forecast_history where series = 'cement' and run_id = 1 and horizon = 1"
+    before = project.one(first)
+    project.write(prices.loc[:"2024-12"] / 2)
+    project.run("2025-01-21")
+    retract(project.root, "wrong file", load=2)
+    project.write(prices)
+    project.run()
+    assert project.one(first) == pytest.approx(before)
+
+
+def test_each_large_revision_has_its_own_alert(project, prices):
+    for day, month in (("2025-01-21", "2024-06"), ("2025-01-22", "2024-09")):
+        prices.loc[month, "cement"] *= 1.2
+        project.write(prices.loc[:"2024-12"])
+        project.run(day)
+        (message,) = project.alerts("revision")
+        assert month in message
+
+
+def test_a_zero_is_listed_and_not_accepted_along_with_the_rest(project, prices):
+    prices.loc["2025-01":"2025-02", "cement"] = [1000, 0]
+    for day, month in (("2025-02-20", "2025-01"), ("2025-03-20", "2025-02")):
+        project.write(prices.loc[:month])
+        project.run(day)
+    assert "So is 0 for 2025-02" in project.alerts("held")[0]
+    assert [one["value"] for one in accept(project.root, "cement")] == [1000]
+
+
+def test_a_page_with_another_table_is_a_failure_at_every_run(project, site):
+    project.configure(sources=f'[[source]]\nname = "city"\nkind = "web"\npause = 0\nurl = "{site.url}/p"')
+    site.routes["/p"] = walks("cement").to_html()
+    project.run("2025-01-20")
+    site.routes["/p"] = walks("visitors").to_html()
+    for day in ("2025-01-21", "2025-01-22"):
+        assert "layout has changed" in project.run(day).problems[0]
+    assert project.sql("select series from series") == [("cement",)]

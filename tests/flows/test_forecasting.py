@@ -27,9 +27,10 @@ def test_constant_short_and_unfit_series_do_not_stop_the_others(project):
     project.write(prices)
     assert not project.run("2025-01-20").problems
     assert project.sql("select distinct series from forecasts order by 1") == [("flat",), ("ordinary",)]
-    assert project.sql("select min(p05), max(p95) from forecasts where series = 'flat'") == [
+    assert project.sql("select min(p50), max(p50) from forecasts where series = 'flat'") == [
         pytest.approx((420, 420))
     ]
+    assert 420 < project.one("select max(p90) from forecasts where series = 'flat'") < 430
     notes = dict(project.sql("select series, note from series"))
     assert "not forecast: needs at least 2" in notes["new"]
     assert "zero or less" in notes["balance"]

@@ -212,3 +212,30 @@ def test_real_vintages_keep_each_release(project, shared):
         389.887,
         386.098,
     ]
+
+
+def test_a_price_for_the_current_month_is_used_but_not_final(project):
+    project.write(walks("cement", last=f"{now():%Y-%m}"))
+    project.run()
+    month, day = now().date().replace(day=1), f"{now():%Y-%m}-27"
+    assert project.one("select max(origin) from forecasts") == month
+    statuses = "select status from history_as_of({}) order by period desc limit 1"
+    assert project.one(statuses.format(f"date '{day}' + 40")) == "final"
+    if now().day <= 27:
+        assert project.one(statuses.format(f"'{day}'")) == "provisional"
+
+
+@pytest.mark.slow
+def test_a_likely_slip_and_a_lump_sum_do_not_pass_unseen_into_a_basket(project):
+    prices = walks("cement")
+    prices.loc["2024-03"] = 250
+    project.write(prices)
+    project.run("2025-01-20")
+    bill = "item,series,qty,rate,amount,start,end\nslab,cement,2,100,200,2025-01,2025-03\nTotal,,,,200,,\n"
+    project.write(bill, "bill.csv")
+    assert (
+        "Check first: cement: 250.00 for 2024-03"
+        in project.command("basket", "bill.csv", "--base", "2024-12").stdout
+    )
+    project.write(f"{bill}Scaffold,,,,900,,\n", "bill.csv")
+    assert "write 1 for a lump sum" in project.command("basket", "bill.csv", "--base", "2024-12").stderr

@@ -42,7 +42,10 @@ CREATE TABLE feeds (
     priority INTEGER NOT NULL
 );
 
--- The record. These five tables are only ever appended to.
+-- The record. These tables are only ever appended to.
+
+-- Every priority that a feed has had, so that a change in the settings changes no earlier day.
+CREATE TABLE priorities (feed_id INTEGER NOT NULL, priority INTEGER NOT NULL, since TIMESTAMP NOT NULL);
 
 CREATE TABLE loads (load_id INTEGER NOT NULL, run_id INTEGER NOT NULL, source VARCHAR NOT NULL);
 
@@ -176,7 +179,8 @@ CREATE TABLE standing (
     run_id INTEGER NOT NULL,
     digest VARCHAR NOT NULL,
     fallback VARCHAR,
-    note VARCHAR
+    note VARCHAR,
+    remark VARCHAR  -- about a value in its history that looks like a slip
 );
 
 CREATE TABLE member_forecasts (

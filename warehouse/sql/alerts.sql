@@ -10,6 +10,9 @@ INSERT INTO alerts BY NAME SELECT *, $run_id AS run_id, $moment AS raised_at FRO
 -- name: resolve
 UPDATE alerts SET resolved_at = $moment WHERE list_contains($alert_ids, alert_id);
 
+-- name: reword
+UPDATE alerts SET message = $message WHERE alert_id = $alert_id;
+
 -- name: enqueue
 INSERT INTO outbox SELECT alert_id, destination, NULL FROM given ANTI JOIN outbox USING (alert_id, destination);
 

@@ -28,3 +28,10 @@ SELECT position, futures FROM data.paths JOIN wanted USING (series) WHERE period
 -- name: run
 SELECT run_id, published_at, as_of, publication.version, fingerprint, settings
 FROM publication LEFT JOIN runs USING (run_id);
+
+-- name: warnings
+SELECT message FROM alerts
+WHERE resolved_at IS NULL AND list_contains($names::VARCHAR[], series)
+    AND kind IN ('shock', 'bias', 'held', 'revision', 'rename', 'vanished', 'discontinued')
+UNION ALL
+SELECT series || ': ' || remark FROM data.series WHERE list_contains($names::VARCHAR[], series) AND remark IS NOT NULL;

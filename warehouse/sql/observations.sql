@@ -61,6 +61,13 @@ WHERE ($series IS NULL OR series = $series)
     AND ($first IS NULL OR period BETWEEN $first AND $last)
     AND ($load_id IS NULL OR load_id = $load_id)
     AND (NOT $only_vanished OR EXISTS (FROM vanished WHERE feed_id = live.feed_id AND period = live.period));
+-- A rebase that came with a retracted load is undone.
+INSERT INTO rebases
+SELECT feed_id, $run_id, 1 / factor FROM rebases JOIN loads USING (run_id)
+WHERE load_id = $load_id AND feed_id IN (
+    SELECT feed_id FROM observations JOIN retractions USING (observation_id)
+    WHERE retractions.run_id = $run_id AND load_id = $load_id AND $first IS NULL
+);
 DELETE FROM vanished
 WHERE NOT EXISTS (FROM live_observations WHERE feed_id = vanished.feed_id AND period = vanished.period);
 SELECT count(*) FROM retractions WHERE run_id = $run_id;

@@ -1,6 +1,9 @@
 -- The public face of published/forecasts.duckdb, in SQL that DuckDB 1.1 knows.
 
 -- name: create
+CREATE MACRO data.status_on(day, period, status) AS
+CASE WHEN status = 'partial' OR last_day(period) > CAST(day AS DATE) THEN 'provisional' ELSE status END;
+
 CREATE VIEW forecasts AS
 SELECT series, period, horizon, p50 AS forecast, p05, p10, p20, p30, p40, p50, p60, p70, p80, p90, p95,
     unit, origin, last_price, run_id, has_skill, is_tested, is_fallback, is_stale, note
@@ -78,7 +81,8 @@ COMMENT ON COLUMN forecast_paths.path IS 'The future''s number, from 1.';
 COMMENT ON COLUMN forecast_paths.value IS 'The price in that future.';
 
 CREATE VIEW history AS
-SELECT series, period, value, replace(status, 'partial', 'provisional') AS status, method FROM data.history;
+SELECT series, period, value, data.status_on(as_of, period, status) AS status, method
+FROM data.history, (SELECT as_of FROM data.publication);
 COMMENT ON VIEW history IS 'Each series as it is known today, with short gaps filled.';
 COMMENT ON COLUMN history.series IS 'The series'' name.';
 COMMENT ON COLUMN history.period IS 'The first day of the month, quarter or year.';
@@ -115,7 +119,7 @@ COMMENT ON COLUMN readings.retracted_at IS 'When it was withdrawn, in UTC.';
 COMMENT ON COLUMN readings.retraction_reason IS 'Why it was withdrawn.';
 
 CREATE VIEW series AS
-SELECT * FROM data.series;
+SELECT * EXCLUDE (remark) FROM data.series;
 COMMENT ON VIEW series IS 'One row for each series.';
 COMMENT ON COLUMN series.series IS 'The series'' name.';
 COMMENT ON COLUMN series.unit IS 'The unit, where the source or the settings give one.';
@@ -240,7 +244,7 @@ COMMENT ON COLUMN publication.as_of IS 'The moment that its run stood for.';
 COMMENT ON COLUMN publication.version IS 'The version of Costcast.';
 
 CREATE MACRO history_as_of(date) AS TABLE
-SELECT series, period, value, replace(status, 'partial', 'provisional') AS status, method
+SELECT series, period, value, data.status_on(date, period, status) AS status, method
 FROM data.known_at(CAST(date AS DATE) + INTERVAL 1 DAY - INTERVAL 1 MICROSECOND);
 COMMENT ON MACRO TABLE history_as_of IS 'history as it was known at the end of a day, in UTC.';
 

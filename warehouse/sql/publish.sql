@@ -18,9 +18,9 @@ CREATE TABLE snapshot.data.history AS
 SELECT series, period, value, status, method FROM known_at('infinity') ORDER BY series, period;
 
 CREATE TABLE snapshot.data.observations AS
-SELECT series, period, value, available_at, source, is_estimated, is_provisional, is_reading, load_id,
+SELECT series, period, value, available_at, loads.source, is_estimated, is_provisional, is_reading, load_id,
     retracted_at, reason AS retraction_reason
-FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
+FROM observations JOIN feeds USING (feed_id) JOIN loads USING (load_id) LEFT JOIN retractions USING (observation_id)
 UNION ALL BY NAME
 SELECT series, period, value, available_at, source, status <> 'final' AS is_provisional, false AS is_reading
 FROM derived JOIN (SELECT series, min(source) AS source FROM feeds WHERE frequency = 'day' GROUP BY series) USING (series)
@@ -91,8 +91,10 @@ SELECT series, coalesce(title, series) AS title, role, unit, tax_basis,
         if(is_stale, 'stale: the last value is for ' || left(last_period::VARCHAR, if(step = 12, 4, 7)), NULL),
         if(standing.series IS NULL, 'not forecast: ', 'the last good forecast stands: ') || reason,
         fallback,
+        remark,
         if(missing_count > 0, 'periods missing at the source: ' || missing_count, NULL)
-    ), '') AS note
+    ), '') AS note,
+    remark
 FROM catalog
 LEFT JOIN standing USING (series)
 LEFT JOIN (SELECT series, reason FROM skips WHERE model = 'ensemble') USING (series)

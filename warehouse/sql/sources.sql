@@ -32,6 +32,9 @@ SELECT * FROM feeds ORDER BY feed_id;
 SELECT feed_id, count(*) FROM live_observations GROUP BY feed_id;
 
 -- name: replace_feeds
+INSERT INTO priorities
+SELECT feed_id, given.priority, if(feeds.priority IS NULL, '-infinity'::TIMESTAMP, $moment)
+FROM given LEFT JOIN feeds USING (feed_id) WHERE given.priority IS DISTINCT FROM feeds.priority;
 DELETE FROM feeds;
 INSERT INTO feeds BY NAME SELECT * FROM given;
 

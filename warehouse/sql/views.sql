@@ -22,9 +22,11 @@ SELECT
     series, period, value,
     if(is_provisional, 'provisional', 'final') AS status,
     if(is_rescaled, 'rebased', NULL) AS method,
-    available_at, retracted_at AS withdrawn_at, priority AS rank, observation_id AS position
+    greatest(observations.available_at, since) AS available_at, least(retracted_at, until) AS withdrawn_at,
+    ranks.priority AS rank, observation_id AS position
 FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
-WHERE NOT is_reading
+JOIN (SELECT *, lead(since) OVER (PARTITION BY feed_id ORDER BY rowid) AS until FROM priorities) AS ranks USING (feed_id)
+WHERE NOT is_reading AND coalesce(greatest(observations.available_at, since) < least(retracted_at, until), true)
 UNION ALL
 SELECT
     series, period, value, status, method, available_at, withdrawn_at,

@@ -120,3 +120,13 @@ def test_rows_in_an_earlier_unit_say_so():
     assert values(batch) == {"a": {"2024-01": 700, "2024-02": 705, "2024-03": 0.71}, "b": {"2024-01": 5}}
     assert batch.series["a"].unit == "kg"
     assert [measure and measure.unit for measure in batch.rows["measure"]] == ["t", "tonne", None, None]
+
+
+def test_a_price_written_in_another_currency_says_so():
+    batch = read("month,x\n2024-01,£700\n2024-02,705\n2024-03,$790")
+    assert (batch.series["x"].unit, list(batch.rows["measure"])) == ("$", [("£", None), None, None])
+
+
+def test_dotted_months_are_read_and_october_is_told_from_january():
+    batch = read("月份,x\n2024.9,1\n2024.1,2\n2024.11,3\n2024.12,4\n2025.1,5")
+    assert list(values(batch)["x"]) == ["2024-09", "2024-10", "2024-11", "2024-12", "2025-01"]

@@ -37,7 +37,7 @@ def test_a_constant_is_forecast_as_itself_and_one_value_is_skipped_while_the_res
     table = walks(1, months=36).assign(constant=420.0, single=np.nan, pair=np.nan)
     table.iloc[-1, -2], table.iloc[-2:, -1] = 7.0, [8.0, 9.0]
     outlook = run(job_of(table))
-    assert (outlook.published["constant"].quantiles == 420).all()
+    assert (outlook.published["constant"].median == 420).all()
     assert outlook.published["single"] == Skip("needs at least 2 periods")
     assert (outlook.published["pair"].median == 9).all()
     assert outlook.fallbacks.keys() == {"constant", "pair"}
