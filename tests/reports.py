@@ -40,7 +40,7 @@ cpi = {{ role = "indicator" }}
 @cache
 def awkward_project(temporary):
     """Run in October 2024 and January 2025. It is built once, so tests must not change it."""
-    project = Folder(temporary / "awkward")
+    project = Folder(temporary / "reported")
     project.configure(SETTINGS, sources=FILE_SOURCE, top='models = ["drift"]\nhorizon = 24')
     prices = walks("rebar", "old", "young", "margin", "cpi", CHINESE, *HOSTILE, first="2018-01")
     prices.loc["2023-05", "rebar"] = None

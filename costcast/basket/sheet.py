@@ -161,7 +161,7 @@ def _select_lines(grid: Grid, header: int, columns: dict[str, int]) -> Sheet:
     has_amount = grid.is_any_filled({at for at, key in enumerate(keys) if key in AMOUNTS})[rows]
     is_line = np.array(
         [
-            cells != again and _is_line(*cells, amount)
+            cells != again and _is_line(amount, *cells)
             for cells, amount in zip(each_row, has_amount, strict=True)
         ]
     )
@@ -176,7 +176,7 @@ def _select_lines(grid: Grid, header: int, columns: dict[str, int]) -> Sheet:
 
 
 def _is_line(
-    item: str, series: str, quantity: str, price: str, start: str, end: str, has_amount: bool
+    has_amount: bool, item: str, series: str, quantity: str, price: str, start: str, end: str
 ) -> bool:
     """A row that may be a line with a fault counts as one, so that it is refused rather than dropped."""
     if item and series:
