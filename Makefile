@@ -8,13 +8,16 @@ install: .venv/.installed
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	$(BIN)/pip install --quiet --upgrade --target .venv/old-duckdb duckdb==1.1.3
 	touch $@
+
+# The oldest client that must open a snapshot.
+.venv/old-duckdb: | install
+	$(BIN)/pip install --quiet --no-warn-conflicts --target $@ duckdb==1.1.3
 
 demo: install
 	$(BIN)/costcast demo
 
-test: install
+test: install .venv/old-duckdb
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
