@@ -1,8 +1,8 @@
 """Time the ingest of a large CSV against pandas and DuckDB alone, and that of a PDF bulletin.
 
-python -m benchmarks.ingest [--rows 1000000] [--pdf-rows 2500] [--repeats 3]
+python -m benchmarks.ingest [--rows 1000000] [--pdf-rows 2500] [--repeats 9]
 
-Start-up is left out: a small project is ingested first. Each figure is the median of the repeats.
+Start-up is left out: a small project is ingested first. Each figure of the CSV is the median of the repeats.
 """
 
 import argparse
@@ -66,39 +66,39 @@ def load_plainly(table: Path, folder: Path) -> None:
         database.execute("create table observations as select * from prices")
 
 
-def measure(step: Callable[[Path, Path], None], table: Path, repeats: int) -> float:
-    seconds = []
-    for _ in range(repeats):
-        with tempfile.TemporaryDirectory() as folder:
-            start = time.perf_counter()
-            step(table, Path(folder))
-            seconds.append(time.perf_counter() - start)
-    return median(seconds)
+def measure(step: Callable[[Path, Path], None], table: Path) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        step(table, Path(folder))
+        return time.perf_counter() - start
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--pdf-rows", type=int, default=2500)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=9)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        measure(ingest_project, write_prices(folder / "small.csv", 4000), 1)
-        measure(read_alone, write_bulletin(folder / "small.pdf", 5), 1)
+        measure(ingest_project, write_prices(folder / "small.csv", 4000))
+        measure(read_alone, write_bulletin(folder / "small.pdf", 5))
 
         prices = write_prices(folder / "prices.csv", options.rows)
-        plain, reading, whole = (
-            measure(step, prices, options.repeats) for step in (load_plainly, read_alone, ingest_project)
-        )
+        steps = (load_plainly, read_alone, ingest_project)
+        # In turns, so that a slow spell of the machine falls on all three alike.
+        rounds = [[measure(step, prices) for step in steps] for _ in range(options.repeats)]
+        plain, reading, whole = map(median, zip(*rounds, strict=True))
+        fixed = measure(ingest_project, write_prices(folder / "tiny.csv", 10))
         print(f"CSV of {options.rows:,} rows")
         print(f"  pandas.read_csv and a DuckDB insert  {plain:6.2f} s")
         print(f"  the table reader alone               {reading:6.2f} s")
         print(f"  costcast ingest                      {whole:6.2f} s, {whole / plain:.2f} times the first")
+        print(f"  of which any new project takes       {fixed:6.2f} s")
 
         bulletin = write_bulletin(folder / "bulletin.pdf", options.pdf_rows)
         print(f"PDF bulletin of {options.pdf_rows:,} rows")
-        seconds = measure(ingest_project, bulletin, options.repeats)
+        seconds = measure(ingest_project, bulletin)
         print(f"  costcast ingest                      {seconds:6.2f} s")
 
 

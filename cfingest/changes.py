@@ -38,7 +38,8 @@ class News:
 
 def compare(read: Values, stored: Values, *, is_price: bool, is_trusted: bool = False) -> News:
     count = len(read.value)
-    is_last = np.append(read.period[1:] != read.period[:-1], True)
+    is_last = np.ones(count, bool)
+    is_last[:-1] = read.period[1:] != read.period[:-1]
     old, was_provisional = np.full(count, np.nan), np.zeros(count, bool)
     is_dated = ~np.isnat(read.known_at)
     if len(stored.value):
@@ -51,7 +52,7 @@ def compare(read: Values, stored: Values, *, is_price: bool, is_trusted: bool = 
     if len(stored.value) or not is_last.all():
         is_news &= _differs(read, is_news, old, was_provisional)
     rebase = None
-    if (is_revised := is_news & ~np.isnan(old)).any():
+    if len(stored.value) and (is_revised := is_news & ~np.isnan(old)).any():
         is_news &= ~_is_rerounded(read.value, old, is_revised & (read.is_provisional == was_provisional))
         shared = is_last & ~np.isnan(old)
         # A constant price that is corrected throughout is a correction, not a new base.

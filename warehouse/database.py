@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.resources import files
 from pathlib import Path
 
@@ -27,13 +27,11 @@ def migrations() -> list[str]:
 @contextmanager
 def open_warehouse(state: Path, *, wait: float, scripts: Sequence[str] | None = None) -> Iterator[Queries]:
     state.mkdir(mode=0o700, exist_ok=True)
-    with _lock(state, wait):
-        _migrate(state, wait, scripts or migrations())
-        with _connect(state, wait) as connection:
-            connection.execute(text("views.versions"))
-            connection.execute(text("timeline.define").replace("CREATE MACRO", "CREATE TEMP MACRO"))
-            connection.execute(text("views.forecasts"))
-            yield Queries(connection)
+    with _lock(state, wait), _connect_in_format(state, wait, scripts or migrations()) as connection:
+        connection.execute(text("views.versions"))
+        connection.execute(text("timeline.define").replace("CREATE MACRO", "CREATE TEMP MACRO"))
+        connection.execute(text("views.forecasts"))
+        yield Queries(connection)
 
 
 def is_in_use(state: Path) -> bool:
@@ -72,20 +70,25 @@ def _connect(state: Path, wait: float) -> duckdb.DuckDBPyConnection:
         ) from None
 
 
-def _migrate(state: Path, wait: float, scripts: Sequence[str]) -> None:
-    with _connect(state, wait) as connection:
+@contextmanager
+def _connect_in_format(
+    state: Path, wait: float, scripts: Sequence[str]
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    with ExitStack() as stack:
+        connection = stack.enter_context(_connect(state, wait))
         stored = Queries(connection).value("format.read")
-    if stored > len(scripts):
-        raise NewerFormatError(
-            f"{state / DATABASE} has format {stored}, newer than this Costcast's {len(scripts)}. Upgrade it."
-        )
-    if stored == len(scripts):
-        return
-    if stored:
-        # The file is closed, and so whole: a copy of an open one would lack its log.
-        backup = state / "backups" / f"format-{stored}"
-        shutil.copytree(state, backup, ignore=shutil.ignore_patterns("backups", LOCK), dirs_exist_ok=True)
-    with _connect(state, wait) as connection, (queries := Queries(connection)).transaction():
-        for script in scripts[stored:]:
-            connection.execute(script)
-        queries.run("format.write", version=len(scripts))
+        if stored > len(scripts):
+            raise NewerFormatError(
+                f"{state / DATABASE} has format {stored}, which only a newer Costcast can open. Upgrade it."
+            )
+        if 0 < stored < len(scripts):
+            connection.close()  # a copy of an open file would lack what is in its log
+            backup = state / "backups" / f"format-{stored}"
+            shutil.copytree(state, backup, ignore=shutil.ignore_patterns("backups", LOCK), dirs_exist_ok=True)
+            connection = stack.enter_context(_connect(state, wait))
+        if stored < len(scripts):
+            with (queries := Queries(connection)).transaction():
+                for script in scripts[stored:]:
+                    connection.execute(script)
+                queries.run("format.write", version=len(scripts))
+        yield connection

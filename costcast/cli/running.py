@@ -61,7 +61,8 @@ def show_run(done: "Run") -> None:
     if (others := len(done.status["alerts"]) - len(raised[:SHOWN_ALERTS])) > 0:
         say(f"\nOpen alerts not shown here: {others:,}. See `costcast status`.")
     if done.status["alerts"] and done.project.root != Path.cwd():
-        say(f"From here, add -C {shlex.quote(os.path.relpath(done.project.root))} to these commands.")
+        folder = min(str(done.project.root), os.path.relpath(done.project.root), key=len)
+        say(f"From here, add -C {shlex.quote(folder)} to these commands.")
     say("\nPublished:")
     for path in sorted(done.project.published.glob("[!.]*")):
         say(f"  {path}")

@@ -17,7 +17,8 @@ from flows.ingest.feeds import MONTHS, Feed, Feeds, RefusedError
 from flows.ingest.rows import DAY, NOTHING, last_days, split
 from flows.run import Run
 
-YEAR = 366 * DAY
+YEAR = 367 * DAY
+ROW_GROUP = 122_880
 
 
 class Load:
@@ -33,6 +34,9 @@ class Load:
         self._vanished: list[dict[str, Any]] = []
         self._settled: list[dict[str, Any]] = []
         self._now = np.datetime64(run.moment, "us")
+        # Live, a day's leeway is for time zones east of UTC.
+        tomorrow = self._now.astype("M8[D]") + DAY * (1 if run.is_replay else 2)
+        self._first_early, self._surely_over = tomorrow.astype("M8[us]"), tomorrow - YEAR
         self._stored = dict(
             split(run.db.frame("observations.stored", source=source), "feed_id", "available_at")
         )
@@ -68,8 +72,10 @@ class Load:
         if news.rebase or (self.is_trusted and (stored.period <= read.period[-1]).all()):
             unit, tax_basis = measures[None]
             self.feeds.put(feed._replace(unit=unit or feed.unit, tax_basis=tax_basis or feed.tax_basis))
-        dated = read._replace(known_at=np.where(news.is_dated, read.known_at, np.datetime64("NaT")))
-        self._new.append((feed, dated if news.is_news.all() else dated.take(news.is_news), False))
+        new = read
+        if len(stored.value):
+            new = read._replace(known_at=np.where(news.is_dated, read.known_at, np.datetime64("NaT")))
+        self._new.append((feed, new if news.is_news.all() else new.take(news.is_news), False))
         if news.rebase:
             self.run.db.run(
                 "observations.record_rebase", feed_id=feed.feed_id, run_id=self.run.id, factor=news.rebase
@@ -97,13 +103,14 @@ class Load:
         sizes = [len(part.value) for part in parts]
         columns = dict(zip(Values._fields, map(np.concatenate, zip(*parts, strict=True)), strict=True))
         by_part = {
-            "feed_id": [feed.feed_id for feed in feeds],
+            "feed_id": np.array([feed.feed_id for feed in feeds], np.int32),
             "is_first": [self.feeds.is_first_load(feed) and not self.is_trusted for feed in feeds],
             "is_rescaled": is_rescaled,
         }
         columns |= {name: np.repeat(values, sizes) for name, values in by_part.items()}
         self.added = sum(sizes)
         given = pa.table({**columns, "position": np.arange(self.added)})
+        given = pa.Table.from_batches(given.to_batches(ROW_GROUP))  # so that DuckDB's threads share the work
         self.run.db.run(
             "observations.append", given=given, run_id=self.run.id, source=self.source, moment=self.run.moment
         )
@@ -112,13 +119,15 @@ class Load:
 
     def _find_early(self, feed: Feed, read: Values) -> Bools | None:
         """The rows whose time has not come, if there are any."""
-        # Live, bulletins give a month's price during that month, and time zones east of UTC are a day ahead.
-        is_live = not self.run.is_replay
-        last_day = self._now.astype("M8[D]") + is_live * DAY
-        is_early = read.known_at >= last_day + DAY
-        if read.period[-1] + YEAR > last_day:
-            is_due_at_once = feed.frequency == "day" or (is_live and MONTHS[feed.frequency] == 1)
-            is_early |= (read.period if is_due_at_once else last_days(read.period, feed.frequency)) > last_day
+        is_early = read.known_at >= self._first_early
+        if read.period[-1] > self._surely_over:
+            # Live, bulletins give a month's price during that month.
+            is_due_at_once = feed.frequency == "day" or (
+                not self.run.is_replay and MONTHS[feed.frequency] == 1
+            )
+            is_early |= (
+                read.period if is_due_at_once else last_days(read.period, feed.frequency)
+            ) >= self._first_early
         return is_early if is_early.any() else None
 
     def _objections(

@@ -13,17 +13,22 @@ WHERE source = $source;
 
 -- name: append
 -- A value is dated by its release time, or on a series' first load by its period's end and its lag, or else now.
-INSERT INTO loads SELECT coalesce(max(load_id), 0) + 1, $run_id, $source FROM loads;
+SET VARIABLE stored = (SELECT count(*) FROM observations);
+SET VARIABLE load_id = (SELECT coalesce(max(load_id), 0) + 1 FROM loads);
+INSERT INTO loads VALUES (getvariable('load_id'), $run_id, $source);
 INSERT INTO observations BY NAME
-SELECT feed_id, period, value, is_provisional, is_rescaled, frequency = 'day' AS is_reading,
-    (SELECT count(*) FROM observations) + position + 1 AS observation_id,
-    (SELECT max(load_id) FROM loads) AS load_id,
+SELECT feed_id, period, value, is_provisional, is_rescaled, is_reading,
+    getvariable('stored') + position + 1 AS observation_id, getvariable('load_id') AS load_id,
     known_at IS NULL AND is_first AS is_estimated,
     least($moment, CASE
         WHEN known_at IS NOT NULL THEN greatest(known_at, period)
-        WHEN is_first THEN last_day(period + CASE frequency WHEN 'year' THEN 340 WHEN 'quarter' THEN 70 ELSE 0 END) + lag_days
+        WHEN is_first THEN last_day(period + into_last_month) + lag_days
     END) AS available_at
-FROM given JOIN feeds USING (feed_id);
+FROM given JOIN (
+    SELECT feed_id, lag_days, frequency = 'day' AS is_reading,
+        CASE frequency WHEN 'year' THEN 340 WHEN 'quarter' THEN 70 ELSE 0 END AS into_last_month
+    FROM feeds
+) USING (feed_id);
 
 -- name: record_rebase
 INSERT INTO rebases VALUES ($feed_id, $run_id, $factor);
