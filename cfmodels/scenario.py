@@ -7,7 +7,7 @@ import numpy as np
 
 from cfmodels.forecaster import Forecast, Job, Learned, NotApplicableError, Skip, Training
 from cfmodels.pinn.forecasting import forecast_price
-from cfmodels.ranges import walk_spread
+from cfmodels.ranges import VOLATILITY_WINDOW, known_changes
 from cfmodels.related import Family, stored_links
 from cfmodels.svr.forecasting import forecast_level
 
@@ -67,5 +67,6 @@ def _warnings(family: Family, learned: Learned) -> Iterator[str]:
                 f"{link.name} moves by {move:+.1f}{link.unit}, outside the {low:+.1f} to {high:+.1f} "
                 "that the model has seen, so the answer is an extrapolation"
             )
-    if learned.settings["spread"] > walk_spread(family.target.values, 1)[0]:
+    changes, periods = known_changes(family.target.values, VOLATILITY_WINDOW)
+    if learned.settings["spread"] ** 2 > np.mean(changes**2 / periods):
         yield f"on its newest periods the model explained {family.target.name} worse than its last value did"
