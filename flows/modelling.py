@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cfmodels.forecaster import Job
+from cfmodels.history import Origin, Panel
 from flows.panel import History
 from flows.project import Project
 from flows.run import Run, product_version
-from flows.workers import open_workers
+from flows.workers import note_progress, open_workers
 from warehouse.cache import open_cache
 
 
@@ -19,6 +20,11 @@ def history_of(run: Run) -> History:
 @contextmanager
 def open_job(project: Project, history: History) -> Iterator[Job]:
     """A job for every series that can be forecast."""
+
+    def past(origin: Origin) -> Panel:
+        note_progress()  # a long walk through many origins is no hang
+        return history.past(origin)
+
     with (
         open_cache(project.state, product_version()) as cache,
         open_workers(project.settings.compute) as workers,

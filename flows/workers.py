@@ -25,42 +25,48 @@ def open_workers(compute: Compute) -> Iterator[Workers]:
     """Linear algebra gets one thread everywhere: more would oversubscribe, and change the last digits."""
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
-        rewind = stack.enter_context(_watchdog(compute.model_timeout_seconds))
+        stack.enter_context(_watchdog(compute.model_timeout_seconds))
         if compute.dask:
-            yield _Cluster(stack, compute, rewind).map
+            yield _Cluster(stack, compute).map
         else:
-            yield _Cores(stack, compute, rewind).map
+            yield _Cores(stack, compute).map
+
+
+def note_progress() -> None:
+    """Give the watchdog, if there is one, its full time again."""
+    if threading.current_thread() is threading.main_thread():
+        _, seconds = signal.getitimer(signal.ITIMER_REAL)
+        signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
 
 
 @contextmanager
-def _watchdog(seconds: float) -> Iterator[Callable[[], object]]:
-    """Raises TimeoutError in whatever runs for this long without calling the function that is yielded.
+def _watchdog(seconds: float) -> Iterator[None]:
+    """Raises TimeoutError in whatever runs for this long without `note_progress`. Zero is no limit.
 
     Models' code is called through `attempt`, which turns that into a published failure.
     """
     if threading.current_thread() is not threading.main_thread():
-        yield lambda: None
+        yield
         return
 
     def interrupt(*_: object) -> None:
         raise TimeoutError(f"no answer in {seconds:g} s")
 
-    rewind = partial(signal.setitimer, signal.ITIMER_REAL, seconds, seconds)
-    before = signal.signal(signal.SIGALRM, interrupt)
-    rewind()
+    handler = signal.signal(signal.SIGALRM, interrupt)
+    _, before = signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
     try:
-        yield rewind
+        yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
+        signal.setitimer(signal.ITIMER_REAL, before, before)
+        signal.signal(signal.SIGALRM, handler)
 
 
 def _run_chunk(function: Callable[[Any], Any], seconds: float, items: Sequence[Any]) -> list[Any]:
     results = []
-    with threadpool_limits(1), _watchdog(seconds) as rewind:
+    with threadpool_limits(1), _watchdog(seconds):
         for item in items:
             results.append(function(item))
-            rewind()
+            note_progress()
     return results
 
 
@@ -72,8 +78,8 @@ def _chunks(items: Sequence[Any], workers: int) -> list[Sequence[Any]]:
 class _Cores:
     """Works in this process until the job has proved long enough to repay starting others."""
 
-    def __init__(self, stack: ExitStack, compute: Compute, rewind: Callable[[], object]) -> None:
-        self._stack, self._compute, self._rewind = stack, compute, rewind
+    def __init__(self, stack: ExitStack, compute: Compute) -> None:
+        self._stack, self._compute = stack, compute
         self._spent = 0.0
         self._pool: Any = None
 
@@ -83,7 +89,7 @@ class _Cores:
         for done, item in enumerate(items, 1):
             began = time.perf_counter()
             results.append(function(item))
-            self._rewind()
+            note_progress()
             taken = time.perf_counter() - began
             self._spent += taken
             # The first item may pay for an import, so it alone says little about the rest.
@@ -102,17 +108,14 @@ class _Cores:
             self._stack.enter_context(parallel_config("loky", inner_max_num_threads=1))
             self._pool = self._stack.enter_context(Parallel(count, max_nbytes=None))
         work = delayed(partial(_run_chunk, function, self._compute.model_timeout_seconds))
-        signal.setitimer(signal.ITIMER_REAL, 0)  # each worker watches its own items
-        try:
+        with _watchdog(0):  # each worker watches its own items
             return [result for chunk in self._pool(map(work, _chunks(items, count))) for result in chunk]
-        finally:
-            self._rewind()
 
 
 class _Cluster:
     """Dask runs a lost worker's chunks again on another."""
 
-    def __init__(self, stack: ExitStack, compute: Compute, rewind: Callable[[], object]) -> None:
+    def __init__(self, stack: ExitStack, compute: Compute) -> None:
         from flows.service.environment import NO_TELEMETRY
 
         os.environ.update(NO_TELEMETRY)
@@ -125,7 +128,7 @@ class _Cluster:
 
         runner = DaskTaskRunner(address=expand(compute.dask or ""), client_kwargs={"set_as_default": False})
         self._client = stack.enter_context(runner).client
-        self._seconds, self._rewind = compute.model_timeout_seconds, rewind
+        self._seconds = compute.model_timeout_seconds
 
     def map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         if not items:
@@ -140,5 +143,5 @@ class _Cluster:
             except TimeoutError as error:  # the watchdog: Dask's workers run in threads, which have none
                 future.cancel()
                 results += [Skip(f"failed: TimeoutError: {error}", is_failure=True)] * len(chunk)
-            self._rewind()
+            note_progress()
         return results

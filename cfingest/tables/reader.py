@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 
@@ -29,14 +29,6 @@ def read_table(content: bytes, name: str, settings: TableSettings, *, title: str
     state its period takes it from these.
     """
     return _read(read_grids(content, name, settings), name, settings, title)
-
-
-def read_rows(
-    rows: Sequence[Sequence[Any]], name: str, settings: TableSettings, *, title: str | None = None
-) -> Batch:
-    """Read rows of raw cells (text, numbers, dates or None), of which the first holds the headings."""
-    grid = Grid.from_rows(rows, name, likely_decimal=".")
-    return _read([grid], name, settings.model_copy(update={"header_row": 1}), title)
 
 
 def read_tables(contents: Mapping[str, bytes], settings: TableSettings) -> Batch:

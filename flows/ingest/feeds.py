@@ -64,6 +64,9 @@ class Feeds:
         self._by_series.setdefault(feed.series, set()).add(feed.feed_id)
         return feed
 
+    def has_room(self, source: Source, labels: Collection[str]) -> bool:
+        return len(self.by_id) + sum((source.name, label) not in self._ids for label in labels) <= MAX_SERIES
+
     def adopt(self, source: Source, labels: Collection[str]) -> None:
         """A source takes over the feeds of one that the settings no longer have, as when it is renamed.
 
@@ -80,8 +83,6 @@ class Feeds:
         feed_id = self._ids.get((source.name, label), len(self.by_id) + 1)
         known = self.by_id.get(feed_id) if self._sizes.get(feed_id) else None
         frequency: str = known.frequency if known and row_count == 1 else info.frequency
-        if feed_id > MAX_SERIES:
-            raise RefusedError(f"a project holds at most {MAX_SERIES:,} series; keep fewer, or split it")
         for other in self._writers(self.series_of(label)):
             self._check(source, label, frequency, other)
         return self.put(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from flows.errors import UsageError
-from flows.ingest.feeds import Feeds
+from flows.ingest.feeds import MAX_SERIES, Feeds
 from flows.ingest.fetch import Fetched
 from flows.project import SETTINGS
 from flows.run import Run
@@ -35,6 +35,8 @@ def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
     name, memory, errors = fetched.source.name, fetched.memory, list(fetched.errors)
     if complaint := _changed_layout(feeds, fetched):
         memory, errors = None, [complaint]
+    elif fetched.batch and not feeds.has_room(fetched.source, fetched.batch.series):
+        memory, errors = None, [f"a project holds at most {MAX_SERIES:,} series; keep fewer with `series`"]
     elif fetched.batch:
         from flows.ingest.store import store
 

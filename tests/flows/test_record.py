@@ -239,3 +239,11 @@ def test_a_likely_slip_and_a_lump_sum_do_not_pass_unseen_into_a_basket(project):
     )
     project.write(f"{bill}Scaffold,,,,900,,\n", "bill.csv")
     assert "write 1 for a lump sum" in project.command("basket", "bill.csv", "--base", "2024-12").stderr
+
+
+@pytest.mark.slow
+def test_a_source_with_too_many_series_is_refused_whole(project):
+    project.write("series,period,value\n" + "".join(f"item{n},2024-12,5\n" for n in range(10_001)))
+    done = project.ingest("2025-01-20")
+    assert "at most 10,000 series" in done.problems[0]
+    assert done.status["sources"][0]["series_count"] == 0

@@ -127,10 +127,12 @@ def test_the_server_wants_its_password_and_no_log_has_a_secret(service):
     assert service.login.split(":")[1] not in logs
 
 
-def test_prefect_yaml_deploys_to_a_worker(service, project, tmp_path):
+@pytest.fixture
+def environment(service, project, tmp_path):
+    """That of a client of the running server, with a project of its own that has not run yet."""
     until(service.completed)
     project.write(walks("steel"))
-    environment = {
+    return {
         **os.environ,
         **NO_TELEMETRY,
         "PREFECT_HOME": str(tmp_path / "home"),
@@ -138,6 +140,21 @@ def test_prefect_yaml_deploys_to_a_worker(service, project, tmp_path):
         "PREFECT_API_AUTH_STRING": service.login,
         "COSTCAST_PROJECT": str(project.root),
     }
+
+
+def test_serve_uses_the_server_that_it_is_given(service, project, environment):
+    with subprocess.Popen([*COSTCAST, "serve", "-C", project.root], env=environment) as second:
+        try:
+            until(
+                lambda: any(run["parameters"]["project"] == str(project.root) for run in service.completed())
+            )
+        finally:
+            second.send_signal(signal.SIGINT)
+    assert second.returncode == 0
+    assert not (project.root / "state/prefect").exists()
+
+
+def test_prefect_yaml_deploys_to_a_worker(service, project, environment):
     for arguments in (
         "work-pool create costcast --type process",
         "--no-prompt deploy --all",

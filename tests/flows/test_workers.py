@@ -8,7 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cfmodels.forecaster import Job, Skip
+from cfmodels.history import Origin, to_month
 from flows import workers
+from flows.modelling import open_job
+from flows.panel import History
+from flows.project import load_project
 from flows.settings import Compute
 from tests.projects import Folder, walks
 
@@ -73,3 +77,16 @@ def test_a_dask_cluster_gives_the_same_forecasts_though_a_worker_is_killed(tmp_p
         killed = side.submit(kill_a_busy_worker)
         assert run(tmp_path, f'dask = "{cluster.scheduler_address}"') == alone
         assert killed.result()
+
+
+def test_a_long_walk_through_the_past_is_no_hang(project):
+    project.configure("[compute]\nmodel_timeout_seconds = 1")
+    project.write(walks("cement"))
+    project.ingest("2025-01-20")
+    loaded = load_project(project.root)
+    with loaded.warehouse() as db, open_job(loaded, History(db, loaded.settings)) as job:
+        for _ in range(8):
+            assert job.past(Origin(1, to_month("2024-06")))["cement"].end == to_month("2024-06")
+            time.sleep(0.2)
+        with pytest.raises(TimeoutError):
+            time.sleep(5)

@@ -6,8 +6,6 @@ import pytest
 import xlsxwriter
 
 from benchmarks.bulletins import draw_table, draw_text, write_pdf
-from cfingest.tables.reader import read_rows
-from cfingest.tables.settings import TableSettings
 from tests.cfingest.tables.reading import read, refusal, values
 
 
@@ -203,9 +201,3 @@ def test_a_fault_in_a_pdf_names_its_page():
     pages = [draw_table([HEADINGS, ["砂", "中", price], ["石", price, "1"]]) for price in ("150", "1 5")]
     assert "page 2, cell C2: '1 5'" in refusal(write_pdf(pages), period="2026-05")
     assert "is a scan" in refusal(write_pdf([""]))
-
-
-def test_rows_of_raw_cells_take_the_same_path():
-    rows = [["period", "value"], [date(2024, 1, 1), 1.325], ["2024-02-01", "2-3"], ["2024-03-01", None]]
-    batch = read_rows(rows, "reply", TableSettings(series={"x": "value"}))
-    assert values(batch) == {"x": {"2024-01": 1.325, "2024-02": 2.5}}
