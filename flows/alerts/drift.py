@@ -23,9 +23,8 @@ def check_drift(run: Run, since: int, touched: set[str]) -> None:
     wanted = pd.DataFrame({"series": pd.array(sorted(touched & standing & set(catalog)), "str")})
     track = run.db.frame("alerts.track", since=since, wanted=wanted)
     errors = [found for name, rows in track.groupby("series") for found in _errors(catalog[str(name)], rows)]
-    for finding in reconcile(run, ["shock", "bias", "volatility"], errors, touched | gone) + check_inputs(
-        run
-    ):
+    drifted = reconcile(run, ["shock", "bias", "volatility"], errors, touched | gone)
+    for finding in drifted + check_inputs(run):
         run.db.run("forecasts.request_retrain", series=finding.subject, reason=finding.kind, run_id=run.id)
     reconcile(run, ["outlook", "threshold"], [*_moves(run), *_crossings(run)])
 
