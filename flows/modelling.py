@@ -32,7 +32,7 @@ def open_job(project: Project, history: History) -> Iterator[Job]:
         yield Job(
             history.panel,
             history.targets,
-            history.past,
+            past,
             project.settings.horizon,
             workers=workers,
             cache=cache,

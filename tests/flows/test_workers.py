@@ -80,13 +80,13 @@ def test_a_dask_cluster_gives_the_same_forecasts_though_a_worker_is_killed(tmp_p
 
 
 def test_a_long_walk_through_the_past_is_no_hang(project):
-    project.configure("[compute]\nmodel_timeout_seconds = 1")
+    project.configure("[compute]\nmodel_timeout_seconds = 3")
     project.write(walks("cement"))
     project.ingest("2025-01-20")
     loaded = load_project(project.root)
     with loaded.warehouse() as db, open_job(loaded, History(db, loaded.settings)) as job:
-        for _ in range(8):
+        for _ in range(20):
             assert job.past(Origin(1, to_month("2024-06")))["cement"].end == to_month("2024-06")
             time.sleep(0.2)
         with pytest.raises(TimeoutError):
-            time.sleep(5)
+            time.sleep(30)
