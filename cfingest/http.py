@@ -19,7 +19,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from cfingest.batch import SourceError
 from cfingest.failures import StopError, UnavailableError
 from cfingest.replies import Reply, status_text
-from cfingest.secrets import redact, show_address
+from cfingest.secrets import conceal, redact, show_address
 
 USER_AGENT = f"costcast/{version('costcast')} (construction price forecasts)"
 MAX_BYTES = 100_000_000  # of one reply, after any compression is undone
@@ -204,5 +204,5 @@ def _retry_after(header: str) -> float | None:
 
 def _redact_record(record: logging.LogRecord) -> bool:
     """httpx logs every address that it asks."""
-    record.msg, record.args = show_address(record.getMessage()), None
+    record.msg, record.args = conceal(show_address(record.getMessage())), None
     return True

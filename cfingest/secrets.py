@@ -8,6 +8,9 @@ from urllib.parse import quote, quote_plus
 from cfingest.batch import SourceError
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
+KEY_IN_QUERY = re.compile(
+    r"([?&][\w-]{0,40}(?:key|token|secret|pass|pwd|auth|sig|credential)[\w-]{0,40}=)[^&#\s]*[^&#\s:;,]", re.I
+)
 HIDDEN = "***"
 SHORT = 6  # a shorter value is removed only where it stands alone, or "1" would blank half of every message
 
@@ -26,6 +29,14 @@ def redact(text: str, settings: str | None = None) -> str:
     for value in sorted(values, key=len, reverse=True):
         text = re.sub(_pattern(value), HIDDEN, text)
     return text
+
+
+def conceal(message: str) -> str:
+    """For what people read. It also hides a key that was typed into an address, told by its parameter's name.
+
+    Two addresses may then look alike, so the result must not be used to tell them apart.
+    """
+    return KEY_IN_QUERY.sub(rf"\1{HIDDEN}", redact(message))
 
 
 def show_address(url: str) -> str:

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Collection
 
-from cfingest.secrets import redact
+from cfingest.secrets import conceal
 
 LISTED = 8
 
@@ -39,4 +39,4 @@ def one_line(error: BaseException) -> str:
         "cfmodels",
         "warehouse",
     )
-    return redact(" ".join((str(error) if is_ours else f"{type(error).__name__}: {error}").split()))
+    return conceal(" ".join((str(error) if is_ours else f"{type(error).__name__}: {error}").split()))

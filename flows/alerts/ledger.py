@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from cfingest.secrets import redact
+from cfingest.secrets import conceal
 from flows.run import Run, digest
 from flows.settings import SEVERITIES, Destination, Severity
 
@@ -65,7 +65,7 @@ def _raise(run: Run, findings: Sequence[Finding]) -> None:
             "subject": one.subject,
             "series": one.subject if one.is_about_series else None,
             "severity": one.severity,
-            "message": redact(one.message),
+            "message": conceal(one.message),
         }
         for one in findings
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cfingest.batch import Batch, Context, SourceError
-from cfingest.secrets import redact
+from cfingest.secrets import conceal
 from cfingest.sources.base import Source
 from flows.errors import one_line
 from flows.project import RAW, Project
@@ -28,7 +28,7 @@ def fetch(run: Run, source: Source) -> Fetched:
     fetched = Fetched(source)
 
     def keep(content: bytes, address: str) -> None:
-        fetched.downloads.append((blobs.keep(run.project.state / RAW, content), redact(address)))
+        fetched.downloads.append((blobs.keep(run.project.state / RAW, content), conceal(address)))
 
     # These settings decide what is stored of a reply, so a change in them calls for a full read.
     readers = [(other.name, other.priority) for other in run.settings.source]
@@ -41,7 +41,7 @@ def fetch(run: Run, source: Source) -> Fetched:
     remembered = json.loads(run.db.value("sources.memory", source=source.name) or "{}")
     context = Context(run.project.root, run.moment.date(), keep, remembered.get(key, {}))
     fetched.batch = _read(source, context)
-    fetched.errors = [redact(failure) for failure in fetched.batch.failures] if fetched.batch else []
+    fetched.errors = [conceal(failure) for failure in fetched.batch.failures] if fetched.batch else []
     fetched.memory, fetched.has_same_settings = {key: context.memory}, key in remembered
     return fetched
 
@@ -59,7 +59,7 @@ def try_sources(project: Project) -> Iterator[tuple[str, bool]]:
             continue
         last = batch.rows["period"].max()
         found = f"{len(batch.rows):,} values in {len(batch.series):,} series, to {last:%Y-%m-%d}"
-        yield redact("; ".join([f"{source.name}: {found}", *batch.failures])), not batch.failures
+        yield conceal("; ".join([f"{source.name}: {found}", *batch.failures])), not batch.failures
 
 
 def _read(source: Source, context: Context) -> Batch | None:

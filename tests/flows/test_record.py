@@ -247,3 +247,16 @@ def test_a_source_with_too_many_series_is_refused_whole(project):
     done = project.ingest("2025-01-20")
     assert "at most 10,000 series" in done.problems[0]
     assert done.status["sources"][0]["series_count"] == 0
+
+
+def test_a_key_typed_into_an_address_is_published_nowhere(project, site):
+    address = f"{site.url}/gone?api_key=hunter2hunter2&page=2"
+    project.configure(
+        sources=f'{FILE_SOURCE}[[source]]\nname = "site"\nkind = "web"\npause = 0\nurl = "{address}"'
+    )
+    project.write(walks("cement"))
+    assert "api_key=***&page=2: HTTP 404" in project.run("2025-01-20").problems[0]
+    files = [
+        path for name in ("state", "published") for path in (project.root / name).rglob("*") if path.is_file()
+    ]
+    assert [path.name for path in files if b"hunter2" in path.read_bytes()] == []

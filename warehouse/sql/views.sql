@@ -12,7 +12,7 @@ QUALIFY row_number() OVER (
 ) = 1;
 
 CREATE TEMP VIEW derived_versions AS
-SELECT *, lead(available_at) OVER (PARTITION BY kind, series, period ORDER BY run_id, rowid) AS withdrawn_at
+SELECT *, lead(available_at) OVER (PARTITION BY kind, series, period ORDER BY run_id, available_at, rowid) AS withdrawn_at
 FROM derived;
 
 -- Every value that a series' period has had. Of those alive at a moment, the highest rank counts, and then
