@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 Frequency = Literal["day", "month", "quarter", "year"]
 """`day` is anything finer than a month: daily, weekly, ten-day or irregular quotes."""
+MONTHS_IN: dict[str, int] = {"day": 0, "month": 1, "quarter": 3, "year": 12}
 
 ROW_COLUMNS = ("series", "period", "value", "published", "is_provisional")
 

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from cfingest.changes import Floats
+
 Method = Literal["linear", "akima"]
 Cumulative = Literal["flow", "stock", "auto"]
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +19,14 @@ Month = int
 def to_month(period: str) -> Month:
     """The month that `2025-03`, or `2025` for a year, starts in."""
     return int(np.datetime64(period, "M").astype(int))
+
+
+def month_of(day: date) -> Month:
+    return 12 * (day.year - 1970) + day.month - 1
+
+
+def first_day(month: Month) -> date:
+    return date(1970 + int(month) // 12, int(month) % 12 + 1, 1)
 
 
 def month_text(month: Month) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from cfingest.periods import parse_period
 from cfmodels import backtest as walking
 from cfmodels.forecaster import Job
-from cfmodels.history import Origin, to_month
+from cfmodels.history import Origin, month_of
 from cfmodels.members import ENSEMBLE, MEMBERS
 from flows.errors import UsageError, unknown
 from flows.ingest.feeds import MONTHS
@@ -44,7 +44,7 @@ def backtest(
 def _origin(text: str, job: Job) -> Origin:
     if (parsed := parse_period(text)) is None:
         raise UsageError(f"origin '{text}' is not a period such as 2020-01, 2020-Q1 or 2016.")
-    month, spelled = to_month(parsed[0].isoformat()), MONTHS[parsed[1]]
+    month, spelled = month_of(parsed[0]), MONTHS[parsed[1]]
     # 2016-01 can only mean the year 2016 in a project that has nothing finer.
     steps = sorted(
         {series.step for series in job.series if series.step >= spelled and month % series.step == 0}

@@ -11,7 +11,7 @@ import pyarrow as pa
 from cfingest.oddities import find_spike, find_stray
 from cfmodels.ensemble import Outlook
 from cfmodels.forecaster import QUANTILES, Detail, Forecast, Skip
-from cfmodels.history import Floats, Panel, Series
+from cfmodels.history import Floats, Panel, Series, first_day
 from flows.run import Run
 from flows.wording import figure, period_text
 
@@ -78,7 +78,7 @@ def _remark(series: Series) -> str | None:
         (find_spike, "stands far from its neighbours"),
     ):
         if (position := find(series.actuals)) is not None:
-            period = period_text(np.datetime64(int(series.months[position]), "M").item(), series.step)
+            period = period_text(first_day(series.months[position]), series.step)
             return f"{figure(series.values[position])} for {period} {remark}, so check it for a slip"
     return None
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cfingest.changes import find_rebase
 from cfingest.gaps import to_flows
-from cfmodels.history import Origin, Panel, Series
+from cfmodels.history import Origin, Panel, Series, first_day
 from flows.calendar import LaidOut, lay_out
 from flows.settings import Settings
 from warehouse.queries import Queries
@@ -41,7 +41,7 @@ class History:
 
     def _past(self, origin: Origin) -> Panel:
         peers = [name for name in self.targets if self.panel[name].step == origin.step]
-        moment = self._timeline.first_available(np.datetime64(origin.month, "M").item(), peers)
+        moment = self._timeline.first_available(first_day(origin.month), peers)
         if moment is None:
             return {}
         rows = self._timeline.at(moment)

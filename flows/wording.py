@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from datetime import date
 
-STEPS = {"day": 0, "month": 1, "quarter": 3, "year": 12}
+from cfingest.batch import MONTHS_IN
 
 
 def figure(value: float) -> str:
@@ -16,7 +16,7 @@ def figure(value: float) -> str:
 
 def period_text(period: date, step: int | str) -> str:
     """`step` is the months in a period, or a feed's frequency."""
-    match STEPS.get(step) if isinstance(step, str) else step:
+    match MONTHS_IN.get(step) if isinstance(step, str) else step:
         case 0:
             return f"{period:%Y-%m-%d}"
         case 3:

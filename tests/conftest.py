@@ -1,8 +1,10 @@
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from costcast.cli import main
 from tests.loopback import serve_site
 from tests.projects import Folder
 
@@ -29,3 +31,19 @@ def site():
 @pytest.fixture
 def project(tmp_path):
     return Folder(tmp_path / "project")
+
+
+@pytest.fixture
+def invoke(monkeypatch, capsys):
+    """Runs the command line in this process, checks its exit status and returns what it printed."""
+    monkeypatch.delenv("COSTCAST_DEBUG", raising=False)
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["costcast", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run

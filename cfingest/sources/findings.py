@@ -10,7 +10,6 @@ from cfingest.batch import ROW_COLUMNS, Batch, Context, Frequency, SeriesInfo, S
 from cfingest.failures import Part, raise_first, read_each
 
 MISSING = {"", ".", "-", ":", "NA", "NaN", "#N/A"}
-MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
 class Observation(NamedTuple):

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from cfingest.batch import Batch, Context, Frequency, SourceError
+from cfingest.batch import MONTHS_IN, Batch, Context, Frequency, SourceError
 from cfingest.cells import CellError
 from cfingest.periods import Period, parse_periods
 from cfingest.secrets import redact, show_address
-from cfingest.sources.findings import MONTHS, Findings, Observation
+from cfingest.sources.findings import Findings, Observation
 from cfingest.sources.json_calls import Call, Expression, search
 from cfingest.sources.remote import RemoteSource, Text, check_url
 
@@ -163,7 +163,7 @@ class JsonSource(RemoteSource, Call):
         """Services often date a month or a quarter by one of its days."""
         if self.frequency is None or self.frequency == "day":
             return period
-        day, months = period[0], MONTHS[self.frequency]
+        day, months = period[0], MONTHS_IN[self.frequency]
         return date(day.year, (day.month - 1) // months * months + 1, 1), self.frequency
 
     def _add(self, findings: Findings, name: str, rows: list[tuple[Observation, str]]) -> None:

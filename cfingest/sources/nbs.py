@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from cfingest.batch import Batch, Context, SourceError
+from cfingest.batch import MONTHS_IN, Batch, Context, SourceError
 from cfingest.failures import expecting
 from cfingest.secrets import excerpt
-from cfingest.sources.findings import MONTHS, Findings, Observation, read_value
+from cfingest.sources.findings import Findings, Observation, read_value
 from cfingest.sources.remote import Address, Pause, RemoteSource, Start, Text
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ class NbsSource(RemoteSource):
                 raise reply.error(
                     f"{item['code']} in table {table.cid} is no {series.frequency}; set `frequency`"
                 )
-            period = date(int(code[1]), (int(code[2] or 1) - 1) * MONTHS[series.frequency] + 1, 1)
+            period = date(int(code[1]), (int(code[2] or 1) - 1) * MONTHS_IN[series.frequency] + 1, 1)
             for cell in item["values"] or ():
                 if (
                     cell["_id"] == table.indicator

@@ -6,10 +6,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from cfingest.batch import Frequency
+from cfingest.batch import MONTHS_IN, Frequency
 
 Days = NDArray[np.datetime64]
-MONTHS_IN: dict[Frequency, int] = {"day": 0, "month": 1, "quarter": 3, "year": 12}
 
 
 class Span(IntEnum):

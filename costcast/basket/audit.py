@@ -9,9 +9,8 @@ import numpy as np
 from xlsxwriter.exceptions import FileCreateError
 
 from cfmodels.costing import NEVER, percentiles
-from cfmodels.history import Floats, month_text
+from cfmodels.history import Floats, first_day, month_text
 from costcast.basket import findings
-from costcast.basket.months import first_day
 from costcast.basket.prices import DOUBTS
 from costcast.basket.pricing import Priced
 from flows.errors import UsageError

@@ -11,7 +11,7 @@ import pyarrow as pa
 from cfingest.cells import fold
 from cfingest.numbers import is_missing
 from cfmodels.costing import Ints, Track
-from costcast.basket.months import first_day
+from cfmodels.history import first_day
 from flows.errors import UsageError, unknown
 from flows.wording import listing
 from warehouse.queries import Queries

@@ -78,7 +78,7 @@ def whatif(
     folder: Folder = HERE,
 ) -> None:
     """Show the PINN's or the SVR's forecast if its inputs change, beside its baseline."""
-    from costcast.basket.months import first_day
+    from cfmodels.history import first_day
     from costcast.changes import parse_change
     from flows.errors import UsageError
     from flows.wording import figure, period_text

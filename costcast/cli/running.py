@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from costcast.cli.options import HERE, AsOf, Folder
+from costcast.cli.options import HERE, PARTLY_FAILED, AsOf, Folder
 from costcast.cli.terminal import complain, say, show_table, with_progress
 
 if TYPE_CHECKING:
     from flows.run import Run
 
-PARTLY_FAILED = 3
 SHOWN_ALERTS = 10
 
 app = typer.Typer()

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from costcast.cli.options import HERE, Folder
+from costcast.cli.options import FAILED, HERE, PARTLY_FAILED, Folder
 from costcast.cli.terminal import say, show_table
 
 if TYPE_CHECKING:
     from flows.project import Project
 
-FAILED, PARTLY_FAILED = 1, 3
 GRACE = timedelta(hours=6)
 SHOWN = 20
 

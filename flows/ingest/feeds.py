@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from cfingest.batch import SeriesInfo
+from cfingest.batch import MONTHS_IN, SeriesInfo
 from cfingest.sources.base import Source
 from flows.run import Run
 
-MONTHS = {"day": 1, "month": 1, "quarter": 3, "year": 12}
+MONTHS = {**MONTHS_IN, "day": 1}  # of the series that a feed makes: quotes are averaged to months
 LAG_DAYS = {"day": 15, "month": 15, "quarter": 30, "year": 60}
 RETIRED = -1_000_000  # the priority of a source that the settings no longer have
 MAX_SERIES = 10_000

@@ -1,9 +1,10 @@
 """Storing what is new in a batch, and holding back what is doubtful."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -212,7 +213,5 @@ def _usual(info: SeriesInfo, read: Values, measures: Mapping[date | None, Measur
     """A series that is first read in two units is taken to be in the one that most of its rows have."""
     if len(measures) == 1:
         return info
-    usual: Any = Counter(measures.get(period, measures[None]) for period in read.period.tolist()).most_common(
-        1
-    )[0][0]
+    usual: Any = mode(measures.get(period, measures[None]) for period in read.period.tolist())
     return replace(info, unit=usual.unit, tax_basis=usual.tax_basis)

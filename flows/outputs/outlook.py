@@ -98,8 +98,3 @@ def by_series(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:
     for row in rows:
         groups[row.pop("series")].append(row)
     return groups
-
-
-def month_number(period: date) -> int:
-    """Months since January 1970."""
-    return 12 * (period.year - 1970) + period.month - 1

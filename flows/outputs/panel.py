@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from flows.outputs.outlook import Outlook, Row, by_series, month_number
+from cfmodels.history import month_of
+from flows.outputs.outlook import Outlook, Row, by_series
 from flows.outputs.verdicts import MEMBERS, cautions, change, counted, share, standing, trust
 from flows.wording import figure
 from warehouse.queries import Queries
@@ -66,7 +67,7 @@ def _fan(outlook: Outlook) -> dict[str, Any] | None:
         for level in ("p10", "p50", "p80", "p90")
     }
     tested = max((step.horizon for step in outlook.steps if step.is_tested), default=0)
-    return fan | {"start": month_number(outlook.origin), "tested": tested}
+    return fan | {"start": month_of(outlook.origin), "tested": tested}
 
 
 def _source(outlook: Outlook, source: Row | None) -> str:

@@ -1,14 +1,14 @@
 """published/forecasts.xlsx: a summary, series-by-month escalation factors, and every forecast."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 from pathlib import Path
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 from xlsxwriter import Workbook
 
-from flows.outputs.outlook import HEADLINE_MONTHS, Outlook, month_number, read_outlooks
+from cfmodels.history import first_day, month_of
+from flows.outputs.outlook import HEADLINE_MONTHS, Outlook, read_outlooks
 from flows.outputs.sheets import (
     CHANGE,
     FACTOR,
@@ -73,7 +73,7 @@ def _summary(outlook: Outlook) -> list[Any]:
 def _write_factors(book: Workbook, outlooks: Sequence[Outlook], level: str) -> None:
     months = _calendar(outlooks)
     columns = [SERIES, Column("Base period", MONTH, 10), Column("Base price", PRICE, 10), Column("Flags")]
-    columns += [Column(date(1970 + month // 12, month % 12 + 1, 1), FACTOR, 10.5) for month in months]
+    columns += [Column(first_day(month), FACTOR, 10.5) for month in months]
     write_table(book, f"{level.upper()} factors", columns, (_factors(one, level, months) for one in outlooks))
 
 
@@ -81,9 +81,9 @@ def _calendar(outlooks: Sequence[Outlook]) -> range:
     """From the base periods of the last year, so that one abandoned series adds no empty columns."""
     if not outlooks:
         return range(0)
-    bases = [month_number(outlook.steps[0].period) - 1 for outlook in outlooks]
+    bases = [month_of(outlook.steps[0].period) - 1 for outlook in outlooks]
     recent = max(bases) - 12
-    end = max(month_number(outlook.steps[-1].period) + outlook.step for outlook in outlooks)
+    end = max(month_of(outlook.steps[-1].period) + outlook.step for outlook in outlooks)
     return range(min(base for base in bases if base >= recent), end)
 
 
@@ -92,7 +92,7 @@ def _factors(outlook: Outlook, level: str, months: range) -> list[Any]:
     for step in outlook.steps:
         factor = getattr(step, level) / outlook.base
         factors.append(factor if step.is_tested else Faint(factor))
-    first = month_number(outlook.steps[0].period) - outlook.step
+    first = month_of(outlook.steps[0].period) - outlook.step
     by_month = dict(enumerate((factor for factor in factors for _ in range(outlook.step)), first))
     labels = [outlook.series, outlook.origin, outlook.base, ", ".join(flags(outlook)) or None]
     return [*labels, *map(by_month.get, months)]

@@ -1,11 +1,9 @@
 import io
-import sys
 
 import pandas as pd
 import pytest
 
 from costcast.changes import parse_change
-from costcast.cli import main
 from flows.errors import UsageError
 from tests.projects import Folder, walks
 
@@ -38,16 +36,10 @@ def root(tmp_path_factory):
 
 
 @pytest.fixture
-def whatif(root, monkeypatch, capsys):
-    monkeypatch.delenv("COSTCAST_DEBUG", raising=False)
+def whatif(root, invoke):
 
     def run(command, status=0):
-        monkeypatch.setattr(sys, "argv", ["costcast", "whatif", "-C", str(root), *command.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed
+        return invoke("whatif", "-C", root, *command.split(), status=status)
 
     return run
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import shutil
-import sys
 from datetime import datetime
 
 import numpy as np
@@ -15,7 +14,6 @@ from costcast import Reader
 from costcast.basket.bill import read_bill
 from costcast.basket.findings import cautions
 from costcast.basket.pricing import price
-from costcast.cli import main
 from tests.projects import costcast, walks
 from tests.snapshots import ODD_NAME, published
 
@@ -30,20 +28,12 @@ def copy(tmp_path_factory):
 
 
 @pytest.fixture
-def basket(copy, tmp_path, monkeypatch, capsys):
+def basket(copy, tmp_path, monkeypatch, invoke):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("COSTCAST_DEBUG", raising=False)
 
     def run(lines, *options, base="2024-12", file="bill.csv", status=0):
         (tmp_path / "bill.csv").write_text(HEAD + lines, encoding="utf-8")
-        monkeypatch.setattr(
-            sys, "argv", ["costcast", "basket", file, "--base", base, "-C", str(copy), *options]
-        )
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed
+        return invoke("basket", file, "--base", base, "-C", copy, *options, status=status)
 
     return run
 
