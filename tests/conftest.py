@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from costcast.cli import main
 from tests.loopback import serve_site
-from tests.projects import Folder
+from tests.projects import Folder, make_demo
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -20,6 +20,12 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("no shared/ folder beside the checkout")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """Tests that use it are slow, and in the xdist group `demo`, so that it is made once."""
+    return make_demo(tmp_path_factory.mktemp("manual"))
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Small projects on disk, and the command line run on them."""
 
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import closing
@@ -85,3 +86,11 @@ def costcast(*arguments, env=(), **options):
         timeout=600,
         **options,
     )
+
+
+def make_demo(parent):
+    project = Folder(parent / "demo")
+    shutil.rmtree(project.root)
+    result = costcast("demo", cwd=parent)
+    assert (result.returncode, "offline, as of 2026-04-30" in result.stdout) == (0, True), result.stderr
+    return project

@@ -13,7 +13,7 @@ from typer.main import get_command
 
 from costcast.cli import app
 from flows.project import parse_settings
-from tests.projects import FILE_SOURCE, Folder, costcast
+from tests.projects import FILE_SOURCE, costcast
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -32,15 +32,6 @@ def scripts(page):
 
 def each_page(pages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    project = Folder(tmp_path_factory.mktemp("manual") / "demo")
-    shutil.rmtree(project.root)
-    result = costcast("demo", cwd=project.root.parent)
-    assert (result.returncode, "offline, as of 2026-04-30" in result.stdout) == (0, True), result.stderr
-    return project
 
 
 @pytest.mark.slow
