@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from cfmodels.forecaster import LEVELS, QUANTILES
-from cfmodels.ranges import NORMAL_SCORES
+from cfmodels.models.ranges import NORMAL_SCORES
 
 DECILES = slice(1, -1)
 BANDS = {"1": (1, 1), "1-12": (1, 12), "13-24": (13, 24), "25-36": (25, 36)}

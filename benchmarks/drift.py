@@ -15,7 +15,7 @@ from scipy.stats import kstwo
 
 from benchmarks.drift_cases import HISTORY, KINDS, MONTHS, MOVING, WATCHED, forecast, simulate
 from cfmodels.drift import Record, judge
-from cfmodels.history import Bools, Floats, to_month
+from cfmodels.series import Bools, Floats, to_month
 
 FIRST_SEED = 1000  # the detectors' limits were set on lower seeds
 STEP = 5

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cfmodels.backtest import backtest
+from cfmodels.evaluation.backtest import backtest
 from cfmodels.frames import to_job, to_panel
-from cfmodels.history import Floats, Origin, to_month
+from cfmodels.series import Floats, Origin, to_month
 
 KINDS = ("walk", "level", "trending", "seasonal", "sticky", "yearly")
 MOVING = KINDS[:4]  # the kinds that have a sigma

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cfingest.gaps import fill
+from cfingest.imputation import fill
 
 LENGTHS = (1, 2, 3, 6)
 HOLES = 40  # for each series and length

@@ -15,15 +15,15 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
-from cfmodels.backtest import backtest
+from cfmodels.evaluation.backtest import backtest
 from cfmodels.forecaster import Job, Learned, Training
 from cfmodels.frames import to_job, to_panel
-from cfmodels.history import Floats, Origin, Panel, fingerprint, to_month
-from cfmodels.hybrid import Hybrid, recombination
-from cfmodels.hybrid.changes import extend
-from cfmodels.hybrid.endings import Ending
-from cfmodels.hybrid.gru import Gru
-from cfmodels.hybrid.recombination import recombine
+from cfmodels.models.hybrid import Hybrid, recombination
+from cfmodels.models.hybrid.changes import extend
+from cfmodels.models.hybrid.endings import Ending
+from cfmodels.models.hybrid.gru import Gru
+from cfmodels.models.hybrid.recombination import recombine
+from cfmodels.series import Floats, Origin, Panel, fingerprint, to_month
 
 HORIZON = 12
 SPACING = 5

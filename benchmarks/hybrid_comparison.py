@@ -15,9 +15,9 @@ import pandas as pd
 
 from benchmarks.hybrid_rivals import NETWORKS, Predict, train_arima, train_network
 from benchmarks.paper_metrics import paper_metrics
-from cfmodels.backtest import TRAINING_MONTHS, backtest
+from cfmodels.evaluation.backtest import TRAINING_MONTHS, backtest
 from cfmodels.frames import to_job, to_panel
-from cfmodels.history import Floats, Origin
+from cfmodels.series import Floats, Origin
 
 PAPER_SPAN = slice("2008-01", "2023-06")
 RIVALS: dict[str, Callable[[Floats], Predict]] = {

@@ -11,8 +11,8 @@ from statsmodels.tsa.arima.model import ARIMA
 from statsmodels.tsa.stattools import adfuller
 from torch import nn
 
-from cfmodels.history import Floats
-from cfmodels.networks import seeded
+from cfmodels.models.networks import seeded
+from cfmodels.series import Floats
 
 LAGS = 12
 WIDTH = 32

@@ -15,9 +15,9 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.hybrid_accuracy import HORIZON, read_backtest
-from cfmodels.backtest import backtest
+from cfmodels.evaluation.backtest import backtest
 from cfmodels.frames import to_job
-from cfmodels.hybrid import Hybrid
+from cfmodels.models.hybrid import Hybrid
 
 
 def main() -> None:

@@ -19,12 +19,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.paper_metrics import paper_metrics
-from cfmodels.backtest import TRAINING_MONTHS, backtest, walk
+from cfmodels.evaluation.backtest import TRAINING_MONTHS, backtest, walk
 from cfmodels.forecaster import Job
 from cfmodels.frames import to_job, to_panel
-from cfmodels.history import Origin, Panel, month_text
-from cfmodels.pinn import Pinn
-from cfmodels.related import Family, Link
+from cfmodels.models.pinn import Pinn
+from cfmodels.models.related import Family, Link
+from cfmodels.series import Origin, Panel, month_text
 
 TEST_SHARE = 0.3
 Rival = Callable[[Job], float]

@@ -20,10 +20,10 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVR
 
 from benchmarks.paper_metrics import paper_metrics
-from cfmodels.backtest import backtest
+from cfmodels.evaluation.backtest import backtest
 from cfmodels.frames import to_job, to_panel
-from cfmodels.history import Floats, Origin, to_month
-from cfmodels.svr.search import EPSILON, FOLDS, LIMIT
+from cfmodels.models.svr.search import EPSILON, FOLDS, LIMIT
+from cfmodels.series import Floats, Origin, to_month
 
 TEST_YEARS = 4
 POWERS = 2.0 ** np.arange(-LIMIT, LIMIT + 0.5, 0.5)

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.preprocessing import minmax_scale
 
 from benchmarks.svr_comparison import TEST_YEARS, full_grid, read_hubei, read_national
-from cfmodels.svr.search import grid_search
+from cfmodels.models.svr.search import grid_search
 
 
 def race(table: pd.DataFrame) -> dict[str, float]:

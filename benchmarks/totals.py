@@ -12,15 +12,15 @@ import numpy as np
 import pandas as pd
 from accuracy import parser, prepare
 
-from cfmodels.backtest import walk
 from cfmodels.ensemble.running import usable
+from cfmodels.evaluation.backtest import walk
 from cfmodels.forecaster import Job
-from cfmodels.history import Origin, to_month
-from cfmodels.members import ENSEMBLE
 from cfmodels.paths import simulate
-from flows.modelling import open_job
-from flows.panel import History
-from flows.project import load_project
+from cfmodels.registry import ENSEMBLE
+from cfmodels.series import Origin, to_month
+from flows.modelling.history import History
+from flows.modelling.session import open_job
+from flows.project.folder import load_project
 
 MATERIALS, BASKETS, PATHS = 5, 200, 1000
 SPANS = (12, 24, 36)

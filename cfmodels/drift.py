@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from cfmodels.history import Bools, Floats
+from cfmodels.series import Bools, Floats
 
 Z90, Z95 = 1.2816, 1.6449
 LEAST_SPREAD = 0.001  # rounding is no shock

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cfmodels.history import Floats, Month, Panel, Past, Series
+from cfmodels.series import Floats, Month, Panel, Past, Series
 
 LEVELS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 QUANTILES = tuple(f"p{round(100 * level):02d}" for level in LEVELS)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cfmodels.forecaster import Job
-from cfmodels.history import Origin, Panel, Series, to_month
+from cfmodels.series import Origin, Panel, Series, to_month
 
 
 def to_panel(table: pd.DataFrame, step: int = 1, **settings: Mapping[str, Any]) -> dict[str, Series]:

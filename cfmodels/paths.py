@@ -12,8 +12,8 @@ from statistics import NormalDist
 import numpy as np
 
 from cfmodels.forecaster import Forecast
-from cfmodels.history import Floats, Panel, Series
-from cfmodels.ranges import NORMAL_SCORES
+from cfmodels.models.ranges import NORMAL_SCORES
+from cfmodels.series import Floats, Panel, Series
 
 HISTORY_MONTHS = 180
 CHANGE_MONTHS = 6  # costs pass from one material to another over months, which monthly changes would miss

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from flows.errors import UsageError
+from flows.project.errors import UsageError
 
 MAX_RISE = 100.0  # as a share; more is a slip of the keyboard
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import tomli_w
 
-from flows.errors import UsageError, unknown
-from flows.project import SETTINGS
-from flows.wording import command, listing
+from cfreport.wording import command, listing
+from flows.project.errors import UsageError, unknown
+from flows.project.folder import SETTINGS
 
 RESOURCES = files("costcast")
 

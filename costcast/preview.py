@@ -11,15 +11,15 @@ from cfingest.batch import Batch, Context, SourceError
 from cfingest.sources.file import FileSource
 from cfingest.tables.reader import read_table
 from cfingest.tables.settings import TableSettings
-from flows.errors import UsageError
-from flows.project import validate
-from flows.wording import period_text
+from cfreport.wording import period_text
+from flows.project.errors import UsageError
+from flows.project.folder import validate
 
 
 def read(place: str, folder: Path, declared: Mapping[str, Any]) -> Batch:
     settings = validate(TableSettings, dict(declared))
     if place.lower().startswith(("http://", "https://")):
-        from cfingest.http import download, show_address
+        from cfingest.http.client import download, show_address
 
         return read_table(download(place), show_address(place), settings)
     source = FileSource(name="preview", path=place, **settings.model_dump(exclude_unset=True))

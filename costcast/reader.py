@@ -61,7 +61,7 @@ class Reader:
         """Any view, by name. An unknown series is a `LookupError`, not an empty frame."""
         from duckdb import ColumnExpression, ConstantExpression
 
-        from flows.errors import unknown
+        from flows.project.errors import unknown
 
         with self._open() as snapshot:
             rows = snapshot.view(name)

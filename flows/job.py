@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 from cfingest.batch import SourceError
 from flows.alerts.delivery import call_heartbeat, check_destinations, notify
-from flows.alerts.review import review
-from flows.errors import one_line
-from flows.ingest.fetch import Fetched, fetch
-from flows.ingest.step import store_all
-from flows.lifecycle import start_run
-from flows.project import RAW, WEIGHTS, load_project
-from flows.publishing import publish, publish_snapshot
-from flows.run import ATTEMPTS, Run
+from flows.project.errors import one_line
+from flows.project.folder import RAW, WEIGHTS, load_project
+from flows.project.lifecycle import start_run
+from flows.project.run import ATTEMPTS, Run
+from flows.steps.drift import review
+from flows.steps.fetch import Fetched, fetch
+from flows.steps.publish import publish, publish_snapshot
+from flows.steps.store.sources import store_all
 from warehouse import blobs
 
 if TYPE_CHECKING:
-    from flows.training import Scope
+    from flows.steps.train import Scope
 
 Step = Callable[[str, Callable[[], Any]], Any]
 """Does a named piece of work: plainly, with a progress line, or as a Prefect task."""
@@ -63,7 +63,7 @@ def run(
 
 def fill(this: Run) -> None:
     if this.mark("derive") != this.record_state() or this.db.value("derived.has_partial"):
-        from flows.ingest.derive import derive
+        from flows.steps.impute import derive
 
         derive(this)
 
@@ -87,14 +87,14 @@ def _is_modelled(this: Run) -> bool:
 
 def _train(this: Run, scope: "Scope") -> None:
     if scope != "due" or not _is_modelled(this):
-        from flows.training import train
+        from flows.steps.train import train
 
         train(this, scope)
 
 
 def _forecast(this: Run) -> None:
     if not _is_modelled(this):
-        from flows.forecasting import forecast
+        from flows.steps.forecast import forecast
 
         forecast(this)
         this.set_mark("modelled", [this.record_state(), (this.mark("train") or {}).get("run_id")])

@@ -12,7 +12,7 @@ import pytest
 from typer.main import get_command
 
 from costcast.cli import app
-from flows.project import parse_settings
+from flows.project.folder import parse_settings
 from tests.projects import FILE_SOURCE, costcast
 
 ROOT = Path(__file__).parents[1]

@@ -5,13 +5,13 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from cfingest.batch import Batch, Context, Frequency, SourceError
-from cfingest.failures import StopError, expecting
+from cfingest.http.failures import StopError, expecting
 from cfingest.secrets import excerpt, expand
 from cfingest.sources.findings import Findings, Observation, read_value
 from cfingest.sources.remote import Address, Key, NamedIds, RemoteSource, Start
 
 if TYPE_CHECKING:
-    from cfingest.http import Client
+    from cfingest.http.client import Client
 
 
 class Limits(NamedTuple):

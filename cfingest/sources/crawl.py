@@ -9,10 +9,10 @@ from urllib.parse import unquote, urljoin
 import pandas as pd
 
 from cfingest.batch import Batch, Context, SourceError
-from cfingest.failures import raise_first, read_each
-from cfingest.http import Client
-from cfingest.periods import find_period
-from cfingest.replies import Reply
+from cfingest.http.client import Client
+from cfingest.http.failures import raise_first, read_each
+from cfingest.http.replies import Reply
+from cfingest.parsing.periods import find_period
 from cfingest.secrets import expand
 from cfingest.sources.pages import Link, Page, Robots
 from cfingest.sources.web import Step, WebSource

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import Field
 
 from cfingest.batch import Batch, Context, SourceError
+from cfingest.formats.limits import MAX_BYTES
 from cfingest.sources.base import Source
-from cfingest.tables.limits import MAX_BYTES
 from cfingest.tables.settings import TableSettings
 
 _NOT_TABLES = ("~$", ".~lock.", "._")  # the locks of Office and LibreOffice, and macOS's resource forks

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
 from cfingest.batch import ROW_COLUMNS, Batch, Context, Frequency, SeriesInfo, SourceError
-from cfingest.failures import Part, raise_first, read_each
+from cfingest.http.failures import Part, raise_first, read_each
 
 MISSING = {"", ".", "-", ":", "NA", "NaN", "#N/A"}
 

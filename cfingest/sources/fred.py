@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import model_validator
 
 from cfingest.batch import Batch, Context, Frequency, SourceError
-from cfingest.failures import StopError, expecting
+from cfingest.http.failures import StopError, expecting
 from cfingest.secrets import expand
 from cfingest.sources.findings import Findings, Observation, read_value
 from cfingest.sources.remote import Key, NamedIds, RemoteSource, Start
 
 if TYPE_CHECKING:
-    from cfingest.http import Client
+    from cfingest.http.client import Client
 
 FIRST_DAY, LAST_DAY = "1776-07-04", "9999-12-31"
 MAX_VINTAGES = 2000  # in one request

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from cfingest.batch import MONTHS_IN, Batch, Context, Frequency, SourceError
-from cfingest.cells import CellError
-from cfingest.periods import Period, parse_periods
+from cfingest.parsing.cells import CellError
+from cfingest.parsing.periods import Period, parse_periods
 from cfingest.secrets import redact, show_address
 from cfingest.sources.findings import Findings, Observation
 from cfingest.sources.json_calls import Call, Expression, search
 from cfingest.sources.remote import RemoteSource, Text, check_url
 
 if TYPE_CHECKING:
-    from cfingest.http import Client
+    from cfingest.http.client import Client
 
 MAX_ISSUES = 5000
 
@@ -133,7 +133,7 @@ class JsonSource(RemoteSource, Call):
     def _parse(self, entries: list[Entry], place: str) -> list[Observation]:
         import numpy as np
 
-        from cfingest.numbers import parse_numbers
+        from cfingest.parsing.numbers import parse_numbers
 
         if not entries:
             raise SourceError(f"{place}: no records came; check the request, `records` and `where`")

@@ -11,7 +11,7 @@ from cfingest.batch import SourceError
 from cfingest.secrets import excerpt, expand
 
 if TYPE_CHECKING:
-    from cfingest.replies import Reply
+    from cfingest.http.replies import Reply
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from cfingest.batch import MONTHS_IN, Batch, Context, SourceError
-from cfingest.failures import expecting
+from cfingest.http.failures import expecting
 from cfingest.secrets import excerpt
 from cfingest.sources.findings import Findings, Observation, read_value
 from cfingest.sources.remote import Address, Pause, RemoteSource, Start, Text
 
 if TYPE_CHECKING:
-    from cfingest.http import Client
+    from cfingest.http.client import Client
 
 ROOT_IDS = {
     "month": "fc982599aa684be7969d7b90b1bd0e84",

@@ -11,10 +11,10 @@ from bs4 import BeautifulSoup
 from protego import Protego
 
 from cfingest.batch import SourceError
-from cfingest.failures import UnavailableError
-from cfingest.http import USER_AGENT, Client
-from cfingest.periods import find_period
-from cfingest.replies import Reply
+from cfingest.http.client import USER_AGENT, Client
+from cfingest.http.failures import UnavailableError
+from cfingest.http.replies import Reply
+from cfingest.parsing.periods import find_period
 from cfingest.secrets import show_address
 from cfingest.sources.web import Step
 

@@ -15,8 +15,8 @@ from cfingest.secrets import VARIABLE, expand, redact
 from cfingest.sources.base import Source
 
 if TYPE_CHECKING:
-    from cfingest.http import Client
-    from cfingest.replies import Reply
+    from cfingest.http.client import Client
+    from cfingest.http.replies import Reply
 
 ADDRESS = re.compile(r"https?://|\$\{", re.IGNORECASE)
 
@@ -85,7 +85,7 @@ class RemoteSource(Source):
             )
 
     def fetch(self, context: Context) -> Batch | None:
-        from cfingest.http import connect
+        from cfingest.http.client import connect
 
         def keep(reply: "Reply") -> None:
             # Only this source's secrets: another's, such as a port number, could also be a price.

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 from pydantic import model_validator
 
 from cfingest.batch import Batch, Context, SourceError
-from cfingest.failures import expecting
-from cfingest.periods import parse_period
+from cfingest.http.failures import expecting
+from cfingest.parsing.periods import parse_period
 from cfingest.secrets import excerpt
 from cfingest.sources.findings import Findings, Observation, read_value
 from cfingest.sources.remote import NamedIds, RemoteSource, Start, Text
 
 if TYPE_CHECKING:
-    from cfingest.http import Client
-    from cfingest.replies import Reply
+    from cfingest.http.client import Client
+    from cfingest.http.replies import Reply
 
 
 class Provider(NamedTuple):

@@ -11,7 +11,7 @@ from cfingest.sources.remote import Pause, RemoteSource, check_url
 from cfingest.tables.settings import TableSettings
 
 if TYPE_CHECKING:
-    from cfingest.http import Client
+    from cfingest.http.client import Client
 
 
 def _check_selector(selector: str) -> str:

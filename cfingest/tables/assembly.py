@@ -10,15 +10,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from cfingest.batch import Batch, Frequency, SeriesInfo, SourceError
-from cfingest.cells import CellError, quote
-from cfingest.numbers import Numbers, parse_numbers
+from cfingest.parsing.cells import CellError, quote
+from cfingest.parsing.numbers import Numbers, parse_numbers
+from cfingest.parsing.units import Measure
 from cfingest.tables.descriptions import Description, find_rivals, measure_of, reconcile
 from cfingest.tables.frequency import settle_periods
 from cfingest.tables.labels import Mask
 from cfingest.tables.readings import Readings
 from cfingest.tables.selection import select
 from cfingest.tables.settings import TableSettings
-from cfingest.units import Measure
 
 _NEVER = np.iinfo(np.int64).min
 _ROW_KEY = ["series", "period", "published"]

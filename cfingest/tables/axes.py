@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from cfingest.cells import strip_marks
-from cfingest.numbers import is_missing, is_number
-from cfingest.periods import is_dotted_month, is_part_of_year, is_period, parse_period, parse_serial
+from cfingest.parsing.cells import strip_marks
+from cfingest.parsing.numbers import is_missing, is_number
+from cfingest.parsing.periods import is_dotted_month, is_part_of_year, is_period, parse_period, parse_serial
 from cfingest.tables.header import Row, count_filled, heading_score
 from cfingest.tables.vocabulary import PERIOD_ROLES, role_of
 

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from cfingest.batch import SourceError
-from cfingest.numbers import is_number
-from cfingest.tables.grid import Grid, Indices
+from cfingest.formats.grid import Grid, Indices
+from cfingest.formats.limits import MAX_TABLES
+from cfingest.parsing.numbers import is_number
 from cfingest.tables.labels import Mask
 from cfingest.tables.layout import Layout, NoTableError, find_layout
-from cfingest.tables.limits import MAX_TABLES
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import role_of
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfingest.cells import quote
-from cfingest.numbers import is_missing, is_number
-from cfingest.periods import is_period
+from cfingest.formats.grid import Indices
+from cfingest.parsing.cells import quote
+from cfingest.parsing.numbers import is_missing, is_number
+from cfingest.parsing.periods import is_period
 from cfingest.tables import vocabulary
-from cfingest.tables.grid import Indices
 from cfingest.tables.layout import Layout, NoTableError
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import KEY_ROLES

@@ -9,9 +9,10 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
-from cfingest.cells import CellError, quote, strip_marks
-from cfingest.numbers import is_number
-from cfingest.periods import (
+from cfingest.formats.grid import Indices
+from cfingest.parsing.cells import CellError, quote, strip_marks
+from cfingest.parsing.numbers import is_number
+from cfingest.parsing.periods import (
     Period,
     find_period,
     is_dotted_month,
@@ -22,7 +23,6 @@ from cfingest.periods import (
     parse_serial,
 )
 from cfingest.tables.frequency import Span
-from cfingest.tables.grid import Indices
 from cfingest.tables.labels import Labels, combine
 from cfingest.tables.layout import Layout, NoTableError
 from cfingest.tables.settings import TableSettings

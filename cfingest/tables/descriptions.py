@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cfingest.batch import SeriesInfo
-from cfingest.cells import quote
+from cfingest.parsing.cells import quote
+from cfingest.parsing.units import Measure
 from cfingest.tables.labels import Mask
-from cfingest.units import Measure
 
 
 class Description(NamedTuple):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from cfingest.batch import SourceError
-from cfingest.cells import fold, tidy
-from cfingest.numbers import is_missing
+from cfingest.parsing.cells import fold, tidy
+from cfingest.parsing.numbers import is_missing
 from cfingest.tables import vocabulary
 from cfingest.tables.vocabulary import role_of
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfingest.cells import quote, tidy
-from cfingest.numbers import is_number
+from cfingest.formats.grid import Indices
+from cfingest.parsing.cells import quote, tidy
+from cfingest.parsing.numbers import is_number
 from cfingest.tables import vocabulary
 from cfingest.tables.columns import Columns
-from cfingest.tables.grid import Indices
 from cfingest.tables.labels import Labels, Mask, combine, group
 from cfingest.tables.layout import Layout
 from cfingest.tables.settings import TableSettings

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cfingest.cells import fold, tidy
-from cfingest.tables.grid import Grid, Indices
+from cfingest.formats.grid import Grid, Indices
+from cfingest.parsing.cells import fold, tidy
 
 Mask = NDArray[np.bool_]
 _DITTO = {'"', "''", "〃", "″", "同上", "ditto"}

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from cfingest.batch import SourceError
-from cfingest.cells import fold, quote, strip_marks
-from cfingest.numbers import is_missing, is_number
-from cfingest.periods import is_part_of_year, is_period, parse_period
+from cfingest.formats.grid import Grid
+from cfingest.parsing.cells import fold, quote, strip_marks
+from cfingest.parsing.numbers import is_missing, is_number
+from cfingest.parsing.periods import is_part_of_year, is_period, parse_period
 from cfingest.tables.axes import find_across, find_down, first_period, has_number
-from cfingest.tables.grid import Grid
 from cfingest.tables.header import (
     Header,
     Row,

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cfingest.batch import SourceError
-from cfingest.cells import tidy
-from cfingest.periods import find_period
+from cfingest.formats.grid import Indices
+from cfingest.parsing.cells import tidy
+from cfingest.parsing.periods import find_period
 from cfingest.tables import vocabulary
 from cfingest.tables.columns import Columns
-from cfingest.tables.grid import Indices
 from cfingest.tables.keys import JOINER, Part
 from cfingest.tables.layout import Layout
 from cfingest.tables.settings import TableSettings

@@ -7,17 +7,17 @@ from typing import Literal
 import pandas as pd
 
 from cfingest.batch import ROW_COLUMNS, Batch, SourceError
-from cfingest.cells import fold, quote
+from cfingest.formats.detection import read_grids
+from cfingest.formats.grid import Grid
+from cfingest.parsing.cells import fold, quote
+from cfingest.parsing.units import Measure
 from cfingest.tables.assembly import assemble, find_clash
 from cfingest.tables.blocks import find_blocks
 from cfingest.tables.descriptions import Description, find_rivals, measure_of, reconcile
-from cfingest.tables.formats import read_grids
-from cfingest.tables.grid import Grid
 from cfingest.tables.layout import NoTableError
 from cfingest.tables.readings import Readings, take_readings
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import fact
-from cfingest.units import Measure
 
 Coverage = Literal["whole", "span", "part"]
 

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cfingest.cells import CellError, fold
-from cfingest.numbers import is_missing, is_number
-from cfingest.periods import parse_moments
+from cfingest.formats.grid import Grid, Indices
+from cfingest.parsing.cells import CellError, fold
+from cfingest.parsing.numbers import is_missing, is_number
+from cfingest.parsing.periods import parse_moments
 from cfingest.tables.columns import classify
 from cfingest.tables.dating import Dates, date_cells, date_rows, note_rows
-from cfingest.tables.grid import Grid, Indices
 from cfingest.tables.keys import name_rows
 from cfingest.tables.labels import Labels, Mask
 from cfingest.tables.layout import Layout, NoTableError

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 from cfingest.batch import SourceError
-from cfingest.cells import fold
+from cfingest.parsing.cells import fold
 from cfingest.tables.keys import JOINER
 from cfingest.tables.naming import Identity
 from cfingest.tables.settings import TableSettings

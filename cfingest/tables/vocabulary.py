@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal
 
-from cfingest.cells import tidy
+from cfingest.parsing.cells import tidy
 
 TaxBasis = Literal["included", "excluded"]
 

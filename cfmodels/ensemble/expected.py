@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from cfmodels.forecaster import Forecast, Job
-from cfmodels.history import Floats, Series
-from cfmodels.ranges import NORMAL_SCORES
+from cfmodels.models.ranges import NORMAL_SCORES
+from cfmodels.series import Floats, Series
 
 TREND_MONTHS = 120
 DAMPING = 0.99  # a month

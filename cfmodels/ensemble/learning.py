@@ -7,7 +7,7 @@ import numpy as np
 
 from cfmodels.ensemble import weights as weighting
 from cfmodels.ensemble.validation import GRIDS, Trials
-from cfmodels.history import Floats
+from cfmodels.series import Floats
 
 HALF_LIFE = 96  # months after which an error counts half
 RELATED = 0.15  # the assumed correlation between two series' errors

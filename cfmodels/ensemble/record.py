@@ -6,8 +6,8 @@ import pandas as pd
 from cfmodels.ensemble.running import Trainings
 from cfmodels.ensemble.validation import GRIDS, Trials
 from cfmodels.forecaster import Learned
-from cfmodels.history import Bools, Floats
-from cfmodels.members import ENSEMBLE
+from cfmodels.registry import ENSEMBLE
+from cfmodels.series import Bools, Floats
 
 MEASURES = ["n", "mape", "skill", "coverage_80", "has_skill"]
 LEAST_SKILL = 0.03

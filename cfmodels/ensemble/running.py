@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from cfmodels.forecaster import LEVELS, Forecast, Job, Learned, Skip, Training, attempt
-from cfmodels.history import Panel
-from cfmodels.members import chosen, load
+from cfmodels.registry import chosen, load
+from cfmodels.series import Panel
 
 Trainings = Mapping[str, Training]
 """By member's name, and `ensemble` for the weights, the calibration and the track record."""

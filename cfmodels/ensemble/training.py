@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from cfmodels.ensemble.cache import Trained
 from cfmodels.ensemble.learning import Learner
 from cfmodels.ensemble.record import measure
-from cfmodels.ensemble.remembered import Trained
 from cfmodels.ensemble.running import Trainings, served, train_member
 from cfmodels.ensemble.validation import validate
 from cfmodels.ensemble.weights import prior
 from cfmodels.forecaster import Job, Learned, Training
-from cfmodels.history import Floats
-from cfmodels.members import ENSEMBLE, MEMBERS
+from cfmodels.registry import ENSEMBLE, MEMBERS
+from cfmodels.series import Floats
 
 
 def train(job: Job, kept: Trainings | None = None) -> Trainings:

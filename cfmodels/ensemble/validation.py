@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cfmodels.ensemble.cache import Trained
 from cfmodels.ensemble.expected import expect
-from cfmodels.ensemble.remembered import Trained
 from cfmodels.ensemble.running import served, usable, with_related
 from cfmodels.forecaster import MEDIAN, QUANTILES, Forecast, Job
-from cfmodels.history import Bools, Floats, Month, Origin, Panel, Series
-from cfmodels.members import DRIVEN_MEMBERS, MEMBERS, chosen
+from cfmodels.registry import DRIVEN_MEMBERS, MEMBERS, chosen
+from cfmodels.series import Bools, Floats, Month, Origin, Panel, Series
 
 HORIZON = 36  # months; later horizons have no track record
 QUICK_MEMBERS = ("last_price", "drift", "pooled")

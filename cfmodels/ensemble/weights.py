@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cfmodels.history import Floats
+from cfmodels.series import Floats
 
 KNOTS = np.array([1, 6, 24])  # months ahead at which weights and calibration are learned
 ANCHOR = "pooled"  # its range is the one that is calibrated and published

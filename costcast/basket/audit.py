@@ -8,13 +8,9 @@ from typing import Any
 import numpy as np
 from xlsxwriter.exceptions import FileCreateError
 
-from cfmodels.costing import NEVER, percentiles
-from cfmodels.history import Floats, first_day, month_text
-from costcast.basket import findings
-from costcast.basket.prices import DOUBTS
-from costcast.basket.pricing import Priced
-from flows.errors import UsageError
-from flows.outputs.sheets import (
+from cfmodels.costing.escalation import NEVER, percentiles
+from cfmodels.series import Floats, first_day, month_text
+from cfreport.sheets import (
     MONEY,
     MONTH,
     PERCENT,
@@ -25,6 +21,10 @@ from flows.outputs.sheets import (
     write_notes,
     write_table,
 )
+from costcast.basket import findings
+from costcast.basket.prices import DOUBTS
+from costcast.basket.pricing import Priced
+from flows.project.errors import UsageError
 from warehouse.files import replacing
 
 LEVELS = ("P50", "P80", "P90")

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from cfingest.batch import SourceError
-from cfingest.cells import fold, quote
-from cfingest.numbers import is_missing
-from cfmodels.costing import CURVES, NEVER, Lines
-from cfmodels.history import Bools, Floats
+from cfingest.parsing.cells import fold, quote
+from cfingest.parsing.numbers import is_missing
+from cfmodels.costing.escalation import CURVES, NEVER, Lines
+from cfmodels.series import Bools, Floats
+from cfreport.wording import listing
 from costcast.basket.sheet import Sheet, find_sheet
-from flows.errors import UsageError, unknown
-from flows.wording import listing
+from flows.project.errors import UsageError, unknown
 
 MAX_BYTES = 50 << 20
 SHOWN = 8

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from cfmodels.costing import NEVER, Estimate, Ints
-from cfmodels.history import month_text
+from cfmodels.costing.escalation import NEVER, Estimate, Ints
+from cfmodels.series import month_text
+from cfreport.wording import figure, listing
 from costcast.basket.prices import DOUBTS
 from costcast.basket.pricing import Priced
-from flows.wording import figure, listing
 
 OLD_DAYS = 45  # by then a monthly series has a newer value
 DRIVERS = 5

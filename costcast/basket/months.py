@@ -1,9 +1,9 @@
 """Months as a bill spells them, and as costing counts them: from 1970-01."""
 
 from cfingest.batch import MONTHS_IN
-from cfingest.periods import Period, parse_period
-from cfmodels.history import month_of
-from flows.errors import UsageError
+from cfingest.parsing.periods import Period, parse_period
+from cfmodels.series import month_of
+from flows.project.errors import UsageError
 
 
 def first_and_last(period: Period) -> tuple[int, int]:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cfingest.cells import fold
-from cfingest.numbers import is_missing
-from cfmodels.costing import Ints, Track
-from cfmodels.history import first_day
-from flows.errors import UsageError, unknown
-from flows.wording import listing
+from cfingest.parsing.cells import fold
+from cfingest.parsing.numbers import is_missing
+from cfmodels.costing.escalation import Ints, Track
+from cfmodels.series import first_day
+from cfreport.wording import listing
+from flows.project.errors import UsageError, unknown
 from warehouse.queries import Queries
 
 # The columns of `basket.months` that are reasons for doubt. Each is a bit of `Track.doubts`, in this order.

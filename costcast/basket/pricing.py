@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cfmodels.costing import Estimate, Lines, NoPriceError, Track, escalate
-from cfmodels.history import month_text
+from cfmodels.costing.escalation import Estimate, Lines, NoPriceError, Track, escalate
+from cfmodels.series import month_text
 from costcast.basket.bill import Bill
 from costcast.basket.months import parse_month
 from costcast.basket.prices import Catalog, load_tracks
 from costcast.changes import parse_change
-from flows.errors import UsageError
+from flows.project.errors import UsageError
 from warehouse.queries import Queries
 from warehouse.snapshot import open_snapshot
 

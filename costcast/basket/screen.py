@@ -4,7 +4,7 @@ from datetime import datetime
 
 import numpy as np
 
-from cfmodels.history import month_text
+from cfmodels.series import month_text
 from costcast.basket import findings
 from costcast.basket.findings import money
 from costcast.basket.pricing import Priced

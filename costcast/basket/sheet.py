@@ -6,17 +6,17 @@ from itertools import islice
 
 import numpy as np
 
-from cfingest.cells import CellError, fold, quote
-from cfingest.numbers import is_missing, is_number, parse_numbers
-from cfingest.periods import parse_periods
-from cfingest.tables.formats import read_grids
-from cfingest.tables.grid import Grid
+from cfingest.formats.detection import read_grids
+from cfingest.formats.grid import Grid
+from cfingest.parsing.cells import CellError, fold, quote
+from cfingest.parsing.numbers import is_missing, is_number, parse_numbers
+from cfingest.parsing.periods import parse_periods
 from cfingest.tables.settings import TableSettings
-from cfmodels.costing import NEVER, Ints
-from cfmodels.history import Bools, Floats
+from cfmodels.costing.escalation import NEVER, Ints
+from cfmodels.series import Bools, Floats
+from cfreport.wording import listing
 from costcast.basket.months import first_and_last
-from flows.errors import UsageError
-from flows.wording import listing
+from flows.project.errors import UsageError
 
 MAX_LINES = 100_000
 HEADER_ROWS, MAX_SHEETS = 50, 100  # how far the headings are looked for

@@ -32,7 +32,7 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        from flows.errors import UsageError, one_line
+        from flows.project.errors import UsageError, one_line
 
         if os.environ.get("COSTCAST_DEBUG"):
             raise

@@ -19,8 +19,8 @@ Period = Annotated[str | None, typer.Argument(metavar="[PERIOD]")]
 @app.command()
 def accept(series: SeriesName = None, period: Period = None, folder: Folder = HERE) -> None:
     """Release held-back values: all, a series', or one."""
-    from flows import corrections
-    from flows.wording import period_text
+    from cfreport.wording import period_text
+    from flows.steps.store import corrections
 
     released = corrections.accept(folder, series, period)
     for one in released[:SHOWN]:
@@ -40,9 +40,9 @@ def retract(
     folder: Folder = HERE,
 ) -> None:
     """Withdraw a value, a series or a load. With nothing named, list the loads and the vanished rows."""
-    from flows import corrections
-    from flows.errors import UsageError
-    from flows.wording import period_text
+    from cfreport.wording import period_text
+    from flows.project.errors import UsageError
+    from flows.steps.store import corrections
 
     if series is None and load is None and not vanished:
         gone, loads = corrections.retractable(folder)

@@ -43,12 +43,12 @@ def basket(
     FILE is a CSV or a workbook with the columns item, series, quantity, unit_price, start and end. It may
     also have curve, price_date, fixed_until, annual_rate and carrying_cost.
     """
-    from cfmodels.costing import CURVES
+    from cfmodels.costing.escalation import CURVES
     from costcast.basket import screen
     from costcast.basket.bill import parse_curve, read_bill
     from costcast.basket.months import parse_month
     from costcast.basket.pricing import price
-    from flows.errors import UsageError, unknown
+    from flows.project.errors import UsageError, unknown
     from warehouse.snapshot import find_snapshot
 
     if not file.exists() and (folder / file).exists():
@@ -78,15 +78,15 @@ def whatif(
     folder: Folder = HERE,
 ) -> None:
     """Show the PINN's or the SVR's forecast if its inputs change, beside its baseline."""
-    from cfmodels.history import first_day
+    from cfmodels.series import first_day
+    from cfreport.wording import figure, period_text
     from costcast.changes import parse_change
-    from flows.errors import UsageError
-    from flows.wording import figure, period_text
+    from flows.project.errors import UsageError
 
     shares = dict(parse_change(text, "cement=+10%") for text in changes)
     if len(shares) < len(changes):
         raise UsageError("An input is named twice. Give each one change.")
-    from flows.scenarios import run_scenario
+    from flows.modelling.scenarios import run_scenario
 
     target, model, answer = with_progress("whatif", lambda: run_scenario(folder, series, shares))
     before, after = answer.baseline.median.tolist(), answer.scenario.median.tolist()

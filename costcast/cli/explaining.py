@@ -14,7 +14,7 @@ from costcast.cli.options import HERE, Folder
 from costcast.cli.terminal import say, show_table
 
 if TYPE_CHECKING:
-    from costcast.explain import Explanation
+    from cfreport.explain import Explanation
 
 WIDEST = 100
 
@@ -32,8 +32,8 @@ def explain(
     ] = None,
 ) -> None:
     """Say what a forecast is, what changed, what carries it and how good its record is."""
-    from costcast import explain as explaining
-    from flows.errors import UsageError
+    from cfreport import explain as explaining
+    from flows.project.errors import UsageError
     from warehouse.queries import Queries
     from warehouse.snapshot import find_snapshot, open_snapshot
 

@@ -21,7 +21,7 @@ def sql(
     """Query the published snapshot."""
     import duckdb
 
-    from flows.errors import UsageError
+    from flows.project.errors import UsageError
     from warehouse.snapshot import find_snapshot, open_snapshot
 
     if not query.strip():

@@ -11,7 +11,7 @@ from costcast.cli.options import HERE, PARTLY_FAILED, AsOf, Folder
 from costcast.cli.terminal import complain, say, show_table, with_progress
 
 if TYPE_CHECKING:
-    from flows.run import Run
+    from flows.project.run import Run
 
 SHOWN_ALERTS = 10
 
@@ -43,11 +43,11 @@ def run(
 
 
 def show_run(done: "Run") -> None:
-    from flows.summary import outlook_table
+    from cfreport.summary import outlook_table
 
     for note in done.notes:
         say(note)
-    columns, rows, more = outlook_table(done.project)
+    columns, rows, more = outlook_table(done.project.snapshot)
     say()
     show_table(columns, rows, right=columns[2:-1])
     if more:
@@ -83,7 +83,7 @@ def serve(
     ] = 4200,
 ) -> None:
     """Run the refresh and retrain schedules on Prefect until stopped."""
-    from flows.project import load_project
+    from flows.project.folder import load_project
     from flows.service.supervisor import supervise
 
     supervise(load_project(folder), port, say)
@@ -105,11 +105,11 @@ def backtest(
     ] = None,
 ) -> None:
     """Forecast from past origins, with only what was known then, and score the result."""
+    from cfmodels.evaluation.scores import summarise
     from cfmodels.forecaster import QUANTILES
-    from cfmodels.scores import summarise
-    from flows import backtesting
-    from flows.errors import NothingToForecastError
-    from flows.wording import listing
+    from cfreport.wording import listing
+    from flows.modelling import backtest as backtesting
+    from flows.project.errors import NothingToForecastError
 
     if out:
         out.parent.mkdir(parents=True, exist_ok=True)

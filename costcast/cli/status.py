@@ -9,7 +9,7 @@ from costcast.cli.options import FAILED, HERE, PARTLY_FAILED, Folder
 from costcast.cli.terminal import say, show_table
 
 if TYPE_CHECKING:
-    from flows.project import Project
+    from flows.project.folder import Project
 
 GRACE = timedelta(hours=6)
 SHOWN = 20
@@ -29,13 +29,13 @@ def status(
 
     Exits 1 if the last run failed, was interrupted or is overdue, and 3 if a source or a delivery failed.
     """
-    from flows.project import load_project
+    from flows.project.folder import load_project
 
     project = load_project(folder)
     if not (check or test_alert):
         raise typer.Exit(_show(project))
     from flows.alerts.delivery import send_test
-    from flows.ingest.fetch import try_sources
+    from flows.steps.fetch import try_sources
 
     has_passed = True
     for trial in [try_sources] * check + [send_test] * test_alert:
@@ -46,7 +46,7 @@ def status(
 
 
 def _show(project: "Project") -> int:
-    from flows.status import read_status
+    from flows.project.status import read_status
 
     state, schedule, now = read_status(project), project.settings.schedule, datetime.now(UTC)
     code, verdict = _verdict(project, state["runs"], now)

@@ -4,8 +4,8 @@ from datetime import date
 from importlib.resources import files
 from pathlib import Path
 
-from flows.errors import UsageError
-from flows.project import SETTINGS, load_project
+from flows.project.errors import UsageError
+from flows.project.folder import SETTINGS, load_project
 
 DAYS = (date(2026, 1, 31), date(2026, 4, 30))  # the first run gives the second a track record
 NOTICE = (

@@ -6,9 +6,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from flows.alerts.ledger import Finding, reconcile, resolve
-from flows.run import Run
-from flows.wording import command, figure, listing, period_text
+from cfreport.wording import command, figure, listing, period_text
+from flows.alerts.outbox import Finding, reconcile, resolve
+from flows.project.run import Run
 
 REMINDER = timedelta(days=7)
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from cfingest.batch import SourceError
 from cfingest.secrets import expand
-from flows.alerts.ledger import destination_id, enqueue
-from flows.errors import UsageError
-from flows.project import Project
-from flows.run import Run, digest, now
-from flows.settings import SEVERITIES, Destination
+from flows.alerts.outbox import destination_id, enqueue
+from flows.project.errors import UsageError
+from flows.project.folder import Project
+from flows.project.run import Run, digest, now
+from flows.project.settings import SEVERITIES, Destination
 
 DETAILED = 30  # alerts that a digest spells out; the rest it names
 HEARTBEAT_SECONDS = 20
@@ -78,7 +78,7 @@ def send_test(project: Project) -> Iterator[tuple[str, bool]]:
 def call_heartbeat(run: Run) -> None:
     """A monitor that misses this call raises the alarm itself, so a failure here is only noted."""
     if url := run.settings.alerts.heartbeat_url:
-        from cfingest.http import download
+        from cfingest.http.client import download
 
         try:
             download(expand(url), HEARTBEAT_SECONDS)

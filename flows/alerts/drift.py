@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from cfmodels.drift import WINDOW, Record, judge
+from cfreport.wording import command, figure, period_text
 from flows.alerts.inputs import check_inputs
-from flows.alerts.ledger import Finding, reconcile
-from flows.run import Run
-from flows.wording import command, figure, period_text
+from flows.alerts.outbox import Finding, reconcile
+from flows.project.run import Run
 
 RUN_SHOWN = 4  # values over which a bias is averaged for its message
 

@@ -6,9 +6,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from flows.alerts.ledger import Finding, reconcile
-from flows.run import Run
-from flows.wording import command, period_text
+from cfreport.wording import command, period_text
+from flows.alerts.outbox import Finding, reconcile
+from flows.project.run import Run
 
 KINDS = {"parting": "inputs", "input_range": "input_range"}  # a model's row, and the alert that it raises
 MARGINS = {"parting": 0, "input_range": 0.25}  # shares of the range; any series sets a small record at times

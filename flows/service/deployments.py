@@ -12,11 +12,11 @@ from prefect.deployments import run_deployment
 from prefect.states import Completed, State
 
 from cfingest.batch import SourceError
-from cfingest.failures import StopError, UnavailableError
+from cfingest.http.failures import StopError, UnavailableError
+from cfreport.summary import outlook_table
 from flows import job
-from flows.errors import one_line
-from flows.run import Run
-from flows.summary import outlook_table
+from flows.project.errors import one_line
+from flows.project.run import Run
 
 LOCK_WAIT_SECONDS = 4 * 3600  # no one is waiting at a terminal, and a large retrain takes long
 RETRY_SECONDS: list[float] = [5, 30]
@@ -79,7 +79,7 @@ def _summarise(done: Run) -> State[None]:
         log.info(note)
     for problem in done.problems:
         log.error(problem)
-    columns, rows, more = outlook_table(done.project)
+    columns, rows, more = outlook_table(done.project.snapshot)
     alerts = f"{len(done.status['alerts']):,} alerts are open."
     create_table_artifact(
         [dict(zip(columns, row, strict=True)) for row in rows],

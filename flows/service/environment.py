@@ -4,7 +4,7 @@ import os
 import secrets
 from pathlib import Path
 
-from flows.project import Project
+from flows.project.folder import Project
 from warehouse.files import replacing
 
 NO_TELEMETRY = {

@@ -9,7 +9,7 @@ from prefect.deployments import run_deployment
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
-from flows.project import Project, load_project
+from flows.project.folder import Project, load_project
 from flows.service.deployments import refresh, retrain
 
 

@@ -14,8 +14,8 @@ import httpx
 import psutil
 from filelock import FileLock, Timeout
 
-from flows.errors import ServiceError
-from flows.project import Project
+from flows.project.errors import ServiceError
+from flows.project.folder import Project
 from flows.service.environment import NO_TELEMETRY, login_file, own_server
 
 START_SECONDS = 240

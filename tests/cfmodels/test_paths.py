@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from cfmodels.forecaster import LEVELS, Forecast
+from cfmodels.models.ranges import lognormal_quantiles
 from cfmodels.paths import simulate
-from cfmodels.ranges import lognormal_quantiles
 from tests.cfmodels.panels import job_of, walks
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from flows.project import load_project
+from flows.project.folder import load_project
 from tests.projects import FILE_SOURCE, Folder, costcast, walks
 
 HOSTILE = "[red]'; drop table x; -- \x1b]0;title\x07"

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from costcast.changes import parse_change
-from flows.errors import UsageError
+from flows.project.errors import UsageError
 from tests.projects import Folder, walks
 
 

@@ -3,7 +3,7 @@
 import sys
 import time
 
-from cfmodels import members
+from cfmodels import registry as members
 from cfmodels.forecaster import Forecast
 from costcast.cli import main
 

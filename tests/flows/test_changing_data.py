@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
-from flows.corrections import accept, retract, retractable
-from flows.errors import UsageError
+from flows.project.errors import UsageError
+from flows.steps.store.corrections import accept, retract, retractable
 from tests.projects import FILE_SOURCE, walks
 
 pytestmark = pytest.mark.slow

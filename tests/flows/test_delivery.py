@@ -9,8 +9,8 @@ import pytest
 from aiosmtpd.controller import Controller
 
 from flows.alerts.delivery import DETAILED, send_test, write_digest
-from flows.errors import UsageError
-from flows.project import load_project
+from flows.project.errors import UsageError
+from flows.project.folder import load_project
 from tests.loopback import Reply
 from tests.projects import FILE_SOURCE, walks
 
@@ -21,7 +21,7 @@ MARKUP = "<b>钢筋</b> & <!channel> [x](y)"
 
 @pytest.fixture(autouse=True)
 def snapshot_only(monkeypatch):
-    monkeypatch.setattr("flows.publishing.OUTPUTS", {})
+    monkeypatch.setattr("flows.steps.publish.OUTPUTS", {})
 
 
 @pytest.fixture

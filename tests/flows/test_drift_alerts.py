@@ -9,7 +9,7 @@ DRIFT = "kind in ('shock', 'bias', 'volatility', 'outlook', 'inputs', 'input_ran
 
 @pytest.fixture(autouse=True)
 def snapshot_only(monkeypatch):
-    monkeypatch.setattr("flows.publishing.OUTPUTS", {})
+    monkeypatch.setattr("flows.steps.publish.OUTPUTS", {})
 
 
 def calm():

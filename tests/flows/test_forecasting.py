@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flows.backtesting import backtest
-from flows.errors import UsageError
+from flows.modelling.backtest import backtest
+from flows.project.errors import UsageError
 from tests.projects import Folder, walks
 
 pytestmark = pytest.mark.slow

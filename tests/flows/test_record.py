@@ -6,8 +6,8 @@ from datetime import date, datetime
 
 import pytest
 
-from flows.errors import UsageError
-from flows.run import now
+from flows.project.errors import UsageError
+from flows.project.run import now
 from tests.projects import FILE_SOURCE, Folder, walks
 
 COUNTS = "select " + ", ".join(

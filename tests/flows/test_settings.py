@@ -1,7 +1,7 @@
 import pytest
 
-from flows.errors import UsageError
-from flows.project import load_project
+from flows.project.errors import UsageError
+from flows.project.folder import load_project
 from tests.projects import FILE_SOURCE, walks
 
 

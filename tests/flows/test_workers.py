@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cfmodels.forecaster import Job, Skip
-from cfmodels.history import Origin, to_month
-from flows import workers
-from flows.modelling import open_job
-from flows.panel import History
-from flows.project import load_project
-from flows.settings import Compute
+from cfmodels.series import Origin, to_month
+from flows.modelling import workers
+from flows.modelling.history import History
+from flows.modelling.session import open_job
+from flows.project.folder import load_project
+from flows.project.settings import Compute
 from tests.projects import Folder, walks
 
 pytestmark = pytest.mark.slow

@@ -7,7 +7,7 @@ from pathlib import Path
 import stamina
 
 from cfingest.batch import Context
-from cfingest.http import ATTEMPTS
+from cfingest.http.client import ATTEMPTS
 from cfingest.sources import source_class
 
 

@@ -16,7 +16,7 @@ WHERE series = coalesce($only, series)
 ORDER BY lower(title), series;
 
 -- name: forecasts
--- In the order of the fields of flows.outputs.outlook.Step.
+-- In the order of the fields of cfreport.outlook.Step.
 SELECT series, origin, last_price, is_fallback, period, horizon, p10, p50, p80, p90, has_skill, is_tested
 FROM forecasts WHERE series = coalesce($only, series) ORDER BY series, horizon;
 

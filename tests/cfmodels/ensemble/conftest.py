@@ -1,8 +1,8 @@
 import pytest
 
 from cfmodels.ensemble import running
-from cfmodels.members import load
-from cfmodels.naive import LastPrice
+from cfmodels.models.baselines import LastPrice
+from cfmodels.registry import load
 
 
 @pytest.fixture

@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cfmodels import ensemble
-from cfmodels.backtest import backtest
 from cfmodels.ensemble import validation
 from cfmodels.ensemble.learning import Learner
 from cfmodels.ensemble.weights import stack
+from cfmodels.evaluation.backtest import backtest
+from cfmodels.evaluation.scores import summarise
 from cfmodels.forecaster import Forecast
-from cfmodels.history import Origin
-from cfmodels.ranges import lognormal_quantiles
-from cfmodels.scores import summarise
+from cfmodels.models.ranges import lognormal_quantiles
+from cfmodels.series import Origin
 from tests.cfmodels.panels import QUICK, job_of, walks
 
 

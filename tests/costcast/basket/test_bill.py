@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from cfmodels.history import month_text, to_month
+from cfmodels.series import month_text, to_month
 from costcast.basket import sheet
 from costcast.basket.bill import read_bill
-from flows.errors import UsageError
+from flows.project.errors import UsageError
 
 HEAD = "item,series,quantity,unit_price,start,end"
 LINE = "Bar,rebar,1200,3.5,2026-03,2027-08"

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from openpyxl import load_workbook
 
-from cfmodels.history import to_month
+from cfmodels.series import to_month
 from costcast import Reader
 from costcast.basket.bill import read_bill
 from costcast.basket.findings import cautions

@@ -1,0 +1,1 @@
+"""Addresses to bytes: the one HTTP client, its replies and its failures."""

@@ -1,0 +1,1 @@
+"""From joint futures of prices to the cost of a bill."""

@@ -1,0 +1,1 @@
+"""Walking forward through the past, and scoring what was forecast."""

@@ -1,0 +1,1 @@
+"""The ensemble's members. Each is a `Forecaster`, listed in `cfmodels.registry`."""

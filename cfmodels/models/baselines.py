@@ -1,0 +1,42 @@
+"""The two yardsticks: the last price repeated, and the last price carried on at its average rate."""
+
+import numpy as np
+
+from cfmodels.forecaster import Forecast, Job, Learned, NotApplicableError, Skip, Training, attempt
+from cfmodels.models.ranges import known_changes, lognormal_quantiles, walk_spread
+from cfmodels.series import Series
+
+DRIFT_MONTHS = 240
+
+
+class LastPrice:
+    name = "last_price"
+
+    def applies(self, series: Series) -> bool:
+        return True
+
+    def train(self, job: Job, shared: Learned | None) -> Training:
+        return Training({name: Learned() for name in job.names})
+
+    def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
+        return {series.name: attempt(self._walk, (series, job.horizon)) for series in job.series}
+
+    def rate(self, series: Series) -> float:
+        return 0.0
+
+    def _walk(self, series: Series, horizon: int) -> Forecast:
+        if len(series.values) < 2:
+            raise NotApplicableError("needs at least 2 periods")
+        steps = series.steps(horizon)
+        change = self.rate(series) * np.arange(1.0, steps + 1)
+        return Forecast(
+            series.values[-1] * lognormal_quantiles(change, walk_spread(series.values, steps, series.step))
+        )
+
+
+class Drift(LastPrice):
+    name = "drift"
+
+    def rate(self, series: Series) -> float:
+        changes, periods = known_changes(series.values, DRIFT_MONTHS // series.step)
+        return float(changes.sum() / periods.sum())

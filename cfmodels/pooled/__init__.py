@@ -1,5 +1,0 @@
-"""One robust regression a horizon, learned across all of a project's series. See docs/models/ensemble.md."""
-
-from cfmodels.pooled.member import Pooled
-
-__all__ = ["Pooled"]

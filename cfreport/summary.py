@@ -1,0 +1,25 @@
+"""The short table of forecasts that ends a run, on the terminal and in Prefect."""
+
+from contextlib import closing
+from pathlib import Path
+
+from cfreport.wording import figure, period_text
+from warehouse.queries import Queries
+from warehouse.snapshot import open_snapshot
+
+SHOWN = 50
+COLUMNS = ["series", "last", "price", "ahead", "forecast", "change", "80% range", "note"]
+
+
+def outlook_table(path: Path) -> tuple[list[str], list[list[str]], str]:
+    """The columns, the rows, and a line about those left out."""
+    with closing(open_snapshot(path)) as snapshot:
+        found = Queries(snapshot).run("summary.outlook")
+    rows = []
+    for name, step, last, price, period, forecast, low, high, note in found[:SHOWN]:
+        ahead = [""] * 4
+        if period:
+            change = f"{forecast / price - 1:+.1%}"
+            ahead = [period_text(period, step), figure(forecast), change, f"{figure(low)} - {figure(high)}"]
+        rows.append([name, period_text(last, step), figure(price), *ahead, note or ""])
+    return COLUMNS, rows, f"And {len(found) - SHOWN:,} more series." if len(found) > SHOWN else ""

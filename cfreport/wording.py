@@ -1,0 +1,33 @@
+"""Figures, periods and commands as people read them."""
+
+import shlex
+from collections.abc import Sequence
+from datetime import date
+
+
+def figure(value: float) -> str:
+    """Enough digits for a price of any size."""
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.2f}" if abs(value) >= 1 else f"{value:.3g}"
+
+
+def period_text(period: date, step: int | str) -> str:
+    """`step` is the months in a period, or a feed's frequency."""
+    match step:
+        case "day":
+            return f"{period:%Y-%m-%d}"
+        case "quarter" | 3:
+            return f"{period.year}-Q{(period.month + 2) // 3}"
+        case "year" | 12:
+            return str(period.year)
+    return f"{period:%Y-%m}"
+
+
+def listing(items: Sequence[str], shown: int = 3) -> str:
+    return ", ".join(items[:shown]) + (f" and {len(items) - shown:,} more" if len(items) > shown else "")
+
+
+def command(*words: str) -> str:
+    """A command that can be pasted into a shell, whatever a series is called."""
+    return f"`costcast {shlex.join(words)}`"

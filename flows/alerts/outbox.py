@@ -1,0 +1,90 @@
+"""Opening and resolving alerts. A check says what is the case, and an alert stays open while it is."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from cfingest.secrets import conceal
+from flows.project.run import Run, digest
+from flows.project.settings import SEVERITIES, Destination, Severity
+
+
+class Finding(NamedTuple):
+    kind: str
+    subject: str  # a series or a source
+    severity: Severity
+    message: str
+    is_about_series: bool = True
+
+
+def reconcile(
+    run: Run, kinds: Collection[str], findings: Iterable[Finding], subjects: Collection[str] | None = None
+) -> list[Finding]:
+    """Make the open alerts of these kinds, and of these subjects if given, match. Returns the new ones."""
+    found = {(finding.kind, finding.subject): finding for finding in findings}
+    standing = {(one["kind"], one["subject"]): one["alert_id"] for one in run.db.records("alerts.open")}
+    ended = [
+        alert_id
+        for (kind, subject), alert_id in standing.items()
+        if kind in kinds and (subjects is None or subject in subjects) and (kind, subject) not in found
+    ]
+    resolve(run, ended)
+    new = [finding for key, finding in found.items() if key not in standing]
+    if new:
+        _raise(run, new)
+    return new
+
+
+def resolve(run: Run, alert_ids: Sequence[str]) -> None:
+    if alert_ids:
+        run.db.run("alerts.resolve", alert_ids=alert_ids, moment=run.moment)
+
+
+def destination_id(destination: Destination) -> str:
+    return digest(destination.url)
+
+
+def enqueue(run: Run, alerts: Sequence[Mapping[str, Any]]) -> None:
+    owed = {
+        (alert["alert_id"], destination_id(destination))
+        for destination in run.settings.alerts.destinations
+        for alert in alerts
+        if _wants(destination, alert)
+    }
+    if owed:
+        run.db.run(
+            "alerts.enqueue", given=_table([{"alert_id": a, "destination": d} for a, d in sorted(owed)])
+        )
+
+
+def _raise(run: Run, findings: Sequence[Finding]) -> None:
+    alerts = [
+        {
+            "alert_id": digest(one.kind, one.subject, run.id, run.moment)[:12],
+            "kind": one.kind,
+            "subject": one.subject,
+            "series": one.subject if one.is_about_series else None,
+            "severity": one.severity,
+            "message": conceal(one.message),
+        }
+        for one in findings
+    ]
+    run.db.run("alerts.raise", given=_table(alerts), run_id=run.id, moment=run.moment)
+    enqueue(run, alerts)
+
+
+def _wants(destination: Destination, alert: Mapping[str, Any]) -> bool:
+    if SEVERITIES.index(alert["severity"]) < SEVERITIES.index(destination.severity):
+        return False
+    if destination.series is None:
+        return True
+    name = alert["series"]
+    return name is not None and any(
+        fnmatchcase(name, wanted.replace("[", "[[]")) for wanted in destination.series
+    )
+
+
+def _table(records: list[dict[str, Any]]) -> Any:
+    import pyarrow as pa
+
+    return pa.Table.from_pylist(records)

@@ -1,0 +1,1 @@
+"""Between the warehouse and the models: history goes in, weights and forecasts come out."""

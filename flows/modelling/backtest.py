@@ -1,0 +1,57 @@
+"""Backtests on what a project has ingested, through the same models and gap filling as a live run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from cfingest.parsing.periods import parse_period
+from cfmodels.evaluation import backtest as walking
+from cfmodels.forecaster import Job
+from cfmodels.registry import ENSEMBLE, MEMBERS
+from cfmodels.series import Origin, month_of
+from flows.modelling.history import History
+from flows.modelling.session import open_job
+from flows.project.errors import UsageError, unknown
+from flows.project.folder import load_project
+from flows.steps.store.feeds import MONTHS
+
+
+def backtest(
+    root: Path,
+    model: str = ENSEMBLE,
+    origins: Sequence[str] = (),
+    *,
+    horizon: int | None = None,
+    given_inputs: bool = False,
+) -> pd.DataFrame:
+    """A row for each series, origin and horizon. `attrs["skipped"]` says why series were left out."""
+    project = load_project(root)
+    if model not in (ENSEMBLE, *MEMBERS):
+        raise UsageError(unknown("model", model, (ENSEMBLE, *MEMBERS)))
+    with project.warehouse() as db:
+        history = History(db, project.settings)
+    if not history.targets:
+        raise UsageError("There is no price to backtest. Run `costcast ingest` first.")
+    with open_job(project, history) as job:
+        job = replace(job, horizon=horizon or job.horizon)
+        chosen = [_origin(text, job) for text in origins] or walking.default_origins(job)
+        frame = walking.backtest(job, model, chosen, given_inputs=given_inputs)
+    return frame.assign(**{name: frame[name].to_numpy().astype("M8[M]") for name in ("origin", "period")})
+
+
+def _origin(text: str, job: Job) -> Origin:
+    if (parsed := parse_period(text)) is None:
+        raise UsageError(f"origin '{text}' is not a period such as 2020-01, 2020-Q1 or 2016.")
+    month, spelled = month_of(parsed[0]), MONTHS[parsed[1]]
+    # 2016-01 can only mean the year 2016 in a project that has nothing finer.
+    steps = sorted(
+        {series.step for series in job.series if series.step >= spelled and month % series.step == 0}
+    )
+    if not steps:
+        raise UsageError(f"origin '{text}' is not a period of any price series. Write a month as 2020-01.")
+    fitting = [series for series in job.series if series.step == steps[0]]
+    if not min(series.start for series in fitting) <= month <= max(series.end for series in fitting):
+        raise UsageError(f"origin '{text}' lies outside the history that has been ingested.")
+    return Origin(steps[0], month)

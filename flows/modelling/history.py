@@ -1,0 +1,90 @@
+"""The models' view of the warehouse: every series today, or as it stood when an origin came out."""
+
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from cfingest.imputation import to_flows
+from cfingest.revisions import find_rebase
+from cfmodels.series import Origin, Panel, Series, first_day
+from flows.modelling.calendar import LaidOut, lay_out
+from flows.project.settings import Settings
+from warehouse.queries import Queries
+from warehouse.timeline import Timeline
+
+TIMELY_DAYS = 62  # a release later than this after an origin's end came through downtime or a backfill
+
+
+class History:
+    """Reads everything at once, and so outlives the connection that it was made from."""
+
+    def __init__(self, db: Queries, settings: Settings) -> None:
+        self._settings = settings
+        self._timeline = Timeline(db)
+        self._catalog = {one["series"]: one for one in db.records("derived.catalog")}
+        self.unfit: dict[str, str] = {}  # price series that cannot be forecast, with the reason
+        self.panel = self._panel(self._timeline.at(datetime.max))
+        for name, one in self._catalog.items():
+            if one["role"] == "price" and not (name in self.panel and self.panel[name].is_target):
+                self.unfit[name] = (
+                    "its first month is not over"
+                    if name not in self.panel
+                    else "it is a year-to-date total, not a price"
+                    if one["cumulative"]
+                    else "it has values of zero or less, so it is not a price"
+                )
+        self.targets = tuple(name for name, series in self.panel.items() if series.is_target)
+        self.past = lru_cache(maxsize=8)(self._past)
+
+    def _past(self, origin: Origin) -> Panel:
+        peers = [name for name in self.targets if self.panel[name].step == origin.step]
+        moment = self._timeline.first_available(first_day(origin.month), peers)
+        if moment is None:
+            return {}
+        rows = self._timeline.at(moment)
+        # Months may arrive together, but a forecast from the first of them must not see the rest.
+        end = np.datetime64(origin.month + origin.step, "M")
+        steps = rows["series"].map({name: one["step"] for name, one in self._catalog.items()}).fillna(1)
+        has_ended = rows["period"].to_numpy("M8[M]") + steps.to_numpy(int) <= end
+        is_timely = moment <= pd.Timestamp(end) + pd.Timedelta(days=TIMELY_DAYS)
+        panel = self._panel(rows[has_ended | (is_timely & ~rows["series"].isin(peers))])
+        return {name: self._on_todays_base(series) for name, series in panel.items()}
+
+    def _panel(self, rows: pd.DataFrame) -> dict[str, Series]:
+        return {laid.name: self._series(laid) for laid in lay_out(rows, self._catalog)}
+
+    def _series(self, laid: LaidOut) -> Series:
+        filled, chosen = laid.fill(self._settings.gaps), self._settings.of(laid.name)
+        values, is_imputed = filled.values, np.zeros(len(laid.values), bool)
+        is_imputed[list(filled.methods)] = True
+        is_price = self._catalog[laid.name]["role"] == "price" and not laid.cumulative
+        if laid.cumulative:
+            values = to_flows(values, *laid.in_year, laid.cumulative)
+            count = np.flatnonzero(~np.isnan(values))[-1] + 1
+            values, is_imputed = values[:count], is_imputed[:count]
+        return Series(
+            laid.name,
+            laid.step,
+            laid.start,
+            values,
+            is_imputed,
+            is_target=is_price and bool(np.nanmin(values) > 0),
+            inputs=chosen.inputs,
+            indicators=chosen.indicators,
+            drivers=chosen.drivers,
+            models=chosen.models or self._settings.models,
+        )
+
+    def _on_todays_base(self, series: Series) -> Series:
+        """An index that was rebased since is scaled by that constant, to compare with its actuals."""
+        today = self.panel.get(series.name)
+        if today is None or today.start > series.start:
+            return series
+        now = today.values[(series.start - today.start) // series.step :][: len(series.values)]
+        if len(now) < len(series.values) or now[0] == series.values[0]:
+            return series
+        factor = find_rebase(series.values, now)
+        return replace(series, values=series.values * factor) if factor else series

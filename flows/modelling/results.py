@@ -1,0 +1,114 @@
+"""Storing an outlook: the forecasts that have changed, and the members, details and paths behind them."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from cfingest.outliers import find_spike, find_stray
+from cfmodels.ensemble import Outlook
+from cfmodels.forecaster import QUANTILES, Detail, Forecast, Skip
+from cfmodels.series import Floats, Panel, Series, first_day
+from cfreport.wording import figure, period_text
+from flows.project.run import Run
+
+
+def store_outlook(
+    run: Run, panel: Panel, outlook: Outlook, paths: Mapping[str, Floats], skips: list[dict[str, Any]]
+) -> int:
+    """Returns how many series have a forecast that differs from their last."""
+    before = {one["series"]: one for one in run.db.records("forecasts.standing")}
+    failed = [name for name, one in outlook.published.items() if isinstance(one, Skip) and one.is_failure]
+    run.db.run("forecasts.clear_standing", kept=failed)
+    standing, forecasts, members, details = [], [], [], []
+    for name, one in outlook.published.items():
+        if isinstance(one, Skip):
+            continue
+        series, ahead = panel[name], _ahead(panel[name], len(one.quantiles))
+        figures = hashlib.sha256(f"{series.end}".encode() + one.quantiles.tobytes()).hexdigest()
+        is_same = name in before and before[name]["digest"] == figures
+        run_id = before[name]["run_id"] if is_same else run.id
+        fallback = outlook.fallbacks.get(name)
+        standing.append(
+            {
+                "series": name,
+                "run_id": run_id,
+                "digest": figures,
+                "fallback": fallback,
+                "note": one.note,
+                "remark": _remark(series),
+            }
+        )
+        if not is_same:
+            origin = {
+                "run_id": run.id,
+                "origin": _dates(np.array(series.end)),
+                "last_price": series.values[-1],
+            }
+            forecasts.append({**ahead, **origin, **dict(zip(QUANTILES, one.quantiles.T, strict=True))})
+        for model, found in outlook.members.items():
+            if isinstance(member := found.get(name), Forecast):
+                weight = outlook.weights[name].get(model, 0.0)
+                members.append({**ahead, "model": model, "forecast": member.median, "weight": weight})
+                details += [(name, model, *detail) for detail in member.details]
+    _add(run, "standing", standing)
+    _add(run, "skips", skips)
+    for table, blocks in (("forecasts", forecasts), ("members", members)):
+        if blocks:
+            run.db.run(f"forecasts.add_{table}", given=_stack(blocks))
+    if details:
+        frame = pd.DataFrame(details, columns=["series", "model", *Detail._fields])
+        run.db.run(
+            "forecasts.add_details", given=frame.assign(period=_dates(frame["period"].to_numpy(float)))
+        )
+    if paths:
+        values = np.concatenate([futures.T for futures in paths.values()])
+        index = _stack([_ahead(panel[name], futures.shape[1]) for name, futures in paths.items()])
+        lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+        run.db.run("forecasts.add_paths", given=index.drop_columns("horizon").append_column("futures", lists))
+    return len(forecasts)
+
+
+def _remark(series: Series) -> str | None:
+    for find, remark in (
+        (find_stray, "is years from any other"),
+        (find_spike, "stands far from its neighbours"),
+    ):
+        if (position := find(series.actuals)) is not None:
+            period = period_text(first_day(series.months[position]), series.step)
+            return f"{figure(series.values[position])} for {period} {remark}, so check it for a slip"
+    return None
+
+
+def _add(run: Run, table: str, records: list[dict[str, Any]]) -> None:
+    if records:
+        run.db.run(f"forecasts.add_{table}", given=pa.Table.from_pylist(records))
+
+
+def _dates(months: Any) -> Any:
+    return months.astype("M8[M]").astype("M8[s]")
+
+
+def _ahead(series: Series, steps: int) -> dict[str, Any]:
+    horizon = np.arange(1, steps + 1)
+    return {"series": series.name, "horizon": horizon, "period": _dates(series.end + series.step * horizon)}
+
+
+def _stack(blocks: Iterable[Mapping[str, Any]]) -> pa.Table:
+    """Each block has a row for each horizon, and a single value stands for all its rows."""
+    blocks = list(blocks)
+    sizes = [len(block["horizon"]) for block in blocks]
+    columns = {}
+    for key, first in blocks[0].items():
+        if isinstance(first, str):
+            columns[key] = pa.array([block[key] for block in blocks]).take(
+                np.repeat(np.arange(len(sizes)), sizes)
+            )
+        else:
+            columns[key] = np.concatenate(
+                [np.broadcast_to(b[key], size) for b, size in zip(blocks, sizes, strict=True)]
+            )
+    return pa.table(columns)

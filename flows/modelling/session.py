@@ -1,0 +1,39 @@
+"""Handing a project's history to the models."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cfmodels.forecaster import Job
+from cfmodels.series import Origin, Panel
+from flows.modelling.history import History
+from flows.modelling.workers import note_progress, open_workers
+from flows.project.folder import Project
+from flows.project.run import Run, product_version
+from warehouse.cache import open_cache
+
+
+def history_of(run: Run) -> History:
+    run.history = run.history or History(run.db, run.settings)
+    return run.history
+
+
+@contextmanager
+def open_job(project: Project, history: History) -> Iterator[Job]:
+    """A job for every series that can be forecast."""
+
+    def past(origin: Origin) -> Panel:
+        note_progress()  # a long walk through many origins is no hang
+        return history.past(origin)
+
+    with (
+        open_cache(project.state, product_version()) as cache,
+        open_workers(project.settings.compute) as workers,
+    ):
+        yield Job(
+            history.panel,
+            history.targets,
+            past,
+            project.settings.horizon,
+            workers=workers,
+            cache=cache,
+        )

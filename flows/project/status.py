@@ -1,0 +1,38 @@
+"""state/status.json: how things stand, readable while a run has the warehouse locked."""
+
+import json
+from typing import Any
+
+from flows.project.folder import Project
+from flows.project.run import Run
+from warehouse.database import is_in_use
+from warehouse.files import replacing
+
+STATUS = "status.json"
+
+
+Status = dict[str, list[dict[str, Any]]]
+
+
+def write_status(run: Run) -> Status:
+    status = {
+        "runs": run.db.records("runs.latest"),
+        "sources": run.db.records("sources.freshness"),
+        "alerts": run.db.records("alerts.open"),
+        "held": run.db.records("observations.held"),
+        "drifted": run.db.records("forecasts.requested"),
+    }
+    with replacing(run.project.state / STATUS) as draft:
+        draft.write_text(json.dumps(status, default=str), encoding="utf-8")
+    return status
+
+
+def read_status(project: Project) -> Status:
+    path = project.state / STATUS
+    if not path.exists():
+        return {"runs": [], "sources": [], "alerts": [], "held": [], "drifted": []}
+    is_idle = not is_in_use(project.state)
+    status = json.loads(path.read_text(encoding="utf-8"))
+    if is_idle and not is_in_use(project.state) and status["runs"][0]["status"] == "running":
+        status["runs"][0]["status"] = "interrupted"
+    return status

@@ -1,0 +1,1 @@
+"""The steps of the job, as plain functions. Each works out whether it is due."""

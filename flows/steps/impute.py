@@ -1,0 +1,138 @@
+"""The fill step: monthly averages, spliced successors, the catalog and filled gaps, in that order."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cfingest.imputation import Filled
+from cfreport.wording import listing
+from flows.modelling.calendar import LaidOut, lay_out
+from flows.project.run import Run
+from flows.steps.store.feeds import MONTHS
+
+COLUMNS = {
+    "series": "str",
+    "period": "datetime64[us]",
+    "value": "float64",
+    "status": "str",
+    "method": "str",
+    "rests_on": "datetime64[us]",
+}
+
+
+def derive(run: Run) -> None:
+    with run.db.transaction():
+        _replace(run, "average", run.db.arrow("derived.averages", moment=run.moment))
+        _replace(run, "splice", _table(_splices(run)))
+        run.db.run("derived.replace_catalog", given=_catalog(run))
+        catalog = {one["series"]: one for one in run.db.records("derived.catalog")}
+        filled = _fill(run, catalog)
+        run.set_mark("derive", run.record_state())
+    if missing := {name: one["missing_count"] for name, one in catalog.items() if one["missing_count"]}:
+        run.notes.append(
+            f"gaps in {listing(list(missing))}: {sum(missing.values()):,} missing, {filled:,} filled"
+        )
+
+
+def _table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+
+
+def _replace(run: Run, kind: str, given: Any) -> None:
+    run.db.run("derived.replace", given=given, kind=kind, run_id=run.id, moment=run.moment)
+
+
+def _splices(run: Run) -> list[tuple[Any, ...]]:
+    """A discontinued series goes on as its successor times their ratio in the last period that both have."""
+    rows, unlinked = [], []
+    for name, settings in run.settings.series.items():
+        if not (successor := settings.successor):
+            continue
+        old, new = (
+            run.db.frame("derived.own_values", series=one).set_index("period") for one in (name, successor)
+        )
+        if old.empty or new.empty:
+            continue
+        shared = old.index.intersection(new.index[new["value"] != 0])
+        if shared.empty:
+            unlinked.append(name)
+            continue
+        link = shared.max()
+        factor = float(old["value"][link] / new["value"][link])
+        run.db.run(
+            "derived.record_link",
+            series=name,
+            successor=successor,
+            period=link.date(),
+            factor=factor,
+            run_id=run.id,
+        )
+        linked_at = max(old["available_at"][link], new["available_at"][link])
+        rows += [
+            (name, period, value * factor, status, f"spliced from {successor}", max(available_at, linked_at))
+            for period, value, status, available_at in new[new.index > old.index.max()].itertuples()
+        ]
+    run.set_mark("unlinked", unlinked)
+    return rows
+
+
+def _catalog(run: Run) -> pd.DataFrame:
+    spans = run.db.frame("derived.spans")
+    chosen = [run.settings.of(name) for name in spans["series"]]
+    step = spans["frequency"].map(MONTHS).to_numpy(int)
+    first, last = (spans[end].to_numpy("M8[M]").astype(int) for end in ("first_period", "last_period"))
+    stated = [
+        flag if one.cumulative is None else one.cumulative
+        for one, flag in zip(chosen, spans["is_cumulative"], strict=True)
+    ]
+    cumulative = [kind if isinstance(kind, str) else "auto" if kind else None for kind in stated]
+    return spans[
+        ["series", "role", "tax_basis", "source", "feed_id", "lag_days", "first_period", "last_period"]
+    ].assign(
+        title=pd.Series([one.title for one in chosen], dtype="str").fillna(spans["title"].astype("str")),
+        unit=pd.Series([one.unit for one in chosen], dtype="str").fillna(spans["unit"].astype("str")),
+        step=step,
+        cumulative=pd.Series(cumulative, dtype="str").where(step < 12),
+        missing_count=((last - first) // step + 1 - spans["period_count"]).where(
+            spans["period_count"] > 0, 0
+        ),
+    )
+
+
+def _fill(run: Run, catalog: dict[str, dict[str, Any]]) -> int:
+    standing: list[tuple[Any, ...]] = []
+    earlier: list[tuple[Any, ...]] = []
+    if any(one["missing_count"] for one in catalog.values()):
+        gaps, known = run.settings.gaps, set(run.db.run("derived.ever_filled"))
+        for laid in lay_out(run.db.frame("derived.with_gaps"), catalog):
+            filled, stages = laid.fill(gaps), defaultdict(list)
+            standing += _fill_rows(laid, filled, filled.methods)
+            # A gap that is first seen in an old history also gets the values that it would have had while
+            # the spline's later neighbours were not yet out.
+            for position, basis in filled.rests_on.items():
+                if (laid.name, laid.start + position * laid.step) not in known:
+                    for moment in np.unique(laid.available_at[basis[basis > position]])[:-1]:
+                        stages[moment].append(position)
+            for moment, positions in stages.items():
+                earlier += _fill_rows(laid, laid.fill(gaps, moment), positions)
+    run.db.run("derived.add_earlier_fills", given=_table(earlier), run_id=run.id)
+    _replace(run, "fill", _table(standing))
+    return len(standing)
+
+
+def _fill_rows(laid: LaidOut, filled: Filled, positions: Iterable[int]) -> list[tuple[Any, ...]]:
+    return [
+        (
+            laid.name,
+            np.datetime64(laid.start + position * laid.step, "M").astype("M8[us]"),
+            filled.values[position],
+            "imputed",
+            filled.methods[position],
+            laid.available_at[filled.rests_on[position]].max(),
+        )
+        for position in positions
+        if position in filled.methods
+    ]

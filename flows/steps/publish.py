@@ -1,0 +1,56 @@
+"""The publish step: the snapshot, and the report and workbook that are drawn from it."""
+
+from contextlib import closing
+from pkgutil import resolve_name
+
+from flows.alerts.outbox import reconcile
+from flows.project.errors import one_line
+from flows.project.run import Run, digest
+from warehouse.files import replacing
+from warehouse.snapshot import open_snapshot, write_snapshot
+
+OUTPUTS = {
+    "report.html": "cfreport.report:write_report",
+    "forecasts.xlsx": "cfreport.workbook:write_workbook",
+}
+
+
+def publish(run: Run) -> None:
+    with run.db.transaction():
+        reconcile(run, ["run"], [])
+    publish_snapshot(run)
+    alerts = [alert["alert_id"] for alert in run.db.records("alerts.open")]
+    stale = run.db.run("alerts.stale", moment=run.moment)
+    content = digest(_figures(run), alerts, stale, run.moment.date().isocalendar()[:2])
+    problems = len(run.problems)
+    for name, writer in OUTPUTS.items():
+        path = run.project.published / name
+        if path.exists() and run.mark(name) == content:
+            continue
+        try:
+            with closing(open_snapshot(run.project.snapshot)) as snapshot, replacing(path) as draft:
+                resolve_name(writer)(snapshot, draft)
+            run.set_mark(name, content)
+        except Exception as error:  # such as a workbook that Excel holds open
+            run.problems.append(f"{name} could not be replaced: {one_line(error)}")
+    if len(run.problems) > problems:
+        publish_snapshot(run)
+
+
+def publish_snapshot(run: Run) -> None:
+    """The snapshot shows this run as finished, since it is for anyone who reads that file."""
+    path = run.project.snapshot
+    is_current = path.exists() and run.mark("snapshot") == _stamp(run)
+    run.finish()
+    write_snapshot(run.db, path, run_id=run.id, moment=run.moment, reuse_figures=is_current)
+    run.set_mark("snapshot", _stamp(run))
+
+
+def _figures(run: Run) -> str:
+    return digest(run.record_state(), run.mark("forecast"), run.db.run("derived.catalog"))
+
+
+def _stamp(run: Run) -> str:
+    """Differs if the figures have changed, or if anyone else has written to the snapshot."""
+    path = run.project.snapshot
+    return digest(_figures(run), path.stat().st_mtime_ns, path.stat().st_size)

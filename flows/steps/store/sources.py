@@ -1,0 +1,77 @@
+"""The ingest step: store what every source brought. One that failed stops no other."""
+
+import json
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from cfreport.wording import listing
+from flows.project.errors import UsageError
+from flows.project.folder import SETTINGS
+from flows.project.run import Run
+from flows.steps.fetch import Fetched
+from flows.steps.store.feeds import MAX_SERIES, Feeds
+
+SHOWN = 3
+
+
+def store_all(run: Run, fetches: Sequence[Fetched]) -> None:
+    feeds = Feeds(run)
+    if not any(fetched.errors for fetched in fetches):
+        labels = (label for fetched in fetches if fetched.batch for label in fetched.batch.series)
+        known = {*(feed.series for feed in feeds.by_id.values()), *map(feeds.series_of, labels)}
+        if complaint := run.settings.unknown_series(known):
+            raise UsageError(f"{SETTINGS}: {complaint}")
+    with run.db.transaction():
+        for fetched in fetches:
+            feeds.adopt(fetched.source, fetched.batch.series if fetched.batch else ())
+        feeds.save()
+        run.db.run("sources.drop_others", names=[fetched.source.name for fetched in fetches])
+        for fetched in fetches:
+            _store(run, feeds, fetched)
+
+
+def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
+    name, memory, errors = fetched.source.name, fetched.memory, list(fetched.errors)
+    if complaint := _changed_layout(feeds, fetched):
+        memory, errors = None, [complaint]
+    elif fetched.batch and not feeds.has_room(fetched.source, fetched.batch.series):
+        memory, errors = None, [f"a project holds at most {MAX_SERIES:,} series; keep fewer with `series`"]
+    elif fetched.batch:
+        from flows.steps.store.load import store
+
+        load = store(run, feeds, fetched.source, fetched.batch)
+        errors += dict.fromkeys(load.errors)
+        memory = memory if load.is_complete else {key: {} for key in memory or ()}
+        held = f", {len(load.held):,} held back (see `costcast status`)" if load.held else ""
+        run.notes.append(f"{name}: {load.added:,} new values in {len(fetched.batch.series):,} series{held}")
+    elif not errors:
+        run.notes.append(f"{name}: nothing new")
+    if fetched.downloads:
+        given = pa.table(list(zip(*fetched.downloads, strict=True)), names=["sha256", "address"])
+        run.db.run("sources.record_downloads", given=given, run_id=run.id, source=name)
+    error = "; ".join(errors[:SHOWN]) + (f"; and {len(errors) - SHOWN} more" if len(errors) > SHOWN else "")
+    if error:
+        run.problems.append(f"source '{name}' failed: {error}")
+    run.db.run(
+        "sources.record",
+        source=name,
+        kind=fetched.source.kind,
+        moment=run.moment,
+        error=error or None,
+        memory=None if memory is None else json.dumps(memory),
+    )
+
+
+def _changed_layout(feeds: Feeds, fetched: Fetched) -> str | None:
+    """A complaint if a site, read with the same settings as before, has none of the series that it had."""
+    if not (fetched.batch and fetched.source.kind == "web" and fetched.has_same_settings):
+        return None
+    known = {feed.series for feed in feeds.by_id.values() if feed.source == fetched.source.name}
+    found = list(fetched.batch.series)
+    if not known or not found or known.intersection(map(feeds.series_of, found)):
+        return None
+    return (
+        f"its layout has changed: it has {listing(found)} and none of {listing(sorted(known))}; "
+        "pick the right `table`, join renamed series with `aliases`, or keep the new ones with `series`"
+    )

@@ -1,0 +1,125 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cfmodels.forecaster import Forecast
+from cfmodels.frames import cut, to_panel
+from cfmodels.models.pinn import Pinn
+from cfmodels.models.ranges import lognormal_quantiles
+from cfmodels.series import Origin, month_text, to_month
+from tests.cfmodels.markets import by_term, demo_table, details, job_for, market, run
+
+pytestmark = pytest.mark.slow
+MIX = ("cement", "sand")
+
+
+@pytest.fixture(scope="module")
+def trained():
+    job = job_for(market(), inputs=MIX)
+    return job, Pinn().train(job, None)
+
+
+def test_the_analyses_recover_the_true_cost_shares(trained):
+    forecast = Pinn().forecast(*trained)["concrete"]
+    for name, share in {"cement": 0.4, "sand": 0.2}.items():
+        slope = by_term(forecast, "screening")[name]
+        assert 0 < slope.low < slope.value < slope.high
+        curve = [(row.x, row.y) for row in details(forecast, "partial_dependence") if row.term == name]
+        assert np.polyfit(*np.transpose(curve), 1)[0] == pytest.approx(share, abs=0.05)
+    for kind in ("importance", "correlation"):
+        assert by_term(forecast, kind)["cement"].value > by_term(forecast, kind)["sand"].value > 0
+    settings = by_term(forecast, "setting")
+    assert sum(settings[f"weight_{term}"].value for term in ("mse", "mlr", "vecm")) == pytest.approx(1)
+    assert settings["vecm_lag"].value >= 1
+    assert settings["vecm_rank"].note == "spans the price and cement, sand"
+
+
+def test_the_forecast_follows_its_inputs_forecasts_and_widens_with_them(trained):
+    job, training = trained
+
+    def forecast(growth, spread):
+        path = np.log(job.panel["cement"].values[-1]) + growth * np.arange(1, 13)
+        cement = Forecast(lognormal_quantiles(path, np.full(12, spread)))
+        return Pinn().forecast(replace(job, expected={"cement": cement}), training)["concrete"]
+
+    flat, rising, unsure = forecast(0, 0), forecast(0.02, 0), forecast(0, 0.2)
+    assert np.log(rising.median / flat.median)[-1] == pytest.approx(0.4 * 0.24, rel=0.2)
+    assert np.ptp(unsure.quantiles[-1]) > 3 * np.ptp(flat.quantiles[-1])
+    assert flat.note.endswith("for want of a forecast: sand")
+
+
+def test_an_input_withdrawn_since_the_training_is_a_skip(trained):
+    job, training = trained
+    panel = {name: series for name, series in job.panel.items() if name != "sand"}
+    skip = Pinn().forecast(replace(job, panel=panel), training)["concrete"]
+    assert (skip.reason, skip.is_failure) == ("sand has no published values", False)
+
+
+def test_useless_columns_are_dropped_each_with_its_reason():
+    table = market().assign(twice=lambda t: 2 * t.cement, water=3.0, rate=0.0, unrelated=market(seed=5).sand)
+    table["new"] = table.sand.iloc[-5:]
+    inputs = (*MIX, "twice", "water", "unrelated", "new", "absent")
+    forecast = run(Pinn(), job_for(table, inputs=inputs, indicators=("rate",)))
+    reasons = {
+        "twice": "is collinear with cement",
+        "water": "is constant",
+        "rate": "is constant",
+        "unrelated": "is not shown to raise the price",
+        "new": "has 4 changes",
+        "absent": "has no published values",
+    }
+    assert {row.term: row.note[: len(reasons[row.term])] for row in details(forecast, "dropped")} == reasons
+
+
+@pytest.mark.parametrize(("factor", "reason"), [(2, "is collinear with the price"), (0, "is constant")])
+def test_a_lone_input_that_is_a_multiple_of_the_price_or_constant_is_a_skip(factor, reason):
+    table = market(60).assign(other=lambda t: factor * t.concrete if factor else 5.0)
+    skip = run(Pinn(), job_for(table, inputs=("other",)))
+    assert f"other {reason}" in skip.reason
+    assert not skip.is_failure
+
+
+def test_the_macro_branch_finds_an_indicator_that_matters():
+    table = market(132).assign(money=market(132, seed=3).sand, noise=market(132, seed=4).sand)
+    table["concrete"] *= np.exp(0.1 * np.log(table.money).diff(12).fillna(0).cumsum())
+    forecast = run(Pinn(), job_for(table, inputs=MIX, indicators=("money", "noise")))
+    curve = [(row.x, row.y) for row in details(forecast, "partial_dependence") if row.term == "money"]
+    assert 0.03 < np.polyfit(*np.transpose(curve), 1)[0] < 0.12
+    assert by_term(forecast, "importance")["money"].value > 3 * by_term(forecast, "importance")["noise"].value
+
+
+def test_gaps_and_quarterly_late_or_late_starting_series_all_serve():
+    other = market(seed=2)
+    table = market().assign(late=other.cement.iloc[:-3], young=other.sand.iloc[50:] - 90)
+    table.iloc[40:43] = np.nan
+    table.loc[table.index[-1], "sand"] = np.nan
+    job = job_for(table, inputs=MIX, indicators=("late", "young", "gdp"))
+    quarters = to_panel(market(seed=3).iloc[:-6:3, :1].set_axis(["gdp"], axis=1), step=3)
+    forecast = run(Pinn(), replace(job, panel={**job.panel, **quarters}))
+    assert by_term(forecast, "importance").keys() == {*MIX, "late", "young", "gdp"}
+    assert forecast.median[0] == pytest.approx(table.concrete.iloc[-1], rel=0.02)
+    assert np.isfinite(forecast.quantiles).all()
+
+
+@pytest.mark.parametrize("trained_at", ["2026-01", "2026-04"])
+def test_the_demos_concrete_parts_from_its_inputs_in_february_2026_alone(trained_at):
+    table = (
+        demo_table("shanghai_prices").reset_index().pivot(index="period", columns="series", values="value")
+    )
+    table = table.reindex(market(136).index[52:])
+    job = job_for(table, "concrete_c30", inputs=(*MIX, "gravel"))
+    training = Pinn().train(replace(job, panel=cut(job.panel, Origin(1, to_month(trained_at)))), None)
+    forecast = Pinn().forecast(job, training)["concrete_c30"]
+    partings, ranges = details(forecast, "parting"), details(forecast, "input_range")
+    assert [month_text(row.period) for row in partings if not row.low < row.value < row.high] == ["2026-02"]
+    assert (len(partings), len(ranges)) == (6, 18)
+    assert all(row.low <= row.value <= row.high for row in ranges)
+
+
+def test_an_input_that_jumps_is_reported_outside_its_training_range(trained):
+    table = market()
+    table.loc[table.index[-1], "cement"] = 1.3 * table.cement.iloc[-2]
+    forecast = Pinn().forecast(job_for(table, inputs=MIX), trained[1])["concrete"]
+    (row,) = [row for row in details(forecast, "input_range") if not row.low <= row.value <= row.high]
+    assert (row.term, month_text(row.period), row.value) == ("cement", table.index[-1], pytest.approx(30))

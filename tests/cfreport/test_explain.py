@@ -1,0 +1,127 @@
+import re
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+
+from cfreport.explain import explain, page_name, write_explanation
+from cfreport.wording import figure
+from costcast.cli import app
+from flows.project.errors import UsageError
+from tests.projects import Folder, walks
+from tests.reports import HOSTILE, awkward_project, chromium, editable_copy, overflows, visiting
+from warehouse.queries import Queries
+from warehouse.snapshot import find_snapshot, open_snapshot
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    return awkward_project(tmp_path_factory.getbasetemp())
+
+
+def told(folder, *arguments):
+    command = ["explain", "-C", str(folder), *map(str, arguments)]
+    return CliRunner().invoke(app, command, catch_exceptions=False).output
+
+
+def test_it_gives_the_forecast_what_changed_the_members_and_the_record(awkward):
+    before, now = awkward.sql(
+        "select forecast from forecast_history "
+        "where series = 'rebar' and period = '2025-12-01' order by run_id"
+    )
+    text = told(awkward.root, "rebar")
+    assert f"The forecast for 2025-12 is {figure(*now)}" in text
+    assert f"went from {figure(*before)} to {figure(*now)}" in text
+    assert "published on 2024-10-20, from the data up to 2024-09" in text
+    assert re.search(r"drift .* \d+%", text)
+    assert re.search(r"3 months +1 live", text)
+
+
+@pytest.mark.parametrize(
+    ("series", "words"),
+    [
+        ("old", "Stale: the last value is for 2021-12"),
+        ("young", "it is untested"),
+        ("margin", "Not forecast: "),
+        ("cpi", "It is an indicator"),
+        ("output", "The forecast for 2024 is"),
+        ("tender", "The forecast for 2025-Q3 is"),
+        ("REBAR, 20 mm", "(rebar), as of 2025-01-20"),
+    ],
+)
+def test_each_kind_of_series_is_explained_as_what_it_is(awkward, series, words):
+    assert words in told(awkward.root, series)
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_a_hostile_name_is_printed_as_it_is(awkward, name):
+    assert told(awkward.root, name).startswith(f"{name}, as of")
+
+
+def test_control_characters_do_not_reach_the_terminal(awkward, tmp_path):
+    with editable_copy(awkward) as snapshot:
+        snapshot.execute("update series set title = ?", ["\x1b[2Jgone"])
+        snapshot.execute(f"attach '{tmp_path}/forecasts.duckdb' as copy; copy from database memory to copy")
+    assert told(tmp_path, "rebar").startswith(r"\x1b[2Jgone")
+
+
+def test_a_misspelt_series_gets_the_nearest_name(awkward):
+    with pytest.raises(UsageError, match="Did you mean 'rebar'"):
+        told(awkward.root, "rebbar")
+
+
+def test_html_is_written_from_a_copy_of_published_alone(awkward, tmp_path):
+    copy = shutil.copytree(awkward.root / "published", tmp_path / "copy")
+    assert f"Wrote {copy / 'explain-rebar.html'}" in told(copy, "rebar", "--html")
+    told(copy, "rebar", "--out", tmp_path / "mine.html")
+    assert (tmp_path / "mine.html").read_bytes() == (copy / "explain-rebar.html").read_bytes()
+
+
+@pytest.mark.parametrize(("out", "cause"), [("prices.csv", "must end in .html"), ("no/a.html", "no folder")])
+def test_an_unfit_out_is_refused(awkward, out, cause):
+    with pytest.raises(UsageError, match=cause):
+        told(awkward.root, "rebar", "--out", awkward.root / out)
+
+
+@given(st.text(min_size=1) | st.sampled_from([*HOSTILE, "../..", "钢" * 500]))
+def test_a_page_name_is_one_short_file_name_of_its_own(series):
+    name = page_name(series)
+    assert re.fullmatch(r"[\w-]+\.html", name)
+    assert Path(name).name == name
+    assert len(name.encode()) < 255
+    assert name != page_name(f"{series}/")
+
+
+@pytest.mark.slow
+def test_the_papers_figures_are_drawn_with_hostile_inputs_as_text(tmp_path):
+    project, cement = Folder(tmp_path / "project"), HOSTILE[0]
+    prices = walks(cement, "sand", "noise", first="2020-01")
+    prices["concrete"] = np.round(0.6 * prices[cement] + 0.3 * prices["sand"] + 0.1 * prices["noise"], 2)
+    related = f'["{cement}", "sand"]'
+    project.write(prices.drop(columns="noise"))
+    project.configure(
+        f'[series.concrete]\nmodels = ["hybrid", "pinn", "svr"]\ninputs = {related}\ndrivers = {related}'
+    )
+    project.run("2025-01-20")
+    with closing(open_snapshot(find_snapshot(project.root))) as snapshot:
+        db = Queries(snapshot)
+        write_explanation(db, explain(db, "concrete"), tmp_path / "page.html")
+    assert f"It leans most on {cement}" in told(project.root, "concrete")
+    assert "It feeds the forecast of concrete." in told(project.root, "sand")
+    with chromium() as browser, visiting(browser, tmp_path / "page.html", width=360) as page:
+        assert {
+            "Price and trend",
+            "Components",
+            "Importance",
+            f"Partial dependence on {cement}",
+            "Grey relational grades",
+            "Search for C and gamma",
+        } <= set(page.locator("figure:has(.main-svg) h3").all_inner_texts())
+        assert cement in page.locator(".ytick").all_text_contents()
+        assert page.locator("main img").count() == 0
+        assert not overflows(page)
