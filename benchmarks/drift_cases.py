@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cfmodels.evaluation.backtest import backtest
-from cfmodels.frames import to_job, to_panel
+from cfmodels.frames import to_panel, to_request
 from cfmodels.series import Floats, Origin, to_month
 
 KINDS = ("walk", "level", "trending", "seasonal", "sticky", "yearly")
@@ -60,9 +60,9 @@ def forecast(prices: pd.DataFrame, first: str, models: tuple[str, ...], saved: P
     """The ensemble's forecast of each month from `first` on, made the month before."""
     if saved and saved.exists():
         return pd.read_parquet(saved)
-    job = to_job(to_panel(prices, **{name: {"models": models} for name in prices}), horizon=1)
+    request = to_request(to_panel(prices, **{name: {"models": models} for name in prices}), horizon=1)
     origins = [Origin(1, month) for month in range(to_month(first) - 1, to_month(prices.index[-1]))]
-    rows = backtest(job, "ensemble", origins)
+    rows = backtest(request, "ensemble", origins)
     if saved:
         saved.parent.mkdir(parents=True, exist_ok=True)
         rows.to_parquet(saved)

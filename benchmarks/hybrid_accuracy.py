@@ -16,8 +16,8 @@ import pandas as pd
 from scipy.stats import gmean
 
 from cfmodels.evaluation.backtest import backtest
-from cfmodels.forecaster import Job, Learned, Training
-from cfmodels.frames import to_job, to_panel
+from cfmodels.forecaster import Learned, Request, Training
+from cfmodels.frames import to_panel, to_request
 from cfmodels.models.hybrid import Hybrid, recombination
 from cfmodels.models.hybrid.changes import extend
 from cfmodels.models.hybrid.endings import Ending
@@ -69,10 +69,10 @@ def backtests(panel: Panel, origins: list[Origin]) -> Iterator[tuple[str, pd.Dat
     trainings: dict[tuple[str, ...], Training] = {}
     train = Hybrid().train
 
-    def train_once(job: Job, shared: Learned | None) -> Training:
-        key = (fingerprint(job.panel), *job.names)
+    def train_once(request: Request, shared: Learned | None) -> Training:
+        key = (fingerprint(request.panel), *request.names)
         if key not in trainings:
-            trainings[key] = train(job, shared)
+            trainings[key] = train(request, shared)
         return trainings[key]
 
     for name, variant in VARIANTS.items():
@@ -80,7 +80,7 @@ def backtests(panel: Panel, origins: list[Origin]) -> Iterator[tuple[str, pd.Dat
             patch.object(Hybrid, "train", staticmethod(train_once)),
             patch.object(recombination, "recombine", variant),
         ):
-            frame = backtest(to_job(panel, horizon=HORIZON), "hybrid", origins)
+            frame = backtest(to_request(panel, horizon=HORIZON), "hybrid", origins)
         yield name, frame
 
 

@@ -16,7 +16,7 @@ import pandas as pd
 from benchmarks.hybrid_rivals import NETWORKS, Predict, train_arima, train_network
 from benchmarks.paper_metrics import paper_metrics
 from cfmodels.evaluation.backtest import TRAINING_MONTHS, backtest
-from cfmodels.frames import to_job, to_panel
+from cfmodels.frames import to_panel, to_request
 from cfmodels.series import Floats, Origin
 
 PAPER_SPAN = slice("2008-01", "2023-06")
@@ -54,7 +54,7 @@ def compare(market: pd.Series) -> pd.DataFrame:
     panel = to_panel(market.to_frame("steel"))
     prices, first = panel["steel"].values, len(market) * 4 // 5
     origins = [Origin(1, int(month)) for month in panel["steel"].months[first - 1 : -1]]
-    forecasts = {"hybrid": backtest(to_job(panel, horizon=1), "hybrid", origins)["p50"]}
+    forecasts = {"hybrid": backtest(to_request(panel, horizon=1), "hybrid", origins)["p50"]}
     forecasts |= {name: walk_forward(train, prices, first) for name, train in RIVALS.items()}
     # One count of predictors for all, so that adjusted R2 ranks the models by their errors alone.
     scores = {name: paper_metrics(prices[first:], found, predictors=1) for name, found in forecasts.items()}

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.hybrid_accuracy import HORIZON, read_backtest
 from cfmodels.evaluation.backtest import backtest
-from cfmodels.frames import to_job
+from cfmodels.frames import to_request
 from cfmodels.models.hybrid import Hybrid
 
 
@@ -25,14 +25,14 @@ def main() -> None:
     parser.add_argument("--plain", type=Path, required=True)
     parser.add_argument("--plain-series", type=int, default=3)
     args, panel, origins = read_backtest(parser)
-    job = to_job(panel, horizon=HORIZON, wants_details=True)
+    request = to_request(panel, horizon=HORIZON, wants_details=True)
 
     with threadpool_limits(1):
-        frame = backtest(job, "hybrid", origins)
+        frame = backtest(request, "hybrid", origins)
         walked = time.process_time()  # since the process started
-        training = Hybrid().train(job, None)
+        training = Hybrid().train(request, None)
         trained = time.process_time()
-        Hybrid().forecast(job, training)
+        Hybrid().forecast(request, training)
         forecast = time.process_time()
     count = len(frame) // HORIZON
     command = [sys.executable, args.plain, args.panel.stem, str(args.plain_series)]
@@ -41,8 +41,8 @@ def main() -> None:
     print(f"backtest, a forecast ({count} of them): {walked / count:.3f}")
     print(f"plain hybrid, a forecast: {plain:.2f}")
     print(f"speed-up: {plain * count / walked:.0f}")
-    print(f"one training, a series: {(trained - walked) / len(job.names):.3f}")
-    print(f"one forecast with details, a series: {(forecast - trained) / len(job.names):.3f}")
+    print(f"one training, a series: {(trained - walked) / len(request.names):.3f}")
+    print(f"one forecast with details, a series: {(forecast - trained) / len(request.names):.3f}")
 
 
 if __name__ == "__main__":

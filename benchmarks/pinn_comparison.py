@@ -20,32 +20,32 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.paper_metrics import paper_metrics
 from cfmodels.evaluation.backtest import TRAINING_MONTHS, backtest, walk
-from cfmodels.forecaster import Job
-from cfmodels.frames import to_job, to_panel
+from cfmodels.forecaster import Request
+from cfmodels.frames import to_panel, to_request
 from cfmodels.models.pinn import Pinn
 from cfmodels.models.related import Family, Link
 from cfmodels.series import Origin, Panel, month_text
 
 TEST_SHARE = 0.3
-Rival = Callable[[Job], float]
-"""Next month's price, from a job that holds that month's true inputs."""
+Rival = Callable[[Request], float]
+"""Next month's price, from a request that holds that month's true inputs."""
 
 
-def markets(panels: Path) -> Iterator[tuple[str, Job]]:
-    def job(table: pd.DataFrame, price: str, inputs: list[str], indicators: Panel) -> Job:
+def markets(panels: Path) -> Iterator[tuple[str, Request]]:
+    def request(table: pd.DataFrame, price: str, inputs: list[str], indicators: Panel) -> Request:
         links = {"inputs": tuple(inputs), "indicators": tuple(indicators)}
         panel = to_panel(table[[price, *inputs]], **{price: links})
         panel |= {name: replace(series, is_target=False) for name, series in indicators.items()}
-        return replace(to_job(dict(sorted(panel.items()))), names=(price,), horizon=1)
+        return replace(to_request(dict(sorted(panel.items()))), names=(price,), horizon=1)
 
     us, macro, singapore = (
         pd.read_csv(panels / f"{name}.csv", index_col=0) for name in ("us", "us_indicators", "singapore")
     )
     shanghai, mix = _monthly(_demo("shanghai_prices")), ["cement", "sand", "gravel"]
-    yield "US", job(us, "WPU1333", ["WPU1322", "WPU1321", "WPU057303"], to_panel(macro))
-    yield "Shanghai", job(shanghai, "concrete_c30", mix, {})
-    yield "Shanghai with indicators", job(shanghai, "concrete_c30", mix, _china_indicators())
-    yield "Singapore", job(singapore, "ready_mix", ["cement", "sand", "granite"], {})
+    yield "US", request(us, "WPU1333", ["WPU1322", "WPU1321", "WPU057303"], to_panel(macro))
+    yield "Shanghai", request(shanghai, "concrete_c30", mix, {})
+    yield "Shanghai with indicators", request(shanghai, "concrete_c30", mix, _china_indicators())
+    yield "Singapore", request(singapore, "ready_mix", ["cement", "sand", "granite"], {})
 
 
 def _demo(name: str) -> pd.DataFrame:
@@ -66,47 +66,47 @@ def _china_indicators() -> Panel:
     return {**to_panel(monthly), **to_panel(gdp, step=3)}
 
 
-def pinn_with(weights: tuple[float, float, float]) -> Callable[[Job], Rival]:
-    def train(job: Job) -> Rival:
+def pinn_with(weights: tuple[float, float, float]) -> Callable[[Request], Rival]:
+    def train(request: Request) -> Rival:
         model = Pinn(loss_weights=[weights])
-        training = model.train(job, None)
+        training = model.train(request, None)
         return lambda then: model.forecast(then, training)[then.names[0]].median[0]
 
     return train
 
 
-def macro_ann(job: Job) -> Rival:
+def macro_ann(request: Request) -> Rival:
     """The paper's rival: 64-64 ReLU, from the indicators' levels to the price's."""
-    price = job.series[0]
+    price = request.series[0]
     links = [Link(name, is_logged=False) for name in price.indicators]
     network = MLPRegressor(hidden_layer_sizes=(64, 64), max_iter=500, random_state=0)
     pipeline = make_pipeline(SimpleImputer(), StandardScaler(), network)
     is_known = np.isfinite(price.values)
     model = TransformedTargetRegressor(pipeline, transformer=StandardScaler())
-    model.fit(Family.of(job, price.name).history(links)[is_known], price.values[is_known])
+    model.fit(Family.of(request, price.name).history(links)[is_known], price.values[is_known])
 
-    def predict(then: Job) -> float:
+    def predict(then: Request) -> float:
         levels = pd.DataFrame(Family.of(then, price.name).align(links).centre).ffill()
         return model.predict(levels.to_numpy()[-1:])[0]
 
     return predict
 
 
-def last_origins(job: Job) -> list[Origin]:
-    months = job.series[0].months
+def last_origins(request: Request) -> list[Origin]:
+    months = request.series[0].months
     return [Origin(1, int(month)) for month in months[round(len(months) * (1 - TEST_SHARE)) - 1 : -1]]
 
 
-def compare(job: Job) -> pd.DataFrame:
+def compare(request: Request) -> pd.DataFrame:
     """Every rival is retrained when the PINN is, on the same data."""
-    price, origins = job.series[0], last_origins(job)
+    price, origins = request.series[0], last_origins(request)
     trainers = {
         "PINN without constraints": pinn_with((1, 0, 0)),
         "MLR term alone": pinn_with((0, 1, 0)),
         "VECM term alone": pinn_with((0, 0, 1)),
     } | ({"macro-only ANN": macro_ann} if price.indicators else {})
     rows, rivals = [], {}
-    for index, (_, then, forecasts) in enumerate(walk(job, "pinn", origins, given_inputs=True)):
+    for index, (_, then, forecasts) in enumerate(walk(request, "pinn", origins, given_inputs=True)):
         if index % TRAINING_MONTHS == 0:
             rivals = {name: train(then) for name, train in trainers.items()}
         row = {"PINN": forecasts[price.name].median[0], "last month's price": then.series[0].values[-1]}
@@ -121,11 +121,11 @@ def compare(job: Job) -> pd.DataFrame:
     return table.assign(ratio=table["MAPE"] / table["MAPE"]["last month's price"])
 
 
-def unaided(job: Job) -> pd.DataFrame:
+def unaided(request: Request) -> pd.DataFrame:
     """The PINN as it runs live, on forecasts of its inputs: MAE over the last price's, and coverage."""
     scores = {}
     for model in ("pinn", "drift"):
-        frame = backtest(replace(job, horizon=12), model, last_origins(job)).dropna()
+        frame = backtest(replace(request, horizon=12), model, last_origins(request)).dropna()
         for span, rows in {"1 month": frame[frame["horizon"] == 1], "1 to 12 months": frame}.items():
             error, naive = rows[["p50", "last_price"]].sub(rows["actual"], axis=0).abs().mean()
             coverage = rows["actual"].between(rows["p10"], rows["p90"]).mean()
@@ -133,14 +133,14 @@ def unaided(job: Job) -> pd.DataFrame:
     return pd.DataFrame(scores).T
 
 
-def partings(job: Job) -> pd.DataFrame:
+def partings(request: Request) -> pd.DataFrame:
     """The months in which the price left the band around what its inputs implied."""
-    newest, origins = [], last_origins(job)
+    newest, origins = [], last_origins(request)
     for index, origin in enumerate(origins):
         if index % TRAINING_MONTHS == 0:
-            training = Pinn().train(replace(job, panel=job.past(origin)), None)
-        after = replace(job, panel=job.past(Origin(1, origin.month + 1)), wants_details=True)
-        details = Pinn().forecast(after, training)[job.names[0]].details
+            training = Pinn().train(replace(request, panel=request.past(origin)), None)
+        after = replace(request, panel=request.past(Origin(1, origin.month + 1)), wants_details=True)
+        details = Pinn().forecast(after, training)[request.names[0]].details
         newest.append([row for row in details if row.kind == "parting"][-1])
     table = pd.DataFrame(newest, [month_text(row.period) for row in newest])[["value", "y", "low", "high"]]
     return table[~table["value"].between(table["low"], table["high"])]
@@ -153,9 +153,9 @@ def main() -> None:
     parser.add_argument("--table", choices=tables, default="given")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    for market, job in markets(arguments.panels):
-        table = tables[arguments.table](job)
-        print(f"\n{market}, {len(last_origins(job))} months\n{table.round(3).to_string()}")
+    for market, request in markets(arguments.panels):
+        table = tables[arguments.table](request)
+        print(f"\n{market}, {len(last_origins(request))} months\n{table.round(3).to_string()}")
 
 
 if __name__ == "__main__":

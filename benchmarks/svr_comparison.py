@@ -21,7 +21,7 @@ from sklearn.svm import SVR
 
 from benchmarks.paper_metrics import paper_metrics
 from cfmodels.evaluation.backtest import backtest
-from cfmodels.frames import to_job, to_panel
+from cfmodels.frames import to_panel, to_request
 from cfmodels.models.svr.search import EPSILON, FOLDS, LIMIT
 from cfmodels.series import Floats, Origin, to_month
 
@@ -56,9 +56,11 @@ def full_grid() -> GridSearchCV:
 
 def ours(table: pd.DataFrame, model: str, *, given_inputs: bool) -> Floats:
     *drivers, output = table.columns
-    job = to_job(to_panel(table, 12, **{output: {"drivers": tuple(drivers)}}), horizon=12 * TEST_YEARS)
+    request = to_request(
+        to_panel(table, 12, **{output: {"drivers": tuple(drivers)}}), horizon=12 * TEST_YEARS
+    )
     origin = Origin(12, to_month(str(table.index[-TEST_YEARS - 1])))
-    return backtest(replace(job, names=(output,)), model, [origin], given_inputs=given_inputs)[
+    return backtest(replace(request, names=(output,)), model, [origin], given_inputs=given_inputs)[
         "p50"
     ].to_numpy()
 

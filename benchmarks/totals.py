@@ -14,7 +14,7 @@ from accuracy import parser, prepare
 
 from cfmodels.ensemble.running import usable
 from cfmodels.evaluation.backtest import walk
-from cfmodels.forecaster import Job
+from cfmodels.forecaster import Request
 from cfmodels.paths import simulate
 from cfmodels.registry import ENSEMBLE
 from cfmodels.series import Origin, to_month
@@ -26,11 +26,11 @@ MATERIALS, BASKETS, PATHS = 5, 200, 1000
 SPANS = (12, 24, 36)
 
 
-def totals(job: Job, prices: pd.DataFrame, origins: list[str]) -> pd.DataFrame:
+def totals(request: Request, prices: pd.DataFrame, origins: list[str]) -> pd.DataFrame:
     """For each span, origin and basket: the share of paths that cost less than it really did."""
     rng = np.random.default_rng(0)
     baskets = np.unique([rng.permutation(prices.shape[1]) < MATERIALS for _ in range(BASKETS)], axis=0)
-    walked = walk(replace(job, horizon=max(SPANS)), ENSEMBLE, [Origin(1, to_month(m)) for m in origins])
+    walked = walk(replace(request, horizon=max(SPANS)), ENSEMBLE, [Origin(1, to_month(m)) for m in origins])
     found = []
     for month, (_, then, forecasts) in zip(origins, walked, strict=True):
         paths = simulate(then.panel, usable(forecasts), PATHS)
@@ -66,5 +66,5 @@ if __name__ == "__main__":
     project = load_project(root)
     with project.warehouse() as db:
         history = History(db, project.settings)
-    with open_job(project, history) as job:
-        print(summarise(totals(job, prices, origins)).round(3).to_string(index=False))
+    with open_job(project, history) as request:
+        print(summarise(totals(request, prices, origins)).round(3).to_string(index=False))

@@ -14,6 +14,7 @@ from cfmodels.series import Floats, Month, Panel, Past, Series
 LEVELS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 QUANTILES = tuple(f"p{round(100 * level):02d}" for level in LEVELS)
 MEDIAN = QUANTILES.index("p50")
+REASONS = ("trend", "momentum", "season", "inputs", "markets", "related prices")
 
 Result = TypeVar("Result")
 
@@ -46,11 +47,16 @@ class Detail(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """A row for each period after the series' last, a column for each of `LEVELS`, in its own unit."""
+    """A row for each period after the series' last, a column for each of `LEVELS`, in its own unit.
+
+    `reasons` splits the median's log change from the last price into some of `REASONS`, with a value for
+    each period. Whatever they leave unexplained counts as trend.
+    """
 
     quantiles: Floats
     note: str | None = None
     details: Sequence[Detail] = ()
+    reasons: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def median(self) -> Floats:
@@ -93,7 +99,7 @@ def attempt(function: Callable[..., Result], arguments: Sequence[Any]) -> Result
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Request:
     """What a model is asked for, and all that it may use to answer."""
 
     panel: Panel
@@ -118,15 +124,15 @@ class Job:
 
 
 class Forecaster(Protocol):
-    """A member of the ensemble. The same job and training always give the same numbers."""
+    """A member of the ensemble. The same request and training always give the same numbers."""
 
     name: str
 
     def applies(self, series: Series) -> bool:
         """Whether the series' frequency and settings call for this model at all."""
 
-    def train(self, job: Job, shared: Learned | None) -> Training:
-        """Search and fit for every name of the job. A `shared` part that is given is kept, not relearned."""
+    def train(self, request: Request, shared: Learned | None) -> Training:
+        """Search and fit for every name of the request. A given `shared` part is kept as it is."""
 
-    def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
-        """Apply the training to the newest data. Every name of the job has a `Learned` in it."""
+    def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:
+        """Apply the training to the newest data. Every name of the request has a `Learned` in it."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfmodels.forecaster import Job
+from cfmodels.forecaster import Request
 from cfmodels.series import Origin, Panel, Series, to_month
 
 
@@ -36,7 +36,7 @@ def cut(panel: Panel, origin: Origin) -> Panel:
     return kept
 
 
-def to_job(panel: Panel, **fields: Any) -> Job:
-    """A job for every target of a panel that was never revised."""
+def to_request(panel: Panel, **fields: Any) -> Request:
+    """A request for every target of a panel that was never revised."""
     names = tuple(name for name, series in panel.items() if series.is_target)
-    return Job(panel, names, lambda origin: cut(panel, origin), **fields)
+    return Request(panel, names, lambda origin: cut(panel, origin), **fields)

@@ -1,4 +1,4 @@
-"""Members' trainings and past forecasts, kept in the job's cache under a digest of all that went in."""
+"""Members' trainings and past forecasts, kept in the request's cache under a digest of all that went in."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ import numpy as np
 import safetensors.numpy
 
 from cfmodels.ensemble.running import Forecasts, forecast_member, train_member
-from cfmodels.forecaster import Forecast, Job, Learned, Skip, Training
+from cfmodels.forecaster import Forecast, Learned, Request, Skip, Training
 from cfmodels.registry import identity
 from cfmodels.series import fingerprint
 
@@ -20,38 +20,38 @@ SHARED = ""  # no series has this name
 
 
 class Trained:
-    """A member trained on a job. The work is put off until a forecast is not found in the cache."""
+    """A member trained on a request. The work is put off until a forecast is not found in the cache."""
 
-    def __init__(self, model: str, job: Job) -> None:
+    def __init__(self, model: str, request: Request) -> None:
         self.model = model
-        self.job = replace(job, expected={}, wants_details=False)
-        self.key = _digest(identity(model), fingerprint(job.panel), job.names)
+        self.request = replace(request, expected={}, wants_details=False)
+        self.key = _digest(identity(model), fingerprint(request.panel), request.names)
 
     @cached_property
     def training(self) -> Training:
         def train() -> Parts:
-            training = train_member(self.model, self.job)
+            training = train_member(self.model, self.request)
             return {**training.by_series, SHARED: training.shared}
 
-        parts = _remembered(self.job, self.key, train)
+        parts = _remembered(self.request, self.key, train)
         shared = parts.pop(SHARED)
         return Training(parts, shared if isinstance(shared, Learned) else Learned())
 
-    def forecast(self, job: Job) -> Forecasts:
+    def forecast(self, request: Request) -> Forecasts:
         """Quantiles alone, without notes or details."""
 
         def forecast() -> Parts:
-            found = forecast_member(self.model, replace(job, wants_details=False), self.training)
+            found = forecast_member(self.model, replace(request, wants_details=False), self.training)
             return {
                 name: result if isinstance(result, Skip) else Learned(arrays={"quantiles": result.quantiles})
                 for name, result in found.items()
             }
 
-        expected = [(name, future.quantiles.tobytes()) for name, future in sorted(job.expected.items())]
-        key = _digest(self.key, fingerprint(job.panel), job.names, job.horizon, expected)
+        expected = [(name, future.quantiles.tobytes()) for name, future in sorted(request.expected.items())]
+        key = _digest(self.key, fingerprint(request.panel), request.names, request.horizon, expected)
         return {
             name: part if isinstance(part, Skip) else Forecast(part.arrays["quantiles"])
-            for name, part in _remembered(job, key, forecast).items()
+            for name, part in _remembered(request, key, forecast).items()
         }
 
 
@@ -59,13 +59,13 @@ def _digest(*content: Any) -> str:
     return hashlib.sha256(repr(content).encode()).hexdigest()
 
 
-def _remembered(job: Job, key: str, compute: Callable[[], Parts]) -> Parts:
-    if (stored := job.cache.get(key)) is not None:
+def _remembered(request: Request, key: str, compute: Callable[[], Parts]) -> Parts:
+    if (stored := request.cache.get(key)) is not None:
         return _unpack(stored)
     parts = compute()
     # A failure may be the machine's (a timeout, a lost worker), so it is tried again next time.
     if not any(isinstance(part, Skip) and part.is_failure for part in parts.values()):
-        job.cache[key] = _pack(parts)
+        request.cache[key] = _pack(parts)
     return parts
 
 

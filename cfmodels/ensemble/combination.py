@@ -17,14 +17,14 @@ from cfmodels.ensemble.running import (
     usable,
 )
 from cfmodels.ensemble.validation import BAND
-from cfmodels.forecaster import MEDIAN, Forecast, Job, Learned, Skip, Training
+from cfmodels.forecaster import MEDIAN, Forecast, Learned, Request, Skip, Training
 from cfmodels.registry import DRIVEN_MEMBERS, ENSEMBLE, MEMBERS, chosen
 from cfmodels.series import Floats, Series
 
 LONGEST = 84  # months; an input that needs more is carried on by a plain projection
 
-Run = Callable[[str, Job], Forecasts]
-"""Gives a member's forecasts for a job."""
+Run = Callable[[str, Request], Forecasts]
+"""Gives a member's forecasts for a request."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,48 +35,52 @@ class Outlook:
     fallbacks: dict[str, str]  # why a series did not get the learned combination
 
 
-def forecast(job: Job, trainings: Trainings) -> Outlook:
-    return assemble(job, trainings[ENSEMBLE], runner(trainings))
+def forecast(request: Request, trainings: Trainings) -> Outlook:
+    return assemble(request, trainings[ENSEMBLE], runner(trainings))
 
 
 def runner(trainings: Trainings) -> Run:
-    return lambda model, job: forecast_member(model, job, trainings.get(model, Training()))
+    return lambda model, request: forecast_member(model, request, trainings.get(model, Training()))
 
 
-def assemble(job: Job, combination: Training, run: Run) -> Outlook:
+def assemble(request: Request, combination: Training, run: Run) -> Outlook:
     """The driven members go last, on the others' combined forecasts of their inputs."""
-    members = _run_undriven(job, run)
-    driven = {model: names for model in DRIVEN_MEMBERS if (names := served(model, job.panel, job.names))}
+    members = _run_undriven(request, run)
+    driven = {
+        model: names for model in DRIVEN_MEMBERS if (names := served(model, request.panel, request.names))
+    }
     if driven:
         targets = tuple(sorted({name for names in driven.values() for name in names}))
-        expected = futures(replace(job, names=targets), combination, run)
+        expected = futures(replace(request, names=targets), combination, run)
         for model, names in driven.items():
-            members[model] = run(model, replace(job, names=names, expected=expected))
-    return _combine_all(job, combination, members)
+            members[model] = run(model, replace(request, names=names, expected=expected))
+    return _combine_all(request, combination, members)
 
 
-def futures(job: Job, combination: Training, run: Run) -> dict[str, Forecast]:
-    """What the driven members are told to expect of the job's inputs, indicators and drivers."""
+def futures(request: Request, combination: Training, run: Run) -> dict[str, Forecast]:
+    """What the driven members are told to expect of the request's inputs, indicators and drivers."""
     months = {
-        name: min(steps * job.panel[name].step, LONGEST)
-        for name, steps in sorted(steps_needed(job).items())
-        if job.panel[name].is_target and name not in job.expected
+        name: min(steps * request.panel[name].step, LONGEST)
+        for name, steps in sorted(steps_needed(request).items())
+        if request.panel[name].is_target and name not in request.expected
     }
-    inputs = replace(job, names=tuple(months), horizon=max(months.values(), default=1), wants_details=False)
-    return expect(job, usable(_combine_all(inputs, combination, _run_undriven(inputs, run)).published))
+    inputs = replace(
+        request, names=tuple(months), horizon=max(months.values(), default=1), wants_details=False
+    )
+    return expect(request, usable(_combine_all(inputs, combination, _run_undriven(inputs, run)).published))
 
 
-def _run_undriven(job: Job, run: Run) -> dict[str, Forecasts]:
+def _run_undriven(request: Request, run: Run) -> dict[str, Forecasts]:
     return {
-        model: run(model, replace(job, names=names, expected={}))
+        model: run(model, replace(request, names=names, expected={}))
         for model in MEMBERS
-        if model not in DRIVEN_MEMBERS and (names := served(model, job.panel, job.names))
+        if model not in DRIVEN_MEMBERS and (names := served(model, request.panel, request.names))
     }
 
 
-def _combine_all(job: Job, combination: Training, members: dict[str, Forecasts]) -> Outlook:
+def _combine_all(request: Request, combination: Training, members: dict[str, Forecasts]) -> Outlook:
     outlook = Outlook({}, members, {}, {})
-    for series in job.series:
+    for series in request.series:
         name = series.name
         results = {model: found[name] for model, found in members.items() if name in found}
         forecasts = usable({model: results[model] for model in results if model in chosen(series)})

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cfmodels.forecaster import Forecast, Job
+from cfmodels.forecaster import Forecast, Request
 from cfmodels.models.ranges import NORMAL_SCORES
 from cfmodels.series import Floats, Series
 
@@ -12,24 +12,24 @@ TREND_MONTHS = 120
 DAMPING = 0.99  # a month
 
 
-def expect(job: Job, known: Mapping[str, Forecast]) -> dict[str, Forecast]:
+def expect(request: Request, known: Mapping[str, Forecast]) -> dict[str, Forecast]:
     """A future for every related series, to the end of the longest forecast that needs it.
 
-    The job's own futures come first, then the `known` ones. A plain projection supplies or lengthens them.
+    Those given come first, then the `known` ones. A plain projection supplies or lengthens them.
     """
     return {
-        name: _lengthened(job.panel[name], job.expected.get(name) or known.get(name), steps)
-        for name, steps in steps_needed(job).items()
+        name: _lengthened(request.panel[name], request.expected.get(name) or known.get(name), steps)
+        for name, steps in steps_needed(request).items()
     }
 
 
-def steps_needed(job: Job) -> dict[str, int]:
+def steps_needed(request: Request) -> dict[str, int]:
     """For each related series. One that ends earlier than its target needs more than the horizon."""
     steps: dict[str, int] = {}
-    for target in job.series:
-        until = target.end + target.step * (target.steps(job.horizon) + 1)
-        for other in (job.panel[name] for name in target.related if name in job.panel):
-            needed = other.steps(max(until - other.end - other.step, job.horizon))
+    for target in request.series:
+        until = target.end + target.step * (target.steps(request.horizon) + 1)
+        for other in (request.panel[name] for name in target.related if name in request.panel):
+            needed = other.steps(max(until - other.end - other.step, request.horizon))
             steps[other.name] = max(steps.get(other.name, 0), needed)
     return steps
 

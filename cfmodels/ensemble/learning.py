@@ -1,4 +1,4 @@
-"""From the members' trials to weights and a calibration, using only the errors known at a given time."""
+"""From the members' validation to weights and a calibration, using only the errors known at a given time."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cfmodels.ensemble import weights as weighting
-from cfmodels.ensemble.validation import GRIDS, Trials
+from cfmodels.ensemble.validation import GRIDS, Validation
 from cfmodels.series import Floats
 
 HALF_LIFE = 96  # months after which an error counts half
@@ -33,61 +33,61 @@ def anchored(quantiles: Floats, models: Sequence[str]) -> Floats:
 
 
 class Learner:
-    """Replays the ensemble through the trials, so that its own record is out of sample too."""
+    """Replays the ensemble through the validation, so that its own record is out of sample too."""
 
-    def __init__(self, trials: Trials) -> None:
-        self.trials = trials
-        bands = np.where(trials.is_chosen[:, None, :, None], trials.bands, np.nan)
+    def __init__(self, validation: Validation) -> None:
+        self.validation = validation
+        bands = np.where(validation.is_chosen[:, None, :, None], validation.bands, np.nan)
         self.centres = bands[..., 1].astype(float)
-        self.anchor = anchored(bands, trials.models).astype(float)
-        self.prior = weighting.prior(trials.models)
-        self.knots = weighting.knot_shares(trials.months_ahead)
-        self.periods = trials.ends[..., None] + trials.months_ahead
+        self.anchor = anchored(bands, validation.models).astype(float)
+        self.prior = weighting.prior(validation.models)
+        self.knots = weighting.knot_shares(validation.months_ahead)
+        self.periods = validation.ends[..., None] + validation.months_ahead
         self.errors = self._scaled_errors()
         # Forecasts of neighbouring origins and horizons overlap, and so share most of one error.
-        independent = np.minimum(1, GRIDS[trials.step].spacing / trials.months_ahead)
+        independent = np.minimum(1, GRIDS[validation.step].spacing / validation.months_ahead)
         self.worth = self.knots * independent[:, None] / np.maximum(self.knots.sum(axis=0), 1e-9)
         self.bands = np.full_like(self.anchor, np.nan)  # the ensemble's own p10, p50 and p90
-        self.misses = np.full((*trials.actual.shape, 2), np.nan)  # in units of each side of the range
-        for row in range(len(trials.origins)):
+        self.misses = np.full((*validation.actual.shape, 2), np.nan)  # in units of each side of the range
+        for row in range(len(validation.origins)):
             self._replay(row)
 
     def final(self, kept: tuple[Floats, Floats] | None = None) -> Lesson:
         """The lesson of every trial. `kept` stands in for the project's weights and widths."""
-        return self._learn(len(self.trials.origins), np.full(len(self.trials.names), np.inf), kept)
+        return self._learn(len(self.validation.origins), np.full(len(self.validation.names), np.inf), kept)
 
     def _scaled_errors(self) -> Floats:
         """Errors whose squares add up like absolute errors, each series and horizon on one scale."""
         blend = weighting.mix(
-            weighting.shares(self.prior, self.centres, self.anchor, self.trials.models), self.centres
+            weighting.shares(self.prior, self.centres, self.anchor, self.validation.models), self.centres
         )
-        errors = self.trials.actual[..., None] - np.where(
+        errors = self.validation.actual[..., None] - np.where(
             np.isnan(self.centres), blend[..., None], self.centres
         )
         scale = (self.anchor[..., 2] - self.anchor[..., 0]) / 3 + 1e-4
-        size = np.abs(self.trials.actual - blend) + 0.3 * scale
+        size = np.abs(self.validation.actual - blend) + 0.3 * scale
         return np.nan_to_num(errors / np.sqrt(scale * size)[..., None]).clip(-10, 10)
 
     def _replay(self, row: int) -> None:
-        lesson = self._learn(row, self.trials.ends[row], None)
+        lesson = self._learn(row, self.validation.ends[row], None)
         anchor = self.anchor[row]
         shares = weighting.shares(
-            self.knots @ lesson.by_series, self.centres[row], anchor, self.trials.models
+            self.knots @ lesson.by_series, self.centres[row], anchor, self.validation.models
         )
         centre = weighting.mix(shares, self.centres[row])[..., None]
         offsets = anchor - anchor[..., 1:2]
         self.bands[row] = centre + offsets * (self.knots @ lesson.widths)[:, None]
         sides = np.where(offsets[..., ::2] == 0, np.nan, offsets[..., ::2])
-        self.misses[row] = (self.trials.actual[row][..., None] - centre) / sides
+        self.misses[row] = (self.validation.actual[row][..., None] - centre) / sides
 
     def _learn(self, rows: int, until: Floats, kept: tuple[Floats, Floats] | None) -> Lesson:
         """From the first `rows` origins, and each series' actuals up to its month in `until`."""
         is_known = (self.periods[:rows] <= until[:, None]) & ~np.isnan(
-            self.trials.actual + self.anchor[..., 1]
+            self.validation.actual + self.anchor[..., 1]
         )[:rows]
-        age = self.trials.origins[:rows].max(initial=0) - self.trials.origins[:rows]
-        weight = is_known * 0.5 ** (age / max(HALF_LIFE, 12 * self.trials.step))[:, None, None]
-        count, models = len(self.trials.names), len(self.trials.models)
+        age = self.validation.origins[:rows].max(initial=0) - self.validation.origins[:rows]
+        weight = is_known * 0.5 ** (age / max(HALF_LIFE, 12 * self.validation.step))[:, None, None]
+        count, models = len(self.validation.names), len(self.validation.models)
         errors = self.errors[:rows].transpose(1, 0, 2, 3).reshape(count, rows * len(self.knots), models)
         products = np.zeros((count, len(weighting.KNOTS), models, models))
         for knot, worth in enumerate(self.worth.T):

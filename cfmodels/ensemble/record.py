@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cfmodels.ensemble.running import Trainings
-from cfmodels.ensemble.validation import GRIDS, Trials
+from cfmodels.ensemble.validation import GRIDS, Validation
 from cfmodels.forecaster import Learned
 from cfmodels.registry import ENSEMBLE
 from cfmodels.series import Bools, Floats
@@ -18,12 +18,12 @@ SUPPORTED = 0.2  # and on a series' own, once the project's has passed
 TOLERANCE = 1e-6
 
 
-def measure(trials: Trials, bands: Floats) -> Floats:
+def measure(validation: Validation, bands: Floats) -> Floats:
     """(series, horizon, measure) for one model's (origin, series, horizon, p10 p50 p90) log changes."""
-    is_scored = ~np.isnan(trials.actual + bands[..., 1])
-    actual, centre = np.where(is_scored, trials.actual, 0), np.where(is_scored, bands[..., 1], 0)
+    is_scored = ~np.isnan(validation.actual + bands[..., 1])
+    actual, centre = np.where(is_scored, validation.actual, 0), np.where(is_scored, bands[..., 1], 0)
     count = is_scored.sum(axis=0)
-    prices = np.nan_to_num(trials.lasts)[..., None]
+    prices = np.nan_to_num(validation.lasts)[..., None]
     error = np.abs(np.exp(actual) - np.exp(centre.clip(-30, 30)))
     own, yardstick = (error * prices).sum(axis=0), (np.abs(np.expm1(actual)) * prices).sum(axis=0)
     skill = 1 - np.divide(own, yardstick, out=np.where(own > 0, np.nan, 1.0), where=yardstick > 0)
@@ -32,15 +32,15 @@ def measure(trials: Trials, bands: Floats) -> Floats:
     move, miss = np.abs(actual), np.abs(actual - centre)
     usual = move.sum(axis=0) / np.maximum(count, 1) + TOLERANCE
     gains = np.where(is_scored, (move - miss) / (move + miss + 3 * usual), np.nan)
-    has_skill = _is_beyond_luck(trials, gains) & (skill > LEAST_SKILL)
+    has_skill = _is_beyond_luck(validation, gains) & (skill > LEAST_SKILL)
     mape = 100 * (error / np.exp(actual)).sum(axis=0)
     means = [total / np.maximum(count, 1) for total in (mape, is_inside.sum(axis=0))]
     return np.stack([count, means[0], skill, means[1], has_skill], axis=-1)
 
 
-def _is_beyond_luck(trials: Trials, gains: Floats) -> Bools:
+def _is_beyond_luck(validation: Validation, gains: Floats) -> Bools:
     """Many series and horizons are tested, so a modest record counts only if the project's is clear."""
-    overlap = np.maximum(1, trials.months_ahead / GRIDS[trials.step].spacing)
+    overlap = np.maximum(1, validation.months_ahead / GRIDS[validation.step].spacing)
     present = (~np.isnan(gains)).sum(axis=1)
     project = np.nansum(gains, axis=1) / np.where(present, present, np.nan)
     own = _chance(gains, overlap)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfmodels.forecaster import LEVELS, Forecast, Job, Learned, Skip, Training, attempt
+from cfmodels.forecaster import LEVELS, Forecast, Learned, Request, Skip, Training, attempt
 from cfmodels.registry import chosen, load
 from cfmodels.series import Panel
 
@@ -28,31 +28,33 @@ def with_related(panel: Panel, names: Iterable[str]) -> tuple[str, ...]:
     return tuple(name for name, series in panel.items() if name in wanted and series.is_target)
 
 
-def train_member(model: str, job: Job, shared: Learned | None = None) -> Training:
+def train_member(model: str, request: Request, shared: Learned | None = None) -> Training:
     """An entry for each name that the member applies to."""
 
     def train() -> Training:
-        names = tuple(series.name for series in job.series if load(model).applies(series))
+        names = tuple(series.name for series in request.series if load(model).applies(series))
         if not names:
             return Training(shared=shared or Learned())
-        training = load(model).train(replace(job, names=names), shared)
+        training = load(model).train(replace(request, names=names), shared)
         return Training({name: training.by_series[name] for name in names}, training.shared)
 
     result = attempt(train, ())
     if isinstance(result, Skip):
-        return Training(dict.fromkeys(job.names, result), shared or Learned())
+        return Training(dict.fromkeys(request.names, result), shared or Learned())
     return result
 
 
-def forecast_member(model: str, job: Job, training: Training) -> Forecasts:
+def forecast_member(model: str, request: Request, training: Training) -> Forecasts:
     """A checked forecast, or the reason for none, for each name that the member was trained on."""
-    parts = {name: training.by_series[name] for name in job.names if name in training.by_series}
+    parts = {name: training.by_series[name] for name in request.names if name in training.by_series}
     names = tuple(name for name, part in parts.items() if isinstance(part, Learned))
-    found = attempt(lambda: load(model).forecast(replace(job, names=names), training), ()) if names else {}
+    found = (
+        attempt(lambda: load(model).forecast(replace(request, names=names), training), ()) if names else {}
+    )
     results: Forecasts = {}
     for name, part in parts.items():
         result = part if isinstance(part, Skip) else found if isinstance(found, Skip) else found.get(name)
-        results[name] = _checked(result, job.panel[name].steps(job.horizon))
+        results[name] = _checked(result, request.panel[name].steps(request.horizon))
     return results
 
 

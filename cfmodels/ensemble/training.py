@@ -10,41 +10,43 @@ from cfmodels.ensemble.record import measure
 from cfmodels.ensemble.running import Trainings, served, train_member
 from cfmodels.ensemble.validation import validate
 from cfmodels.ensemble.weights import prior
-from cfmodels.forecaster import Job, Learned, Training
+from cfmodels.forecaster import Learned, Request, Training
 from cfmodels.registry import ENSEMBLE, MEMBERS
 from cfmodels.series import Floats
 
 
-def train(job: Job, kept: Trainings | None = None) -> Trainings:
-    """Trainings for the job's names. Every shared part of `kept` is returned as it is, not learned again."""
+def train(request: Request, kept: Trainings | None = None) -> Trainings:
+    """Trainings for the request's names. The shared parts of `kept` are not learned again."""
     kept = kept or {}
     trainings = {model: Training(shared=training.shared) for model, training in kept.items()}
     for model in MEMBERS:
-        own = replace(job, names=served(model, job.panel, job.names), expected={})
+        own = replace(request, names=served(model, request.panel, request.names), expected={})
         shared = kept[model].shared if model in kept else Learned()
         if own.names and (shared.settings or shared.arrays):
             trainings[model] = train_member(model, own, shared)
         elif own.names:
             trainings[model] = Trained(model, own).training
-    trainings[ENSEMBLE] = train_combination(job, kept[ENSEMBLE].shared if ENSEMBLE in kept else Learned())
+    trainings[ENSEMBLE] = train_combination(request, kept[ENSEMBLE].shared if ENSEMBLE in kept else Learned())
     return trainings
 
 
-def train_combination(job: Job, kept: Learned) -> Training:
+def train_combination(request: Request, kept: Learned) -> Training:
     """Weights, calibration and track record. Monthly, quarterly and annual series each pool their own."""
     settings, arrays, by_series = dict(kept.settings), dict(kept.arrays), {}
-    for step in sorted({series.step for series in job.series}):
-        trials = validate(job, step)
-        learner = Learner(trials)
-        lesson = learner.final(_project_lesson(kept, step, trials.models))
+    for step in sorted({series.step for series in request.series}):
+        validation = validate(request, step)
+        learner = Learner(validation)
+        lesson = learner.final(_project_lesson(kept, step, validation.models))
         if f"models/{step}" not in settings:
-            settings[f"models/{step}"] = list(trials.models)
+            settings[f"models/{step}"] = list(validation.models)
             arrays |= {f"weights/{step}": lesson.project, f"widths/{step}": lesson.widths}
-        bands = [*np.moveaxis(trials.bands, 3, 0), learner.bands]
-        record = np.stack([measure(trials, band.astype(float)) for band in bands], axis=1)
-        for index, name in enumerate(trials.names):
+        bands = [*np.moveaxis(validation.bands, 3, 0), learner.bands]
+        record = np.stack([measure(validation, band.astype(float)) for band in bands], axis=1)
+        for index, name in enumerate(validation.names):
             own = {"weights": lesson.by_series[index], "widths": lesson.widths, "record": record[index]}
-            by_series[name] = Learned({"models": list(trials.models)}, {k: v.copy() for k, v in own.items()})
+            by_series[name] = Learned(
+                {"models": list(validation.models)}, {k: v.copy() for k, v in own.items()}
+            )
     return Training(by_series, Learned(settings, arrays))
 
 

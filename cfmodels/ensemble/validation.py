@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from cfmodels.ensemble.cache import Trained
 from cfmodels.ensemble.expected import expect
 from cfmodels.ensemble.running import served, usable, with_related
-from cfmodels.forecaster import MEDIAN, QUANTILES, Forecast, Job
+from cfmodels.forecaster import MEDIAN, QUANTILES, Forecast, Request
 from cfmodels.registry import DRIVEN_MEMBERS, MEMBERS, chosen
 from cfmodels.series import Bools, Floats, Month, Origin, Panel, Series
 
@@ -38,7 +38,7 @@ GRIDS = {1: Grid(5, 20, 140, 45), 3: Grid(9, 18, 180, 72), 12: Grid(12, 24, 240,
 
 
 @dataclass(frozen=True, eq=False)
-class Trials:
+class Validation:
     """Out-of-sample forecasts of series with one step, as log changes from the last price. NaN is none."""
 
     step: int
@@ -56,22 +56,22 @@ class Trials:
         return self.step * np.arange(1, self.actual.shape[2] + 1)
 
 
-def validate(job: Job, step: int) -> Trials:
-    """Trials for the job's series that have this step."""
+def validate(request: Request, step: int) -> Validation:
+    """Validation for the request's series that have this step."""
     grid = GRIDS[step]
-    names = tuple(series.name for series in job.series if series.step == step)
-    peers = [series for series in job.panel.values() if series.is_target and series.step == step]
+    names = tuple(series.name for series in request.series if series.step == step)
+    peers = [series for series in request.panel.values() if series.is_target and series.step == step]
     newest = max(series.end for series in peers)
     phase = newest % step
 
     def block_start(reach: int) -> Month:
         return (newest - reach) // grid.block * grid.block + phase
 
-    oldest = min(job.panel[name].start for name in names)
+    oldest = min(request.panel[name].start for name in names)
     origins = [m for m in range(block_start(grid.reach), newest, grid.spacing) if m > oldest]
-    models = tuple(model for model in MEMBERS if served(model, job.panel, names))
+    models = tuple(model for model in MEMBERS if served(model, request.panel, names))
     shape = (len(origins), len(names), HORIZON // step)
-    trials = Trials(
+    validation = Validation(
         step,
         names,
         models,
@@ -80,20 +80,27 @@ def validate(job: Job, step: int) -> Trials:
         np.full(shape[:2], np.nan),
         np.full((*shape, len(models), len(BAND)), np.nan, np.float32),
         np.full(shape, np.nan),
-        np.array([[model in chosen(job.panel[name]) for model in models] for name in names]),
+        np.array([[model in chosen(request.panel[name]) for model in models] for name in names]),
     )
     sample = _sample(peers)
     trained: dict[str, Trained] = {}
     for row, month in enumerate(origins):
         if (month - phase) % grid.block == 0:
             trained.clear()
-        panel = _known_then(job, Origin(step, month))
-        then = Job(
-            panel, tuple(n for n in names if n in panel), job.past, HORIZON, {}, False, job.workers, job.cache
+        panel = _known_then(request, Origin(step, month))
+        then = Request(
+            panel,
+            tuple(n for n in names if n in panel),
+            request.past,
+            HORIZON,
+            {},
+            False,
+            request.workers,
+            request.cache,
         )
         slow = sample if month >= block_start(grid.slow_reach) else set()
-        _enter(trials, row, job.panel, panel, _forecast_all(then, slow, trained))
-    return trials
+        _enter(validation, row, request.panel, panel, _forecast_all(then, slow, trained))
+    return validation
 
 
 def _sample(peers: list[Series]) -> set[str]:
@@ -103,21 +110,27 @@ def _sample(peers: list[Series]) -> set[str]:
     return {s.name for rank, s in enumerate(ranked) if rank < SAMPLE or s.related or s.models != usual}
 
 
-def _known_then(job: Job, origin: Origin) -> Panel:
+def _known_then(request: Request, origin: Origin) -> Panel:
     """An origin that was filled in late must not show a backtest more than its own moment knew."""
     return {
         name: series
-        for name, series in job.past(origin).items()
-        if name in job.panel and series.end <= job.panel[name].end
+        for name, series in request.past(origin).items()
+        if name in request.panel and series.end <= request.panel[name].end
     }
 
 
-def _forecast_all(job: Job, slow: set[str], trained: dict[str, Trained]) -> dict[str, dict[str, Forecast]]:
+def _forecast_all(
+    request: Request, slow: set[str], trained: dict[str, Trained]
+) -> dict[str, dict[str, Forecast]]:
     """Each member's forecasts at one origin. A training that served any series is kept in `trained`."""
     found: dict[str, dict[str, Forecast]] = {}
     for model in sorted(MEMBERS, key=DRIVEN_MEMBERS.__contains__):
-        names = with_related(job.panel, job.names) if model in QUICK_MEMBERS else slow.intersection(job.names)
-        own = replace(job, names=served(model, job.panel, sorted(names)))
+        names = (
+            with_related(request.panel, request.names)
+            if model in QUICK_MEMBERS
+            else slow.intersection(request.names)
+        )
+        own = replace(request, names=served(model, request.panel, sorted(names)))
         if not own.names:
             continue
         if model in DRIVEN_MEMBERS:
@@ -130,10 +143,14 @@ def _forecast_all(job: Job, slow: set[str], trained: dict[str, Trained]) -> dict
 
 
 def _enter(
-    trials: Trials, row: int, today: Panel, then: Panel, found: dict[str, dict[str, Forecast]]
+    validation: Validation, row: int, today: Panel, then: Panel, found: dict[str, dict[str, Forecast]]
 ) -> None:
-    for column, name in enumerate(trials.names):
-        if name not in then or then[name].step != trials.step or then[name].end in trials.ends[:row, column]:
+    for column, name in enumerate(validation.names):
+        if (
+            name not in then
+            or then[name].step != validation.step
+            or then[name].end in validation.ends[:row, column]
+        ):
             continue
         series, now = then[name], today[name]
         position = (series.end - now.start) // now.step
@@ -141,10 +158,12 @@ def _enter(
             continue
         last = series.values[-1]
         is_restated = abs(np.log(now.values[position] / last)) > RESTATED
-        actual = now.actuals[position + 1 :][: trials.actual.shape[2]]
-        trials.ends[row, column] = series.end
-        trials.lasts[row, column] = last = now.values[position] if is_restated else last
-        trials.actual[row, column, : len(actual)] = np.log(actual / last)
-        for index, model in enumerate(trials.models):
+        actual = now.actuals[position + 1 :][: validation.actual.shape[2]]
+        validation.ends[row, column] = series.end
+        validation.lasts[row, column] = last = now.values[position] if is_restated else last
+        validation.actual[row, column, : len(actual)] = np.log(actual / last)
+        for index, model in enumerate(validation.models):
             if forecast := found.get(model, {}).get(name):
-                trials.bands[row, column, :, index] = np.log(forecast.quantiles[:, BAND] / series.values[-1])
+                validation.bands[row, column, :, index] = np.log(
+                    forecast.quantiles[:, BAND] / series.values[-1]
+                )

@@ -10,7 +10,7 @@ from cfmodels.ensemble.cache import Trained
 from cfmodels.ensemble.combination import assemble, futures
 from cfmodels.ensemble.running import Forecasts, served, usable, with_related
 from cfmodels.ensemble.training import train_combination
-from cfmodels.forecaster import LEVELS, QUANTILES, Forecast, Job, Learned, Skip
+from cfmodels.forecaster import LEVELS, QUANTILES, Forecast, Learned, Request, Skip
 from cfmodels.registry import DRIVEN_MEMBERS, ENSEMBLE, MEMBERS
 from cfmodels.series import Floats, Origin, Panel, Series
 
@@ -21,22 +21,24 @@ DEFAULT_SPACING = {1: 5, 3: 9, 12: 12}
 COLUMNS = ["origin", "horizon", "period", *QUANTILES, "actual", "last_price"]
 
 
-def backtest(job: Job, model: str, origins: Sequence[Origin], *, given_inputs: bool = False) -> pd.DataFrame:
+def backtest(
+    request: Request, model: str, origins: Sequence[Origin], *, given_inputs: bool = False
+) -> pd.DataFrame:
     """A row for each series, origin and horizon. `attrs["skipped"]` says why a series missed an origin.
 
-    The job's panel gives the actuals, and the inputs where they are given. Models see only `job.past`.
+    Today's panel gives the actuals, and any given inputs. Models see only `request.past`.
     """
     names: list[str] = []
     rows = [np.empty((0, len(COLUMNS)))]
     skipped = {}
-    for origin, then, forecasts in walk(job, model, origins, given_inputs=given_inputs):
-        for today in (series for series in job.series if series.step == origin.step):
+    for origin, then, forecasts in walk(request, model, origins, given_inputs=given_inputs):
+        for today in (series for series in request.series if series.step == origin.step):
             absent = "does not apply" if today.name in then.names else "had no recent value at an origin"
             result = forecasts.get(today.name, Skip(absent))
             if isinstance(result, Skip):
                 skipped[today.name] = result.reason
             else:
-                rows.append(_rows(origin, then.panel[today.name], today, result, job.horizon))
+                rows.append(_rows(origin, then.panel[today.name], today, result, request.horizon))
                 names += [today.name] * len(rows[-1])
     frame = pd.DataFrame(np.vstack(rows), columns=COLUMNS).astype(dict.fromkeys(COLUMNS[:3], int))
     frame.insert(0, "series", pd.Series(names, dtype="str"))
@@ -45,12 +47,12 @@ def backtest(job: Job, model: str, origins: Sequence[Origin], *, given_inputs: b
     return frame
 
 
-def default_origins(job: Job) -> list[Origin]:
+def default_origins(request: Request) -> list[Origin]:
     """For each frequency, up to 12 origins in the newer half of the history, with actuals after them."""
     origins = []
-    for step in sorted({series.step for series in job.series}):
-        start = min(series.start for series in job.series if series.step == step)
-        end = max(series.end for series in job.series if series.step == step)
+    for step in sorted({series.step for series in request.series}):
+        start = min(series.start for series in request.series if series.step == step)
+        end = max(series.end for series in request.series if series.step == step)
         half = (end - start) // step // 2 * step
         newest = end - max(step, min(12, half // step // 2 * step))
         months = range(newest, max(end - half, start + step) - 1, -DEFAULT_SPACING[step])[:DEFAULT_COUNT]
@@ -59,15 +61,15 @@ def default_origins(job: Job) -> list[Origin]:
 
 
 def walk(
-    job: Job, model: str, origins: Sequence[Origin], *, given_inputs: bool = False
-) -> Iterator[tuple[Origin, Job, Forecasts]]:
-    """Each origin in turn, with the job as it stood then and the model's forecasts for it."""
+    request: Request, model: str, origins: Sequence[Origin], *, given_inputs: bool = False
+) -> Iterator[tuple[Origin, Request, Forecasts]]:
+    """Each origin in turn, with the request as it stood then and the model's forecasts for it."""
     standing: list[Standing] = []
     trained_at = None
     for origin in sorted(set(origins)):
-        then = _job_at(job, origin)
+        then = _request_at(request, origin)
         if given_inputs:
-            then = replace(then, expected=_true_futures(then, job.panel))
+            then = replace(then, expected=_true_futures(then, request.panel))
         if (
             not trained_at
             or trained_at.step != origin.step
@@ -90,50 +92,54 @@ def walk(
 class Standing:
     """A model with the training that it got at one origin."""
 
-    def __init__(self, model: str, job: Job, kept: Learned) -> None:
-        self.model, self.names = model, set(job.names)
-        self.member = None if model == ENSEMBLE else Trained(model, job)
+    def __init__(self, model: str, request: Request, kept: Learned) -> None:
+        self.model, self.names = model, set(request.names)
+        self.member = None if model == ENSEMBLE else Trained(model, request)
         # A driven member needs the ensemble's forecasts of its inputs.
-        related = {name for series in job.series for name in series.related if model in DRIVEN_MEMBERS}
-        names = job.names if model == ENSEMBLE else (related & set(job.panel)) - set(job.expected)
-        whole = replace(job, names=with_related(job.panel, names))
+        related = {name for series in request.series for name in series.related if model in DRIVEN_MEMBERS}
+        names = request.names if model == ENSEMBLE else (related & set(request.panel)) - set(request.expected)
+        whole = replace(request, names=with_related(request.panel, names))
         self.members = {
-            m: Trained(m, replace(whole, names=served(m, job.panel, whole.names))) for m in MEMBERS
+            m: Trained(m, replace(whole, names=served(m, request.panel, whole.names))) for m in MEMBERS
         }
         self.combination = train_combination(whole, kept)
 
-    def forecast(self, job: Job) -> Forecasts:
+    def forecast(self, request: Request) -> Forecasts:
         if self.member is None:
-            return assemble(job, self.combination, self._run).published
+            return assemble(request, self.combination, self._run).published
         if self.model in DRIVEN_MEMBERS:
-            job = replace(job, expected=futures(job, self.combination, self._run))
-        return self.member.forecast(job)
+            request = replace(request, expected=futures(request, self.combination, self._run))
+        return self.member.forecast(request)
 
-    def _run(self, model: str, job: Job) -> Forecasts:
-        return self.members[model].forecast(job)
+    def _run(self, model: str, request: Request) -> Forecasts:
+        return self.members[model].forecast(request)
 
 
-def _job_at(job: Job, origin: Origin) -> Job:
-    panel = dict(job.past(origin))
+def _request_at(request: Request, origin: Origin) -> Request:
+    panel = dict(request.past(origin))
     for name, series in panel.items():
         # Periods released together with the origin's come after it, and are what is to be forecast.
         if (
             series.step == origin.step
             and series.is_target
-            and name in job.names
+            and name in request.names
             and series.end > origin.month
         ):
             panel[name] = _until(series, origin.month)
     panel = {name: series for name, series in panel.items() if len(series.values)}
     lags = {
         name: origin.month - panel[name].end
-        for name in job.names
+        for name in request.names
         if name in panel
         and panel[name].step == origin.step
         and origin.month - panel[name].end <= STALE_MONTHS
     }
     return replace(
-        job, panel=panel, names=tuple(lags), horizon=job.horizon + max(lags.values(), default=0), expected={}
+        request,
+        panel=panel,
+        names=tuple(lags),
+        horizon=request.horizon + max(lags.values(), default=0),
+        expected={},
     )
 
 
@@ -143,7 +149,7 @@ def _until(series: Series, month: int) -> Series:
     return replace(series, values=series.values[:count], is_imputed=series.is_imputed[:count])
 
 
-def _true_futures(then: Job, today: Panel) -> dict[str, Forecast]:
+def _true_futures(then: Request, today: Panel) -> dict[str, Forecast]:
     true = {}
     for name in {name for series in then.series for name in series.related} & set(then.panel) & set(today):
         later = pd.Series(today[name].values[today[name].months > then.panel[name].end])

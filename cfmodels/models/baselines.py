@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfmodels.forecaster import Forecast, Job, Learned, NotApplicableError, Skip, Training, attempt
+from cfmodels.forecaster import Forecast, Learned, NotApplicableError, Request, Skip, Training, attempt
 from cfmodels.models.ranges import known_changes, lognormal_quantiles, walk_spread
 from cfmodels.series import Series
 
@@ -15,11 +15,11 @@ class LastPrice:
     def applies(self, series: Series) -> bool:
         return True
 
-    def train(self, job: Job, shared: Learned | None) -> Training:
-        return Training({name: Learned() for name in job.names})
+    def train(self, request: Request, shared: Learned | None) -> Training:
+        return Training({name: Learned() for name in request.names})
 
-    def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
-        return {series.name: attempt(self._walk, (series, job.horizon)) for series in job.series}
+    def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:
+        return {series.name: attempt(self._walk, (series, request.horizon)) for series in request.series}
 
     def rate(self, series: Series) -> float:
         return 0.0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cfmodels.forecaster import LEVELS, Forecast, Job, Learned, Skip, Training
+from cfmodels.forecaster import LEVELS, Forecast, Learned, Request, Skip, Training
 from cfmodels.registry import chronos_source
 from cfmodels.series import Series
 
@@ -22,20 +22,20 @@ class Chronos:
     def applies(self, series: Series) -> bool:
         return True
 
-    def train(self, job: Job, shared: Learned | None) -> Training:
+    def train(self, request: Request, shared: Learned | None) -> Training:
         """There is nothing to fit: the ensemble learns how far to trust it."""
-        return Training({series.name: _refusal(series) or Learned() for series in job.series})
+        return Training({series.name: _refusal(series) or Learned() for series in request.series})
 
-    def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
-        results: dict[str, Forecast | Skip] = {s.name: why for s in job.series if (why := _refusal(s))}
-        wanted = set(job.names) - set(results)
-        for step in sorted({job.panel[name].step for name in wanted}):
+    def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:
+        results: dict[str, Forecast | Skip] = {s.name: why for s in request.series if (why := _refusal(s))}
+        wanted = set(request.names) - set(results)
+        for step in sorted({request.panel[name].step for name in wanted}):
             # Groups come from the whole panel, so that a forecast does not depend on which others are due.
-            peers = [s for s in job.panel.values() if s.is_target and s.step == step and not _refusal(s)]
+            peers = [s for s in request.panel.values() if s.is_target and s.step == step and not _refusal(s)]
             for group in (peers[start : start + GROUP] for start in range(0, len(peers), GROUP)):
                 if wanted.intersection(series.name for series in group):
-                    results |= _predict(group, group[0].steps(job.horizon))
-        return {name: results[name] for name in job.names}
+                    results |= _predict(group, group[0].steps(request.horizon))
+        return {name: results[name] for name in request.names}
 
 
 def _refusal(series: Series) -> Skip | None:

@@ -13,9 +13,9 @@ from cfmodels.forecaster import (
     MEDIAN,
     Detail,
     Forecast,
-    Job,
     Learned,
     NotApplicableError,
+    Request,
     Skip,
     Training,
 )
@@ -73,13 +73,13 @@ class Family:
     changes: Mapping[str, float] = field(default_factory=dict)  # a scenario: lasting shares, by series
 
     @classmethod
-    def of(cls, job: Job, name: str) -> "Family":
-        target = job.panel[name]
+    def of(cls, request: Request, name: str) -> "Family":
+        target = request.panel[name]
         return cls(
             target,
-            {other: job.panel[other] for other in target.related if other in job.panel},
-            {other: job.expected[other] for other in target.related if other in job.expected},
-            target.steps(job.horizon),
+            {other: request.panel[other] for other in target.related if other in request.panel},
+            {other: request.expected[other] for other in target.related if other in request.expected},
+            target.steps(request.horizon),
         )
 
     def links(self, names: Sequence[str], *, indicators: bool = False) -> tuple[list[Link], dict[str, str]]:
@@ -168,12 +168,13 @@ class Family:
 
 
 def forecast_each(
-    function: Callable[[Family, Learned, bool], Forecast], job: Job, training: Training
+    function: Callable[[Family, Learned, bool], Forecast], request: Request, training: Training
 ) -> dict[str, Forecast | Skip]:
     arguments = {
-        name: (Family.of(job, name), training.by_series[name], job.wants_details) for name in job.names
+        name: (Family.of(request, name), training.by_series[name], request.wants_details)
+        for name in request.names
     }
-    return job.each(function, arguments)
+    return request.each(function, arguments)
 
 
 def nothing_left(kind: str, dropped: Mapping[str, str]) -> NotApplicableError:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cfmodels.forecaster import Forecast, Job, Learned, NotApplicableError, Skip, Training
+from cfmodels.forecaster import Forecast, Learned, NotApplicableError, Request, Skip, Training
 from cfmodels.models.pinn.forecasting import forecast_price
 from cfmodels.models.ranges import VOLATILITY_WINDOW, known_changes
 from cfmodels.models.related import Family, stored_links
@@ -21,11 +21,13 @@ class Scenario:
     warnings: list[str]
 
 
-def what_if(job: Job, model: str, training: Training, series: str, changes: Mapping[str, float]) -> Scenario:
+def what_if(
+    request: Request, model: str, training: Training, series: str, changes: Mapping[str, float]
+) -> Scenario:
     """A change is a share: `{"cement": 0.1}` puts cement 10% above its forecast from the next period on."""
-    if series not in job.panel:
-        raise NotApplicableError(f"there is no series {series!r}; choose from {', '.join(job.names)}")
-    target = job.panel[series]
+    if series not in request.panel:
+        raise NotApplicableError(f"there is no series {series!r}; choose from {', '.join(request.names)}")
+    target = request.panel[series]
     models = {
         "pinn": (forecast_price, target.inputs and (*target.inputs, *target.indicators), "inputs"),
         "svr": (forecast_level, target.drivers, "drivers"),
@@ -44,7 +46,7 @@ def what_if(job: Job, model: str, training: Training, series: str, changes: Mapp
     if isinstance(learned, Skip):
         raise NotApplicableError(f"the {model} cannot answer for {series}: {learned.reason}")
 
-    family = Family.of(job, series)
+    family = Family.of(request, series)
     changed = replace(family, changes=changes)
     return Scenario(forecast(family, learned), forecast(changed, learned), list(_warnings(changed, learned)))
 

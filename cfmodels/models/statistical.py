@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cfmodels.forecaster import Forecast, Job, Learned, NotApplicableError, Skip, Training, attempt
+from cfmodels.forecaster import Forecast, Learned, NotApplicableError, Request, Skip, Training, attempt
 from cfmodels.models.ranges import lognormal_quantiles
 from cfmodels.series import Floats, Series
 
@@ -39,13 +39,13 @@ class Statistical(ABC):
     def applies(self, series: Series) -> bool:
         return True
 
-    def train(self, job: Job, shared: Learned | None) -> Training:
-        return Training(job.each(self._train, {series.name: (series,) for series in job.series}))
+    def train(self, request: Request, shared: Learned | None) -> Training:
+        return Training(request.each(self._train, {series.name: (series,) for series in request.series}))
 
-    def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
+    def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:
         return {
-            series.name: attempt(self._forecast, (series, training.by_series[series.name], job.horizon))
-            for series in job.series
+            series.name: attempt(self._forecast, (series, training.by_series[series.name], request.horizon))
+            for series in request.series
         }
 
     def _train(self, series: Series) -> Learned:

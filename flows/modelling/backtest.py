@@ -8,7 +8,7 @@ import pandas as pd
 
 from cfingest.parsing.periods import parse_period
 from cfmodels.evaluation import backtest as walking
-from cfmodels.forecaster import Job
+from cfmodels.forecaster import Request
 from cfmodels.registry import ENSEMBLE, MEMBERS
 from cfmodels.series import Origin, month_of
 from flows.modelling.history import History
@@ -41,7 +41,7 @@ def backtest(
     return frame.assign(**{name: frame[name].to_numpy().astype("M8[M]") for name in ("origin", "period")})
 
 
-def _origin(text: str, job: Job) -> Origin:
+def _origin(text: str, job: Request) -> Origin:
     if (parsed := parse_period(text)) is None:
         raise UsageError(f"origin '{text}' is not a period such as 2020-01, 2020-Q1 or 2016.")
     month, spelled = month_of(parsed[0]), MONTHS[parsed[1]]

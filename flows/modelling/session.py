@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cfmodels.forecaster import Job
+from cfmodels.forecaster import Request
 from cfmodels.series import Origin, Panel
 from flows.modelling.history import History
 from flows.modelling.workers import note_progress, open_workers
@@ -18,7 +18,7 @@ def history_of(run: Run) -> History:
 
 
 @contextmanager
-def open_job(project: Project, history: History) -> Iterator[Job]:
+def open_job(project: Project, history: History) -> Iterator[Request]:
     """A job for every series that can be forecast."""
 
     def past(origin: Origin) -> Panel:
@@ -29,7 +29,7 @@ def open_job(project: Project, history: History) -> Iterator[Job]:
         open_cache(project.state, product_version()) as cache,
         open_workers(project.settings.compute) as workers,
     ):
-        yield Job(
+        yield Request(
             history.panel,
             history.targets,
             past,

@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from cfmodels.frames import to_job, to_panel
+from cfmodels.frames import to_panel, to_request
 
 
 def market(months=96, seed=0):
@@ -26,15 +26,15 @@ def demo_table(name):
 
 
 def job_for(table, name="concrete", step=1, horizon=12, **links):
-    job = to_job(to_panel(table, step, **{name: links}), horizon=horizon, wants_details=True)
-    return replace(job, names=(name,))
+    request = to_request(to_panel(table, step, **{name: links}), horizon=horizon, wants_details=True)
+    return replace(request, names=(name,))
 
 
-def run(model, job):
-    """The forecast of the job's one series, or the reason why it has none."""
-    training = model.train(job, None)
+def run(model, request):
+    """The forecast of the request's one series, or the reason why it has none."""
+    training = model.train(request, None)
     (learned,) = training.by_series.values()
-    return learned if hasattr(learned, "reason") else model.forecast(job, training)[job.names[0]]
+    return learned if hasattr(learned, "reason") else model.forecast(request, training)[request.names[0]]
 
 
 def details(forecast, kind):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cfmodels.frames import to_job, to_panel
+from cfmodels.frames import to_panel, to_request
 
 QUICK = ("last_price", "drift", "pooled")
 
@@ -20,6 +20,6 @@ def walks(seed, months=48, count=3, drift=0.0, common=0.0):
     return table_of(drift + 0.02 * (shocks + np.sqrt(common) * rng.normal(size=(months, 1))))
 
 
-def job_of(table, models=QUICK, step=1, settings=None, **fields):
+def request_of(table, models=QUICK, step=1, settings=None, **fields):
     chosen = {name: {"models": models, **(settings or {}).get(name, {})} for name in table}
-    return to_job(to_panel(table, step, **chosen), **{"horizon": 12, **fields})
+    return to_request(to_panel(table, step, **chosen), **{"horizon": 12, **fields})

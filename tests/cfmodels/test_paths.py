@@ -4,11 +4,11 @@ import pytest
 from cfmodels.forecaster import LEVELS, Forecast
 from cfmodels.models.ranges import lognormal_quantiles
 from cfmodels.paths import simulate
-from tests.cfmodels.panels import job_of, walks
+from tests.cfmodels.panels import request_of, walks
 
 
 def futures(table, count=2000, power=0.5, names=None):
-    panel = job_of(table).panel
+    panel = request_of(table).panel
     band = lognormal_quantiles(np.zeros(12), 0.02 * np.arange(1, 13) ** power)
     published = {name: Forecast(panel[name].values[-1] * band) for name in names or panel}
     return published, simulate(panel, published, count)
@@ -52,6 +52,6 @@ def test_a_series_paths_do_not_depend_on_the_order_or_presence_of_others():
 
 
 def test_a_constant_annual_series_stays_constant():
-    panel = job_of(walks(4, months=5, count=1) * 0 + 420, step=12).panel
+    panel = request_of(walks(4, months=5, count=1) * 0 + 420, step=12).panel
     paths = simulate(panel, {"s0": Forecast(np.full((3, len(LEVELS)), 420.0))}, 10)
     np.testing.assert_array_equal(paths["s0"], np.full((10, 3), 420.0))

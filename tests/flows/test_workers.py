@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cfmodels.forecaster import Job, Skip
+from cfmodels.forecaster import Request, Skip
 from cfmodels.series import Origin, to_month
 from flows.modelling import workers
 from flows.modelling.history import History
@@ -49,7 +49,7 @@ def test_a_long_job_spreads_and_a_hanging_item_fails_alone(monkeypatch):
     monkeypatch.setattr(workers, "ALONE_SECONDS", 0)
     with workers.open_workers(Compute(workers=2, model_timeout_seconds=3)) as spread:
         waits = {str(number): (600 if number == 6 else 0.1,) for number in range(10)}
-        results = Job({}, (), dict, workers=spread).each(time.sleep, waits)
+        results = Request({}, (), dict, workers=spread).each(time.sleep, waits)
     assert [name for name, result in results.items() if isinstance(result, Skip)] == ["6"]
 
 
@@ -84,9 +84,9 @@ def test_a_long_walk_through_the_past_is_no_hang(project):
     project.write(walks("cement"))
     project.ingest("2025-01-20")
     loaded = load_project(project.root)
-    with loaded.warehouse() as db, open_job(loaded, History(db, loaded.settings)) as job:
+    with loaded.warehouse() as db, open_job(loaded, History(db, loaded.settings)) as request:
         for _ in range(20):
-            assert job.past(Origin(1, to_month("2024-06")))["cement"].end == to_month("2024-06")
+            assert request.past(Origin(1, to_month("2024-06")))["cement"].end == to_month("2024-06")
             time.sleep(0.2)
         with pytest.raises(TimeoutError):
             time.sleep(30)

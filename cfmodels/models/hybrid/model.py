@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfmodels.forecaster import Forecast, Job, Learned, Skip, Training, attempt
+from cfmodels.forecaster import Forecast, Learned, Request, Skip, Training, attempt
 from cfmodels.models.ranges import lognormal_quantiles, walk_spread
 from cfmodels.series import Series
 
@@ -13,13 +13,13 @@ class Hybrid:
     def applies(self, series: Series) -> bool:
         return series.step == 1
 
-    def train(self, job: Job, shared: Learned | None) -> Training:
+    def train(self, request: Request, shared: Learned | None) -> Training:
         from cfmodels.models.hybrid.endings import choose_lessons, study
 
         shared = shared or Learned()  # an empty one is from a training that could serve no series
-        lengths = {} if shared.arrays else choose_lessons(job.series)
-        studies = job.each(
-            study, {series.name: (series, lengths.get(series.name, [])) for series in job.series}
+        lengths = {} if shared.arrays else choose_lessons(request.series)
+        studies = request.each(
+            study, {series.name: (series, lengths.get(series.name, [])) for series in request.series}
         )
         lessons = [row for found in studies.values() if not isinstance(found, Skip) for row in found[1]]
         if lessons:
@@ -35,8 +35,8 @@ class Hybrid:
             shared,
         )
 
-    def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
-        if not job.names:
+    def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:
+        if not request.names:
             return {}
         from cfmodels.models.hybrid.endings import Ending, newest_ending
         from cfmodels.models.hybrid.gru import Gru
@@ -47,16 +47,18 @@ class Hybrid:
         load_arrays(network, training.shared.arrays)
 
         def finish(series: Series, ending: Ending) -> Forecast:
-            centre = np.log(series.values[-1]) + recombine(ending, network, weights, job.horizon)
-            quantiles = lognormal_quantiles(centre, walk_spread(series.values, job.horizon))
-            if not job.wants_details:
+            centre = np.log(series.values[-1]) + recombine(ending, network, weights, request.horizon)
+            quantiles = lognormal_quantiles(centre, walk_spread(series.values, request.horizon))
+            if not request.wants_details:
                 return Forecast(quantiles)
             from cfmodels.models.hybrid.account import account
 
             return Forecast(quantiles, details=account(series, ending, weights))
 
-        endings = job.each(newest_ending, {s.name: (s, training.by_series[s.name]) for s in job.series})
+        endings = request.each(
+            newest_ending, {s.name: (s, training.by_series[s.name]) for s in request.series}
+        )
         return {
-            name: ending if isinstance(ending, Skip) else attempt(finish, (job.panel[name], ending))
+            name: ending if isinstance(ending, Skip) else attempt(finish, (request.panel[name], ending))
             for name, ending in endings.items()
         }

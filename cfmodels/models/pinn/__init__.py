@@ -7,7 +7,7 @@ Network". docs/models/pinn.md says where and why it differs.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cfmodels.forecaster import Forecast, Job, Learned, Skip, Training
+from cfmodels.forecaster import Forecast, Learned, Request, Skip, Training
 from cfmodels.models.pinn.forecasting import forecast_price
 from cfmodels.models.related import Family, forecast_each
 from cfmodels.series import Series
@@ -23,11 +23,11 @@ class Pinn:
     def applies(self, series: Series) -> bool:
         return bool(series.inputs)
 
-    def train(self, job: Job, shared: Learned | None) -> Training:
+    def train(self, request: Request, shared: Learned | None) -> Training:
         from cfmodels.models.pinn.training import train_network
 
-        arguments = {name: (Family.of(job, name), self.loss_weights) for name in job.names}
-        return Training(job.each(train_network, arguments))
+        arguments = {name: (Family.of(request, name), self.loss_weights) for name in request.names}
+        return Training(request.each(train_network, arguments))
 
-    def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
-        return forecast_each(forecast_price, job, training)
+    def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:
+        return forecast_each(forecast_price, request, training)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfmodels.forecaster import MEDIAN, Forecast, Job, Learned, Skip, Training
+from cfmodels.forecaster import MEDIAN, Forecast, Learned, Request, Skip, Training
 from cfmodels.models.pooled import regression
 from cfmodels.models.pooled.neighbours import LEADERS, nowcast
 from cfmodels.models.pooled.regression import Fit
@@ -25,24 +25,26 @@ class Pooled:
     def applies(self, series: Series) -> bool:
         return True
 
-    def train(self, job: Job, shared: Learned | None) -> Training:
-        """Learns from every target of the panel, whichever the job names."""
+    def train(self, request: Request, shared: Learned | None) -> Training:
+        """Learns from every target of the panel, whichever the request names."""
         arrays = dict(shared.arrays) if shared else {}
-        for step in sorted({series.step for series in job.series}):
+        for step in sorted({series.step for series in request.series}):
             if f"centre/{step}" not in arrays:
-                fits = _fit(Signals(tabulate(job.panel, step)))
+                fits = _fit(Signals(tabulate(request.panel, step)))
                 arrays |= {
                     f"{part}/{step}": np.array([getattr(f, part) for f in fits]) for part in Fit._fields
                 }
-        return Training({name: Learned() for name in job.names}, Learned(arrays=arrays))
+        return Training({name: Learned() for name in request.names}, Learned(arrays=arrays))
 
-    def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
+    def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:
         results: dict[str, Forecast | Skip] = {}
-        for step in sorted({series.step for series in job.series}):
-            table = tabulate(job.panel, step)
+        for step in sorted({series.step for series in request.series}):
+            table = tabulate(request.panel, step)
             fits = Fit(*(training.shared.arrays[f"{part}/{step}"] for part in Fit._fields))
-            own = [series for series in job.series if series.step == step]
-            changes = dict(zip(table.names, _forecast(table, fits, own[0].steps(job.horizon)), strict=True))
+            own = [series for series in request.series if series.step == step]
+            changes = dict(
+                zip(table.names, _forecast(table, fits, own[0].steps(request.horizon)), strict=True)
+            )
             for series in own:
                 prices = series.values[-1] * np.exp(
                     changes[series.name].clip(-LARGEST_CHANGE, LARGEST_CHANGE)

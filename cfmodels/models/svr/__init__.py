@@ -4,7 +4,7 @@ It follows "Application of GSM-SVM for Forecasting Construction Output: A Case S
 docs/models/svr.md says where and why it differs.
 """
 
-from cfmodels.forecaster import Forecast, Job, Learned, Skip, Training
+from cfmodels.forecaster import Forecast, Learned, Request, Skip, Training
 from cfmodels.models.related import Family, forecast_each
 from cfmodels.models.svr.forecasting import forecast_level
 from cfmodels.series import Series
@@ -16,10 +16,12 @@ class Svr:
     def applies(self, series: Series) -> bool:
         return bool(series.drivers)
 
-    def train(self, job: Job, shared: Learned | None) -> Training:
+    def train(self, request: Request, shared: Learned | None) -> Training:
         from cfmodels.models.svr.training import train_regression
 
-        return Training(job.each(train_regression, {name: (Family.of(job, name),) for name in job.names}))
+        return Training(
+            request.each(train_regression, {name: (Family.of(request, name),) for name in request.names})
+        )
 
-    def forecast(self, job: Job, training: Training) -> dict[str, Forecast | Skip]:
-        return forecast_each(forecast_level, job, training)
+    def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:
+        return forecast_each(forecast_level, request, training)

@@ -7,12 +7,12 @@ from cfmodels.registry import load
 
 @pytest.fixture
 def stand_in(monkeypatch):
-    """Puts `forecast(job)` in the place of a member."""
+    """Puts `forecast(request)` in the place of a member."""
     members = {}
     monkeypatch.setattr(running, "load", lambda name: members.get(name) or load(name))
 
     def install(name, forecast):
         members[name] = LastPrice()
-        members[name].forecast = lambda job, training: forecast(job)
+        members[name].forecast = lambda request, training: forecast(request)
 
     return install

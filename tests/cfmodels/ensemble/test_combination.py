@@ -9,22 +9,22 @@ import pytest
 from cfmodels import ensemble
 from cfmodels.forecaster import LEVELS, Forecast, Skip, Training
 from cfmodels.frames import to_panel
-from tests.cfmodels.panels import QUICK, job_of, walks
+from tests.cfmodels.panels import QUICK, request_of, walks
 
 
-def run(job):
-    return ensemble.forecast(job, ensemble.train(job, None))
+def run(request):
+    return ensemble.forecast(request, ensemble.train(request, None))
 
 
-def flat(job, factor=1.0):
+def flat(request, factor=1.0):
     return {
-        s.name: Forecast(np.full((s.steps(job.horizon), len(LEVELS)), factor * s.values[-1]))
-        for s in job.series
+        s.name: Forecast(np.full((s.steps(request.horizon), len(LEVELS)), factor * s.values[-1]))
+        for s in request.series
     }
 
 
 def test_the_published_median_is_the_weighted_mean_of_the_members():
-    outlook = run(job_of(walks(0), horizon=60))
+    outlook = run(request_of(walks(0), horizon=60))
     for name, forecast in outlook.published.items():
         weights = outlook.weights[name]
         mean = sum(weights[model] * outlook.members[model][name].median for model in weights)
@@ -36,7 +36,7 @@ def test_the_published_median_is_the_weighted_mean_of_the_members():
 def test_a_constant_is_forecast_as_itself_and_one_value_is_skipped_while_the_rest_go_on():
     table = walks(1, months=36).assign(constant=420.0, single=np.nan, pair=np.nan)
     table.iloc[-1, -2], table.iloc[-2:, -1] = 7.0, [8.0, 9.0]
-    outlook = run(job_of(table))
+    outlook = run(request_of(table))
     assert (outlook.published["constant"].median == 420).all()
     assert outlook.published["single"] == Skip("needs at least 2 periods")
     assert (outlook.published["pair"].median == 9).all()
@@ -47,68 +47,71 @@ def test_a_constant_is_forecast_as_itself_and_one_value_is_skipped_while_the_res
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [
-        (lambda job: flat(job, np.nan), "not finite"),
-        (lambda job: flat(job, -1), "not positive"),
-        (lambda job: flat(replace(job, horizon=2)), "incomplete"),
-        (lambda job: {}, "incomplete"),
-        (lambda job: {n: Forecast(f.quantiles / LEVELS) for n, f in flat(job).items()}, "out of order"),
-        (lambda job: 1 / 0, "ZeroDivisionError"),
+        (lambda request: flat(request, np.nan), "not finite"),
+        (lambda request: flat(request, -1), "not positive"),
+        (lambda request: flat(replace(request, horizon=2)), "incomplete"),
+        (lambda request: {}, "incomplete"),
+        (
+            lambda request: {n: Forecast(f.quantiles / LEVELS) for n, f in flat(request).items()},
+            "out of order",
+        ),
+        (lambda request: 1 / 0, "ZeroDivisionError"),
     ],
 )
 def test_a_broken_member_is_a_published_failure_and_gets_no_weight(stand_in, answer, reason):
     stand_in("hybrid", answer)
-    outlook = run(job_of(walks(2, months=9, count=1), (*QUICK, "hybrid")))
+    outlook = run(request_of(walks(2, months=9, count=1), (*QUICK, "hybrid")))
     assert outlook.members["hybrid"]["s0"].is_failure
     assert reason in outlook.members["hybrid"]["s0"].reason
     assert outlook.weights["s0"].keys() == set(QUICK)
 
 
 def test_when_every_chosen_member_fails_the_last_price_is_published_with_the_reason(stand_in):
-    stand_in("hybrid", lambda job: 1 / 0)
+    stand_in("hybrid", lambda request: 1 / 0)
     table = walks(2, months=9, count=1)
-    outlook = run(job_of(table, ("hybrid",)))
+    outlook = run(request_of(table, ("hybrid",)))
     assert (outlook.published["s0"].median == table["s0"].iloc[-1]).all()
     assert "hybrid failed" in outlook.fallbacks["s0"]
 
 
 def test_a_member_that_turns_wild_after_training_does_not_move_the_forecast(stand_in):
-    job = job_of(walks(3, months=24, count=1), (*QUICK, "hybrid"))
+    request = request_of(walks(3, months=24, count=1), (*QUICK, "hybrid"))
     stand_in("hybrid", flat)
-    trainings = ensemble.train(job, None)
-    sober = ensemble.forecast(job, trainings).published["s0"].median
-    stand_in("hybrid", lambda job: flat(job, 50))
-    np.testing.assert_allclose(ensemble.forecast(job, trainings).published["s0"].median, sober, rtol=2e-3)
+    trainings = ensemble.train(request, None)
+    sober = ensemble.forecast(request, trainings).published["s0"].median
+    stand_in("hybrid", lambda request: flat(request, 50))
+    np.testing.assert_allclose(ensemble.forecast(request, trainings).published["s0"].median, sober, rtol=2e-3)
 
 
 def test_a_driven_member_gets_its_inputs_forecasts_to_the_end_of_its_own(stand_in):
     seen = {}
-    stand_in("pinn", lambda job: seen.update(job.expected) or flat(job))
+    stand_in("pinn", lambda request: seen.update(request.expected) or flat(request))
     table = walks(4, months=24)
     table.iloc[-2:, 1] = np.nan
     links = {"s0": {"models": (*QUICK, "pinn"), "inputs": ("s1",), "indicators": ("growth",)}}
-    job = job_of(table, settings=links)
+    request = request_of(table, settings=links)
     growth = pd.DataFrame({"growth": [1.0, -2.0, 0.0, 3.0, -1.0]}, ["2010-01"] * 5)
-    job = replace(job, panel={**to_panel(growth, 3, growth={"is_target": False}), **job.panel})
-    trainings = ensemble.train(job, None)
-    outlook = ensemble.forecast(job, trainings)
+    request = replace(request, panel={**to_panel(growth, 3, growth={"is_target": False}), **request.panel})
+    trainings = ensemble.train(request, None)
+    outlook = ensemble.forecast(request, trainings)
     assert len(seen["growth"].median) == 7  # from 2011-Q2 to 2012-Q4
     assert np.isfinite(seen["growth"].quantiles).all()
-    longer = ensemble.forecast(replace(job, names=("s1",), horizon=14), trainings)
+    longer = ensemble.forecast(replace(request, names=("s1",), horizon=14), trainings)
     np.testing.assert_array_equal(seen["s1"].quantiles, longer.published["s1"].quantiles)
-    alone = ensemble.forecast(replace(job, names=("s0",)), trainings)
+    alone = ensemble.forecast(replace(request, names=("s0",)), trainings)
     assert alone.published.keys() == {"s0"}
     np.testing.assert_array_equal(alone.published["s0"].quantiles, outlook.published["s0"].quantiles)
 
 
 def test_training_a_newcomer_keeps_what_is_shared_and_the_others_forecasts():
-    job = job_of(walks(5, months=30))
-    kept = ensemble.train(replace(job, names=("s0", "s1")), None)
-    added = ensemble.train(replace(job, names=("s2",)), kept)
+    request = request_of(walks(5, months=30))
+    kept = ensemble.train(replace(request, names=("s0", "s1")), None)
+    added = ensemble.train(replace(request, names=("s2",)), kept)
     for model, training in added.items():
         assert training.by_series.keys() == {"s2"}
         np.testing.assert_equal(dict(training.shared.arrays), dict(kept[model].shared.arrays))
     merged = {m: Training({**kept[m].by_series, **t.by_series}, t.shared) for m, t in added.items()}
-    before, after = ensemble.forecast(job, kept).published, ensemble.forecast(job, merged).published
+    before, after = ensemble.forecast(request, kept).published, ensemble.forecast(request, merged).published
     assert before["s2"] == Skip("has not been trained")
     assert isinstance(after["s2"], Forecast)
     np.testing.assert_array_equal(after["s0"].quantiles, before["s0"].quantiles)
@@ -116,7 +119,7 @@ def test_training_a_newcomer_keeps_what_is_shared_and_the_others_forecasts():
 
 @pytest.mark.parametrize(("step", "periods"), [(3, 5), (12, 2)])
 def test_a_slower_series_gets_the_periods_that_cover_the_horizon(step, periods):
-    outlook = run(job_of(walks(6, months=12, count=1), step=step, horizon=13))
+    outlook = run(request_of(walks(6, months=12, count=1), step=step, horizon=13))
     assert outlook.published["s0"].quantiles.shape == (periods, len(LEVELS))
 
 

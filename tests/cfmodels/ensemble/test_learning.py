@@ -14,17 +14,19 @@ from cfmodels.evaluation.scores import summarise
 from cfmodels.forecaster import Forecast
 from cfmodels.models.ranges import lognormal_quantiles
 from cfmodels.series import Origin
-from tests.cfmodels.panels import QUICK, job_of, walks
+from tests.cfmodels.panels import QUICK, request_of, walks
 
 
-def record_of(job):
-    return ensemble.track_record(ensemble.train(job, None))
+def record_of(request):
+    return ensemble.track_record(ensemble.train(request, None))
 
 
 def walk_with(spread):
-    def forecast(job):
-        band = lognormal_quantiles(np.zeros(job.horizon), spread * np.sqrt(np.arange(1, job.horizon + 1)))
-        return {series.name: Forecast(series.values[-1] * band) for series in job.series}
+    def forecast(request):
+        band = lognormal_quantiles(
+            np.zeros(request.horizon), spread * np.sqrt(np.arange(1, request.horizon + 1))
+        )
+        return {series.name: Forecast(series.values[-1] * band) for series in request.series}
 
     return forecast
 
@@ -47,11 +49,11 @@ def test_a_member_that_has_been_right_earns_weight_and_one_that_has_been_wrong_l
     table = walks(0, months=96, count=6)
 
     def seer(direction):
-        def forecast(job):
+        def forecast(request):
             found = {}
-            for series in job.series:
+            for series in request.series:
                 ahead = np.log(
-                    table[series.name].to_numpy()[len(series.values) :][: job.horizon] / series.values[-1]
+                    table[series.name].to_numpy()[len(series.values) :][: request.horizon] / series.values[-1]
                 )
                 found[series.name] = Forecast(
                     series.values[-1] * lognormal_quantiles(direction * ahead, 0 * ahead)
@@ -63,8 +65,8 @@ def test_a_member_that_has_been_right_earns_weight_and_one_that_has_been_wrong_l
     stand_in("pooled", walk_with(0.02))
     stand_in("hybrid", seer(1))
     stand_in("ets", seer(-1))
-    job = job_of(table.iloc[:60], ("pooled", "hybrid", "ets"))
-    learned = ensemble.train(job, None)["ensemble"].by_series["s0"]
+    request = request_of(table.iloc[:60], ("pooled", "hybrid", "ets"))
+    learned = ensemble.train(request, None)["ensemble"].by_series["s0"]
     weights = dict(zip(learned.settings["models"], learned.arrays["weights"][0], strict=True))
     assert weights["hybrid"] > 0.4
     assert weights["ets"] == 0
@@ -75,12 +77,12 @@ def test_a_member_that_has_been_right_earns_weight_and_one_that_has_been_wrong_l
 )
 def test_ranges_that_were_too_narrow_or_too_wide_are_corrected(stand_in, spread, low, high):
     stand_in("pooled", walk_with(spread))
-    trainings = ensemble.train(job_of(walks(1, months=100, count=10), ("pooled",)), None)
+    trainings = ensemble.train(request_of(walks(1, months=100, count=10), ("pooled",)), None)
     assert low < trainings["ensemble"].by_series["s0"].arrays["widths"][0] < high
 
 
 def test_the_ensembles_own_record_uses_no_error_that_was_not_yet_known():
-    trials = validation.validate(job_of(walks(2, months=60)), 1)
+    trials = validation.validate(request_of(walks(2, months=60)), 1)
     periods = trials.ends[..., None] + trials.months_ahead
     altered = replace(trials, actual=np.where(periods > trials.origins[7], 0.3, trials.actual))
     honest, other = Learner(trials).bands, Learner(altered).bands
@@ -89,12 +91,12 @@ def test_the_ensembles_own_record_uses_no_error_that_was_not_yet_known():
 
 
 def test_the_record_agrees_with_a_backtest_and_leaves_out_filled_values():
-    job = job_of(walks(3, months=30, count=1), ("drift",), horizon=36)
+    request = request_of(walks(3, months=30, count=1), ("drift",), horizon=36)
     filled = np.arange(30) == 16
-    job = replace(job, panel={"s0": replace(job.panel["s0"], is_imputed=filled)})
-    origins = [Origin(1, int(month)) for month in validation.validate(job, 1).origins]
-    rows = backtest(job, "drift", origins).dropna().query("horizon == 1")
-    record = record_of(job).set_index(["model", "horizon"]).loc["drift"]
+    request = replace(request, panel={"s0": replace(request.panel["s0"], is_imputed=filled)})
+    origins = [Origin(1, int(month)) for month in validation.validate(request, 1).origins]
+    rows = backtest(request, "drift", origins).dropna().query("horizon == 1")
+    record = record_of(request).set_index(["model", "horizon"]).loc["drift"]
     error = (rows["p50"] - rows["actual"]).abs()
     assert record.loc[1, "n"] == len(rows) == len(origins) - 1
     assert record.loc[1, "mape"] == pytest.approx(100 * (error / rows["actual"]).mean(), rel=1e-5)
@@ -104,23 +106,25 @@ def test_the_record_agrees_with_a_backtest_and_leaves_out_filled_values():
 
 
 def test_a_second_training_takes_every_past_forecast_from_the_cache(stand_in):
-    job = job_of(walks(4, months=30), (*QUICK, "hybrid"))
+    request = request_of(walks(4, months=30), (*QUICK, "hybrid"))
     stand_in("hybrid", walk_with(0.02))
-    first = record_of(job)
-    stand_in("hybrid", lambda job: 1 / 0)
-    assert record_of(job).equals(first)
-    assert "hybrid" not in set(record_of(replace(job, cache={}))["model"])
+    first = record_of(request)
+    stand_in("hybrid", lambda request: 1 / 0)
+    assert record_of(request).equals(first)
+    assert "hybrid" not in set(record_of(replace(request, cache={}))["model"])
 
 
 def test_a_large_project_validates_slow_members_on_a_sample(stand_in, monkeypatch):
     monkeypatch.setattr(validation, "SAMPLE", 2)
     stand_in("hybrid", walk_with(0.02))
-    counts = record_of(job_of(walks(5, months=20, count=5), ("drift", "hybrid"))).groupby("model")["series"]
+    counts = record_of(request_of(walks(5, months=20, count=5), ("drift", "hybrid"))).groupby("model")[
+        "series"
+    ]
     assert counts.nunique().to_dict() == {"drift": 5, "ensemble": 5, "hybrid": 2, "last_price": 5}
 
 
 def test_a_clear_trend_is_marked_as_skill():
-    record = record_of(job_of(walks(6, months=120, count=4, drift=0.02), ("drift",)))
+    record = record_of(request_of(walks(6, months=120, count=4, drift=0.02), ("drift",)))
     assert record.query("model == 'ensemble' and horizon == 6")["has_skill"].all()
 
 
@@ -128,11 +132,13 @@ def test_a_clear_trend_is_marked_as_skill():
 def test_on_random_walks_the_ensemble_claims_no_skill_and_keeps_its_coverage():
     tables = []
     for seed in range(3):
-        job = job_of(walks(seed, months=200, count=10, common=0.2), (*QUICK, "ets", "theta", "arima"))
-        record = record_of(job).query("model == 'ensemble'")
+        request = request_of(walks(seed, months=200, count=10, common=0.2), (*QUICK, "ets", "theta", "arima"))
+        record = record_of(request).query("model == 'ensemble'")
         assert record["has_skill"].mean() < 0.01
-        end = job.panel["s0"].end
-        tables.append(summarise(backtest(job, "ensemble", [Origin(1, end - 12 - 5 * i) for i in range(15)])))
+        end = request.panel["s0"].end
+        tables.append(
+            summarise(backtest(request, "ensemble", [Origin(1, end - 12 - 5 * i) for i in range(15)]))
+        )
     overall = np.mean([table.iloc[-1][["skill", "coverage_80"]] for table in tables], axis=0)
     assert abs(overall[0]) < 0.04
     assert 0.75 < overall[1] < 0.85

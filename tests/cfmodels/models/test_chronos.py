@@ -6,13 +6,13 @@ import pytest
 from cfmodels import ensemble
 from cfmodels.forecaster import LEVELS, Skip
 from cfmodels.models.chronos import NOT_INSTALLED, Chronos
-from tests.cfmodels.panels import job_of, walks
+from tests.cfmodels.panels import request_of, walks
 
 
 @pytest.mark.skipif(find_spec("chronos") is not None, reason="the extra is installed")
 def test_without_the_extra_it_is_skipped_with_the_command_to_install_it():
-    job = job_of(walks(0, months=12), ("drift", "chronos"))
-    outlook = ensemble.forecast(job, ensemble.train(job, None))
+    request = request_of(walks(0, months=12), ("drift", "chronos"))
+    outlook = ensemble.forecast(request, ensemble.train(request, None))
     assert outlook.members["chronos"]["s0"] == Skip(NOT_INSTALLED)
     assert outlook.weights["s0"].keys() == {"drift"}
 
@@ -30,8 +30,8 @@ def test_a_local_folder_is_loaded_and_a_longer_horizon_only_adds_periods(tmp_pat
     chronos2.Chronos2Model(config).save_pretrained(tmp_path)
     monkeypatch.setenv("COSTCAST_CHRONOS_MODEL", str(tmp_path))
     short, long = (
-        Chronos().forecast(job, Chronos().train(job, None))["s0"].quantiles
-        for job in (job_of(walks(0), horizon=horizon) for horizon in (3, 40))
+        Chronos().forecast(request, Chronos().train(request, None))["s0"].quantiles
+        for request in (request_of(walks(0), horizon=horizon) for horizon in (3, 40))
     )
     assert long.shape == (40, len(LEVELS))
     assert (np.diff(long) >= 0).all()

@@ -10,7 +10,7 @@ import pytest
 import safetensors.numpy
 
 from cfmodels.forecaster import LEVELS, Forecast, Learned, Skip, Training
-from cfmodels.frames import cut, to_job, to_panel
+from cfmodels.frames import cut, to_panel, to_request
 from cfmodels.models.ranges import lognormal_quantiles, walk_spread
 from cfmodels.registry import DEFAULT_MEMBERS, load
 from cfmodels.series import Origin, to_month
@@ -45,13 +45,13 @@ def job_for(model, table, origin=ORIGIN, horizon=12):
     }
     names = tuple(name for name, series in panel.items() if load(model).applies(series))
     # `past` reaches the later months too, so a model that asks it for them is caught.
-    return replace(to_job(whole), panel=panel, names=names, horizon=horizon, expected=expected)
+    return replace(to_request(whole), panel=panel, names=names, horizon=horizon, expected=expected)
 
 
-def run(model, job):
-    training = load(model).train(job, None)
-    trained = tuple(name for name in job.names if not isinstance(training.by_series[name], Skip))
-    return training, {**training.by_series, **load(model).forecast(replace(job, names=trained), training)}
+def run(model, request):
+    training = load(model).train(request, None)
+    trained = tuple(name for name in request.names if not isinstance(training.by_series[name], Skip))
+    return training, {**training.by_series, **load(model).forecast(replace(request, names=trained), training)}
 
 
 @cache
@@ -76,10 +76,10 @@ def test_quantiles_are_complete_positive_and_ordered(model):
 
 
 def test_a_second_run_is_the_same_whatever_came_later(model):
-    job = job_for(model, prices(later_factor=10))
-    before = {name: series.values.copy() for name, series in job.panel.items()}
-    assert_same(run(model, job)[1], reference(model)[1])
-    assert all(np.array_equal(job.panel[name].values, values) for name, values in before.items())
+    request = job_for(model, prices(later_factor=10))
+    before = {name: series.values.copy() for name, series in request.panel.items()}
+    assert_same(run(model, request)[1], reference(model)[1])
+    assert all(np.array_equal(request.panel[name].values, values) for name, values in before.items())
 
 
 def test_a_longer_horizon_only_adds_periods(model):
@@ -104,8 +104,8 @@ def test_a_stored_training_gives_the_same_forecasts(model):
 def test_an_old_training_forecasts_from_the_newest_price(model):
     table = prices()
     table.loc["2023-01":] = table.loc["2023-01":].mul(np.linspace(1.03, 1.4, 12), axis=0)
-    job = job_for(model, table, Origin(1, to_month("2023-11")))
-    forecast = load(model).forecast(job, reference(model)[0])["concrete"]
+    request = job_for(model, table, Origin(1, to_month("2023-11")))
+    forecast = load(model).forecast(request, reference(model)[0])["concrete"]
     assert forecast.median[0] == pytest.approx(table.loc["2023-11", "concrete"], rel=0.1)
 
 

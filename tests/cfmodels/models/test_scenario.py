@@ -49,8 +49,8 @@ def test_a_screened_out_series_changes_nothing_and_says_why(model):
 
 
 def test_a_model_that_explains_nothing_says_so():
-    job = job_for(market().assign(other=market(seed=1).sand), drivers=("other",))
-    answer = what_if(job, "svr", load("svr").train(job, None), "concrete", {"other": 0.01})
+    request = job_for(market().assign(other=market(seed=1).sand), drivers=("other",))
+    answer = what_if(request, "svr", load("svr").train(request, None), "concrete", {"other": 0.01})
     assert "worse than its last value" in answer.warnings[-1]
 
 

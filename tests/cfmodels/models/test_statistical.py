@@ -6,7 +6,7 @@ from statsmodels.tsa.forecasting.theta import ThetaModel
 
 from cfmodels.forecaster import Skip
 from cfmodels.models.statistical import Arima, Ets, Theta, calendar_pattern
-from tests.cfmodels.panels import job_of, table_of
+from tests.cfmodels.panels import request_of, table_of
 
 NOISE = np.random.default_rng(0).normal(size=200)
 LEVELS = np.cumsum(0.3 + np.convolve(NOISE, [1, 0.6, 0.3])[:200])
@@ -38,8 +38,8 @@ def test_noise_has_no_calendar_pattern():
 @pytest.mark.parametrize("member", MEMBERS, ids=lambda member: member.name)
 def test_a_january_rise_is_forecast_for_january(member):
     changes = 0.002 * NOISE[:80, None] + 0.05 * (np.arange(80)[:, None] % 12 == 0)
-    job = job_of(table_of(changes))  # ends in August
-    median = member.forecast(job, member.train(job, None))["s0"].median
+    request = request_of(table_of(changes))  # ends in August
+    median = member.forecast(request, member.train(request, None))["s0"].median
     assert np.argmax(np.diff(median)) + 1 == 4
 
 
@@ -48,6 +48,6 @@ def test_short_straight_zigzag_and_sticky_series_are_served_or_skipped_but_never
     sticky = NOISE[:24] * (NOISE[24:48] > 0.3)
     changes = 0.02 * np.c_[np.ones(24), (-1.0) ** np.arange(24), sticky, np.arange(24) == 5]
     for months in (10, 24):
-        job = job_of(table_of(changes[:months]))
-        parts = member.train(job, None).by_series.values()
+        request = request_of(table_of(changes[:months]))
+        parts = member.train(request, None).by_series.values()
         assert [part for part in parts if isinstance(part, Skip) and part.is_failure] == []

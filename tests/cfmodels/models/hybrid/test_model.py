@@ -8,16 +8,16 @@ import pytest
 from scipy.signal import lfilter
 
 from cfmodels.forecaster import Forecast, Skip
-from cfmodels.frames import to_job, to_panel
+from cfmodels.frames import to_panel, to_request
 from cfmodels.models.hybrid import Hybrid, arima, decomposition, endings
 
 pytestmark = pytest.mark.slow
 
 
-def job_for(**prices):
+def request_for(**prices):
     table = pd.DataFrame({name: pd.Series(values) for name, values in prices.items()})
     table.index = pd.period_range("2000-01", periods=len(table), freq="M").astype(str)
-    return to_job(to_panel(table), horizon=12)
+    return to_request(to_panel(table), horizon=12)
 
 
 def walk(seed, months=150, momentum=0.0):
@@ -25,15 +25,15 @@ def walk(seed, months=150, momentum=0.0):
     return 100 * np.exp(changes.cumsum())
 
 
-def run(job):
-    training = Hybrid().train(job, None)
-    trained = tuple(name for name in job.names if not isinstance(training.by_series[name], Skip))
-    return {**training.by_series, **Hybrid().forecast(replace(job, names=trained), training)}
+def run(request):
+    training = Hybrid().train(request, None)
+    trained = tuple(name for name in request.names if not isinstance(training.by_series[name], Skip))
+    return {**training.by_series, **Hybrid().forecast(replace(request, names=trained), training)}
 
 
 @pytest.fixture(scope="module")
 def training():
-    return Hybrid().train(job_for(**{f"s{seed}": walk(seed, momentum=0.8) for seed in range(8)}), None)
+    return Hybrid().train(request_for(**{f"s{seed}": walk(seed, momentum=0.8) for seed in range(8)}), None)
 
 
 def with_weights(training, **weights):
@@ -46,8 +46,8 @@ def test_with_momentum_each_part_beats_the_drift_and_both_beat_either(training):
         misses = []
         for known in range(150, 222, 6):
             prices = {f"s{seed}": walk(seed, known + 2, momentum=0.8) for seed in range(8)}
-            job = job_for(**{name: values[:known] for name, values in prices.items()})
-            forecasts = Hybrid().forecast(job, with_weights(training, **weights))
+            request = request_for(**{name: values[:known] for name, values in prices.items()})
+            forecasts = Hybrid().forecast(request, with_weights(training, **weights))
             misses += [np.log(forecasts[name].median[:2] / prices[name][known:]) for name in prices]
         return np.abs(misses).mean()
 
@@ -56,49 +56,51 @@ def test_with_momentum_each_part_beats_the_drift_and_both_beat_either(training):
 
 
 def test_between_trainings_nothing_is_searched_for_again(training, monkeypatch):
-    job = job_for(s0=walk(0, momentum=0.8))
+    request = request_for(s0=walk(0, momentum=0.8))
     monkeypatch.delattr(decomposition, "choose_mode_count")
     monkeypatch.delattr(arima, "fit")
-    assert isinstance(Hybrid().forecast(job, training)["s0"], Forecast)
+    assert isinstance(Hybrid().forecast(request, training)["s0"], Forecast)
 
 
 def test_a_component_that_has_turned_smooth_gets_its_own_arima(training):
-    job = job_for(s0=walk(0, momentum=0.8))
+    request = request_for(s0=walk(0, momentum=0.8))
     learned = training.by_series["s0"]
     bare = replace(training, by_series={"s0": replace(learned, settings={**learned.settings, "arima": {}})})
-    found, wanted = (Hybrid().forecast(job, stored)["s0"].median for stored in (bare, training))
+    found, wanted = (Hybrid().forecast(request, stored)["s0"].median for stored in (bare, training))
     np.testing.assert_array_equal(found, wanted)
 
 
 def test_a_given_gru_is_kept_and_serves_a_new_series(training):
-    job = job_for(new=walk(20, months=48))
-    added = Hybrid().train(job, training.shared)
+    request = request_for(new=walk(20, months=48))
+    added = Hybrid().train(request, training.shared)
     assert added.shared is training.shared
-    assert Hybrid().forecast(job, added)["new"].median[0] == pytest.approx(walk(20, months=48)[-1], rel=0.05)
+    assert Hybrid().forecast(request, added)["new"].median[0] == pytest.approx(
+        walk(20, months=48)[-1], rel=0.05
+    )
 
 
 def test_a_forecast_does_not_depend_on_the_other_series_asked_for(training):
-    job = job_for(s0=walk(0), s1=walk(1))
-    alone = Hybrid().forecast(replace(job, names=("s1",)), training)
-    np.testing.assert_array_equal(alone["s1"].quantiles, Hybrid().forecast(job, training)["s1"].quantiles)
+    request = request_for(s0=walk(0), s1=walk(1))
+    alone = Hybrid().forecast(replace(request, names=("s1",)), training)
+    np.testing.assert_array_equal(alone["s1"].quantiles, Hybrid().forecast(request, training)["s1"].quantiles)
 
 
 def test_an_odd_length_is_forecast_from_its_newest_price():
     prices = np.append(100 + np.sin(np.arange(48)), 130)
-    assert run(job_for(odd=prices))["odd"].median[0] == pytest.approx(130, rel=0.05)
+    assert run(request_for(odd=prices))["odd"].median[0] == pytest.approx(130, rel=0.05)
 
 
 def test_two_fresh_processes_agree():
     script = """
 import numpy as np
-from cfmodels.frames import to_job
+from cfmodels.frames import to_request
 from cfmodels.series import Series
 from cfmodels.models.hybrid import Hybrid
 t = np.arange(60)
 prices = 100 + 0.5 * t + 3 * np.sin(t) + 2 * np.sin(t / 4)
 prices.flags.writeable = False
-job = to_job({"a": Series("a", 1, 0, prices, np.zeros(60, bool))})
-print(Hybrid().forecast(job, Hybrid().train(job, None))["a"].median.tolist())
+request = to_request({"a": Series("a", 1, 0, prices, np.zeros(60, bool))})
+print(Hybrid().forecast(request, Hybrid().train(request, None))["a"].median.tolist())
 """
     first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
     assert first == second
@@ -115,7 +117,7 @@ print(Hybrid().forecast(job, Hybrid().train(job, None))["a"].median.tolist())
     ],
 )
 def test_an_unfit_series_is_skipped_with_its_reason(prices, reason):
-    skip = run(job_for(unfit=prices))["unfit"]
+    skip = run(request_for(unfit=prices))["unfit"]
     assert reason in skip.reason
     assert not skip.is_failure
 
@@ -133,14 +135,14 @@ def test_an_unfit_series_is_skipped_with_its_reason(prices, reason):
     ids=["shortest", "yearly list price", "sawtooth", "straight line", "rebased", "tiny unit"],
 )
 def test_an_awkward_series_gets_a_sane_forecast(prices):
-    forecast = run(job_for(awkward=prices))["awkward"]
+    forecast = run(request_for(awkward=prices))["awkward"]
     assert forecast.median[0] == pytest.approx(prices[-1], rel=0.06)
     assert forecast.median[-1] == pytest.approx(prices[-1], rel=0.5)
 
 
 def test_a_past_ending_knows_nothing_later_and_never_learns_an_imputed_price(monkeypatch):
     monkeypatch.setattr(decomposition, "MODE_COUNTS", range(3, 4))
-    series = job_for(a=walk(0)).panel["a"]
+    series = request_for(a=walk(0)).panel["a"]
     is_imputed = np.arange(150) == 102
     changed = replace(series, values=np.append(walk(0)[:100], 2 * walk(1, 50)), is_imputed=is_imputed)
     (lesson,), (other,) = endings.study(series, [100])[1], endings.study(changed, [100, 103])[1]
@@ -149,18 +151,18 @@ def test_a_past_ending_knows_nothing_later_and_never_learns_an_imputed_price(mon
 
 
 def test_the_sample_of_past_endings_is_capped():
-    series = job_for(a=walk(0, 300)).panel["a"]
+    series = request_for(a=walk(0, 300)).panel["a"]
     chosen = endings.choose_lessons([replace(series, name=str(number)) for number in range(200)])
     assert sum(map(len, chosen.values())) == endings.MAX_LESSONS
 
 
 def test_details_add_up_to_the_last_120_prices(training):
     prices = walk(0, momentum=0.8)
-    job = replace(job_for(s0=prices), wants_details=True)
-    details = pd.DataFrame(Hybrid().forecast(job, training)["s0"].details).set_index("kind")
+    request = replace(request_for(s0=prices), wants_details=True)
+    details = pd.DataFrame(Hybrid().forecast(request, training)["s0"].details).set_index("kind")
     for kind in ("component", "hp"):
         totals = details.loc[kind].groupby("period")["value"].sum()
-        assert totals.index.tolist() == job.panel["s0"].months[-120:].tolist()
+        assert totals.index.tolist() == request.panel["s0"].months[-120:].tolist()
         np.testing.assert_allclose(totals, prices[-120:])
     entropy = details.loc["entropy"]
     assert (entropy["note"] == "GRU").tolist() == (entropy["value"] > 0.5).tolist()
@@ -169,5 +171,5 @@ def test_details_add_up_to_the_last_120_prices(training):
 
 def test_loading_the_member_imports_no_heavy_library():
     script = "import sys, cfmodels.models.hybrid;"
-        "print({'torch', 'numba', 'PyEMD', 'statsmodels'} & set(sys.modules))"
+    script += "print({'torch', 'numba', 'PyEMD', 'statsmodels'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -16,8 +16,8 @@ MIX = ("cement", "sand")
 
 @pytest.fixture(scope="module")
 def trained():
-    job = job_for(market(), inputs=MIX)
-    return job, Pinn().train(job, None)
+    request = job_for(market(), inputs=MIX)
+    return request, Pinn().train(request, None)
 
 
 def test_the_analyses_recover_the_true_cost_shares(trained):
@@ -36,12 +36,12 @@ def test_the_analyses_recover_the_true_cost_shares(trained):
 
 
 def test_the_forecast_follows_its_inputs_forecasts_and_widens_with_them(trained):
-    job, training = trained
+    request, training = trained
 
     def forecast(growth, spread):
-        path = np.log(job.panel["cement"].values[-1]) + growth * np.arange(1, 13)
+        path = np.log(request.panel["cement"].values[-1]) + growth * np.arange(1, 13)
         cement = Forecast(lognormal_quantiles(path, np.full(12, spread)))
-        return Pinn().forecast(replace(job, expected={"cement": cement}), training)["concrete"]
+        return Pinn().forecast(replace(request, expected={"cement": cement}), training)["concrete"]
 
     flat, rising, unsure = forecast(0, 0), forecast(0.02, 0), forecast(0, 0.2)
     assert np.log(rising.median / flat.median)[-1] == pytest.approx(0.4 * 0.24, rel=0.2)
@@ -50,9 +50,9 @@ def test_the_forecast_follows_its_inputs_forecasts_and_widens_with_them(trained)
 
 
 def test_an_input_withdrawn_since_the_training_is_a_skip(trained):
-    job, training = trained
-    panel = {name: series for name, series in job.panel.items() if name != "sand"}
-    skip = Pinn().forecast(replace(job, panel=panel), training)["concrete"]
+    request, training = trained
+    panel = {name: series for name, series in request.panel.items() if name != "sand"}
+    skip = Pinn().forecast(replace(request, panel=panel), training)["concrete"]
     assert (skip.reason, skip.is_failure) == ("sand has no published values", False)
 
 
@@ -94,9 +94,9 @@ def test_gaps_and_quarterly_late_or_late_starting_series_all_serve():
     table = market().assign(late=other.cement.iloc[:-3], young=other.sand.iloc[50:] - 90)
     table.iloc[40:43] = np.nan
     table.loc[table.index[-1], "sand"] = np.nan
-    job = job_for(table, inputs=MIX, indicators=("late", "young", "gdp"))
+    request = job_for(table, inputs=MIX, indicators=("late", "young", "gdp"))
     quarters = to_panel(market(seed=3).iloc[:-6:3, :1].set_axis(["gdp"], axis=1), step=3)
-    forecast = run(Pinn(), replace(job, panel={**job.panel, **quarters}))
+    forecast = run(Pinn(), replace(request, panel={**request.panel, **quarters}))
     assert by_term(forecast, "importance").keys() == {*MIX, "late", "young", "gdp"}
     assert forecast.median[0] == pytest.approx(table.concrete.iloc[-1], rel=0.02)
     assert np.isfinite(forecast.quantiles).all()
@@ -108,9 +108,9 @@ def test_the_demos_concrete_parts_from_its_inputs_in_february_2026_alone(trained
         demo_table("shanghai_prices").reset_index().pivot(index="period", columns="series", values="value")
     )
     table = table.reindex(market(136).index[52:])
-    job = job_for(table, "concrete_c30", inputs=(*MIX, "gravel"))
-    training = Pinn().train(replace(job, panel=cut(job.panel, Origin(1, to_month(trained_at)))), None)
-    forecast = Pinn().forecast(job, training)["concrete_c30"]
+    request = job_for(table, "concrete_c30", inputs=(*MIX, "gravel"))
+    training = Pinn().train(replace(request, panel=cut(request.panel, Origin(1, to_month(trained_at)))), None)
+    forecast = Pinn().forecast(request, training)["concrete_c30"]
     partings, ranges = details(forecast, "parting"), details(forecast, "input_range")
     assert [month_text(row.period) for row in partings if not row.low < row.value < row.high] == ["2026-02"]
     assert (len(partings), len(ranges)) == (6, 18)

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from cfmodels.models.pooled import Pooled
 from cfmodels.models.pooled.signals import Signals
 from cfmodels.models.pooled.table import tabulate
-from tests.cfmodels.panels import job_of, table_of, walks
+from tests.cfmodels.panels import request_of, table_of, walks
 
 
 def forecast(table, **fields):
-    job = job_of(table, **fields)
-    return Pooled().forecast(job, Pooled().train(job, None))
+    request = request_of(table, **fields)
+    return Pooled().forecast(request, Pooled().train(request, None))
 
 
 def first_change(table, name="s0", **fields):
@@ -22,7 +22,7 @@ def first_change(table, name="s0", **fields):
 
 def test_no_signal_depends_on_a_later_period():
     table = walks(0, months=60, count=4).round(0)
-    early, whole = (Signals(tabulate(job_of(part).panel, 1)) for part in (table.iloc[:40], table))
+    early, whole = (Signals(tabulate(request_of(part).panel, 1)) for part in (table.iloc[:40], table))
     for found, wanted in zip(whole.view(7, np.s_[:40]), early.view(7, np.s_[:40]), strict=True):
         np.testing.assert_allclose(found, wanted, atol=1e-12)
 
@@ -67,10 +67,12 @@ def test_the_range_widens_after_a_rough_spell():
 
 
 def test_filled_values_are_not_examples():
-    job = job_of(walks(5, count=1))
-    series = replace(job.panel["s0"], is_imputed=np.arange(48) > 0)
-    untaught = Pooled().train(job_of(walks(6, months=3, count=1)), None).shared.arrays
-    np.testing.assert_equal(Pooled().train(replace(job, panel={"s0": series}), None).shared.arrays, untaught)
+    request = request_of(walks(5, count=1))
+    series = replace(request.panel["s0"], is_imputed=np.arange(48) > 0)
+    untaught = Pooled().train(request_of(walks(6, months=3, count=1)), None).shared.arrays
+    np.testing.assert_equal(
+        Pooled().train(replace(request, panel={"s0": series}), None).shared.arrays, untaught
+    )
 
 
 @pytest.mark.filterwarnings("error")

@@ -17,9 +17,9 @@ HUBEI = demo_table("hubei_construction")
 DRIVERS = tuple(HUBEI.columns[:-1])
 
 
-def given(job, future):
+def given(request, future):
     known = {name: Forecast(np.tile(future[[name]].to_numpy(), len(LEVELS))) for name in future}
-    return replace(job, expected=known)
+    return replace(request, expected=known)
 
 
 def test_the_papers_grey_grades_reproduce_except_company_counts():
@@ -33,8 +33,8 @@ def test_the_papers_theil_coefficient_and_mape_reproduce():
 
 
 def test_hubei_from_2016_is_within_3_percent_given_its_drivers():
-    job = job_for(HUBEI.loc[:2016], "gross_output", step=12, horizon=48, drivers=DRIVERS)
-    forecast = run(Svr(), given(job, HUBEI.loc[2017:]))
+    request = job_for(HUBEI.loc[:2016], "gross_output", step=12, horizon=48, drivers=DRIVERS)
+    forecast = run(Svr(), given(request, HUBEI.loc[2017:]))
     assert np.abs(forecast.median / HUBEI.gross_output.loc[2017:] - 1).mean() < 0.03
     assert by_term(forecast, "grade").keys() == set(DRIVERS)
     assert by_term(forecast, "dropped").keys() == {"company_count"}
@@ -47,9 +47,9 @@ def test_hubei_from_2016_is_within_3_percent_given_its_drivers():
 def test_a_series_that_grows_to_five_times_its_training_range_is_followed(step):
     table = market(48).mul(1.09 ** np.arange(48), axis=0)
     table["concrete"] = table.cement**0.6 * table.sand**0.4
-    job = job_for(table[:28], step=step, horizon=20 * step, drivers=("cement", "sand"))
+    request = job_for(table[:28], step=step, horizon=20 * step, drivers=("cement", "sand"))
     assert table.concrete.iloc[-1] > 5 * table.concrete.iloc[27]
-    np.testing.assert_allclose(run(Svr(), given(job, table[28:])).median, table.concrete[28:], rtol=0.1)
+    np.testing.assert_allclose(run(Svr(), given(request, table[28:])).median, table.concrete[28:], rtol=0.1)
 
 
 def test_constant_young_and_absent_drivers_are_dropped_and_a_signed_one_serves():
