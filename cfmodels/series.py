@@ -33,6 +33,17 @@ def month_text(month: Month) -> str:
     return str(np.datetime64(int(month), "M"))
 
 
+class Quotes(NamedTuple):
+    """A series' daily or weekly values, oldest first, as far as they were public at the panel's moment."""
+
+    days: NDArray[np.datetime64]  # datetime64[D], each once
+    values: Floats
+
+    def before(self, day: np.datetime64) -> "Quotes":
+        count = np.searchsorted(self.days, day)
+        return Quotes(self.days[:count], self.values[:count])
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """One series on a complete calendar, with its settings.
@@ -51,6 +62,7 @@ class Series:
     indicators: tuple[str, ...] = ()
     drivers: tuple[str, ...] = ()
     models: tuple[str, ...] | None = None  # the members that the user chose; None is the default set
+    quotes: Quotes | None = None  # of a series that is quoted within the month; `values` are their means
 
     @property
     def end(self) -> Month:
@@ -78,6 +90,7 @@ class Series:
 
     @cached_property
     def fingerprint(self) -> str:
+        """Of all but the quotes, which members do not read: their forecasts outlast a day's news."""
         settings = (self.name, self.step, self.start, self.is_target, self.models)
         links = (self.inputs, self.indicators, self.drivers)
         content = repr((settings, links)).encode() + self.values.tobytes() + self.is_imputed.tobytes()
