@@ -14,7 +14,7 @@ from cfmodels.series import Floats, Series
 
 KNOTS = {1: (1, 2, 3, 6, 9, 12, 18, 24, 36), 3: (1, 2, 4, 8, 12), 12: (1, 2, 3)}  # periods, by step
 MINIMUM_PERIODS = 4
-WARM_UP = 4  # changes that a series has seen before it gives examples
+WARM_UP = 4  # changes that a series has move_count before it gives examples
 EXAMPLE_SERIES = 150
 LARGEST_CHANGE = 5.0  # in logs; keeps a wild history from overflowing
 
@@ -69,7 +69,7 @@ def _fit(signals: Signals) -> list[Fit]:
     fits = []
     for periods in KNOTS[table.step]:
         changes = observed[periods:] - observed[:-periods]
-        is_example = (np.abs(changes) > UNCHANGED) & (signals.seen[:-periods, columns] >= WARM_UP)
+        is_example = (np.abs(changes) > UNCHANGED) & (signals.move_count[:-periods, columns] >= WARM_UP)
         rows, chosen = np.nonzero(is_example)
         start = regression.prior(signals.centre_names, signals.spread_names, periods)
         view = signals.view(periods, (rows, columns[chosen]))

@@ -13,10 +13,10 @@ NOWCAST_PEERS = 5
 NOWCAST_HURDLE = 3.0
 
 
-def led_moves(table: Table, surprise: Floats, stretch: Floats) -> dict[str, Floats]:
+def led_moves(table: Table, surprise: Floats, trend_gap: Floats) -> dict[str, Floats]:
     """Recent moves of the series whose moves this one has tended to follow, as known in each period."""
     leaders = table.sample(LEADERS, np.ones(len(table.names), bool))
-    surprise, stretch = np.nan_to_num(surprise), np.nan_to_num(stretch)
+    surprise, trend_gap = np.nan_to_num(surprise), np.nan_to_num(trend_gap)
     recent = running_mean(surprise[:, leaders], 2)
     recent /= np.sqrt(running_mean(np.where(recent == 0, np.nan, recent**2), 120) + 0.05)
     own, theirs = running_sum(surprise**2, HALF_LIFE) + 1, running_sum(recent**2, HALF_LIFE) + 12
@@ -24,16 +24,16 @@ def led_moves(table: Table, surprise: Floats, stretch: Floats) -> dict[str, Floa
     hurdle = np.where(table.is_target[leaders], TARGET_HURDLE, INDICATOR_HURDLE)
     is_other = np.arange(len(table.names))[:, None] != np.array(leaders)
     products = np.zeros(is_other.shape)
-    pace, change, gap = np.zeros((3, *surprise.shape))
+    momentum, change, gap = np.zeros((3, *surprise.shape))
     for row in range(1, len(surprise)):
         products = 0.5 ** (1 / HALF_LIFE) * products + np.outer(surprise[row], recent[row - 1])
         correlation = is_other * products / np.sqrt(np.outer(own[row], theirs[row]))
         weights = np.maximum(correlation - hurdle / np.sqrt(counts[row])[:, None], 0) ** 2
         weights /= weights.sum(axis=1, keepdims=True) + 0.003
-        pull = 3 * weights * correlation
-        pace[row], change[row] = pull @ recent[row], pull @ surprise[row, leaders]
-        gap[row] = weights @ stretch[row, leaders] - weights.sum(axis=1) * stretch[row]
-    return {"leaders_pace": pace, "leaders_change": change, "leaders_gap": gap}
+        slopes = 3 * weights * correlation
+        momentum[row], change[row] = slopes @ recent[row], slopes @ surprise[row, leaders]
+        gap[row] = weights @ trend_gap[row, leaders] - weights.sum(axis=1) * trend_gap[row]
+    return {"leaders_momentum": momentum, "leaders_change": change, "leaders_gap": gap}
 
 
 def nowcast(surprise: Floats, peers: Floats, row: int) -> tuple[float, float] | None:

@@ -13,9 +13,9 @@ from cfmodels.forecaster import LEVELS
 from cfmodels.models.pooled.signals import View
 from cfmodels.series import Floats
 
-CENTRE_PULL = 30.0  # the priors count as this many independent errors
-SPREAD_PULL = 12.0
-SHAPE_PULL = 100.0
+CENTRE_PENALTY = 30.0  # the priors count as this many independent errors
+SPREAD_PENALTY = 12.0
+SHAPE_PENALTY = 100.0
 RELATED = 0.03  # the assumed correlation between two series' errors
 GROWTH = 0.55  # a miss grows as this power of the number of changes
 ROUNDS = 4
@@ -25,37 +25,37 @@ PRIOR_SHAPE = 1.4 * np.sinh(0.75 * _SCORES)  # fatter-tailed than the normal; th
 
 # A term's prior coefficient one period ahead, and the power of the horizon at which it fades.
 CENTRE_PRIOR = {
-    "echo": (0.7, 0.7),
+    "autocorrelation": (0.7, 0.7),
     "persistence": (0.15, 0.3),
     "trend": (0.7, 0.0),
     "repricing": (0.5, 0.0),
     "streak": (0.18, 0.2),
-    "hot_pace_2": (-0.08, 0.2),
-    "hot_pace_6": (-0.12, 0.1),
-    "hot_pace_18": (-0.1, 0.1),
-    "creep": (0.1, 0.1),
-    "burst": (-0.04, 0.2),
+    "volatile_momentum_2": (-0.08, 0.2),
+    "volatile_momentum_6": (-0.12, 0.1),
+    "volatile_momentum_18": (-0.1, 0.1),
+    "list_price": (0.1, 0.1),
+    "signed_square": (-0.04, 0.2),
     "season": (1.2, 0.0),
-    "pace_2": (0.15, 0.5),
-    "kind_pace_2": (-0.08, 0.2),
-    "kind_change": (-0.05, 0.3),
-    "kind_pace_90": (-0.05, 0.0),
-    "kind_pace_6": (-0.1, 0.0),
-    "kind_pace_18": (-0.05, 0.0),
+    "momentum_2": (0.15, 0.5),
+    "traded_momentum_2": (-0.08, 0.2),
+    "traded_change": (-0.05, 0.3),
+    "traded_momentum_90": (-0.05, 0.0),
+    "traded_momentum_6": (-0.1, 0.0),
+    "traded_momentum_18": (-0.05, 0.0),
     "leaders_change": (0.2, 0.4),
-    "leaders_pace": (0.07, 0.2),
+    "leaders_momentum": (0.07, 0.2),
     "leaders_gap": (0.05, 0.0),
 }
 SPREAD_PRIOR = {
-    "heat": 0.3,
+    "volatility": 0.3,
     "unexplained": 0.2,
-    "market_heat": 0.1,
-    "kind": -0.15,
-    "echo": 0.2,
+    "market_volatility": 0.1,
+    "traded": -0.15,
+    "autocorrelation": 0.2,
     "persistence": 0.15,
-    "pace": 0.1,
+    "momentum": 0.1,
     "long_run": 0.3,
-    "youth": 0.4,
+    "short_history": 0.4,
     "season": 0.6,
 }
 
@@ -85,26 +85,26 @@ def fit(view: View, changes: Floats, start: Fit, periods: int, series_count: int
     centre = start.centre
     for _ in range(ROUNDS):  # least absolute errors, by reweighting
         weights = 1 / np.maximum(np.abs(rates - view.centre @ centre), 0.2 * typical)
-        pull = CENTRE_PULL * overlap * typical**2
-        centre = _ridge(view.centre, rates, weights / weights.mean(), start.centre, pull)
+        penalty = CENTRE_PENALTY * overlap * typical**2
+        centre = _ridge(view.centre, rates, weights / weights.mean(), start.centre, penalty)
 
     misses = (rates - view.centre @ centre) * view.moves ** (1 - GROWTH)
     spread = start.spread
     for _ in range(ROUNDS):  # a gamma regression of the absolute miss, by Fisher scoring
         fitted = view.spread @ spread
         working = fitted + np.minimum(np.abs(misses) / np.exp(fitted), 5) - 1
-        spread = _ridge(view.spread, working, np.ones(len(misses)), start.spread, SPREAD_PULL * overlap)
+        spread = _ridge(view.spread, working, np.ones(len(misses)), start.spread, SPREAD_PENALTY * overlap)
 
     shape = np.quantile(misses / np.exp(view.spread @ spread), SHAPE_LEVELS)
     shape -= np.interp(0.5, SHAPE_LEVELS, shape)
-    trust = len(misses) / (len(misses) + SHAPE_PULL * overlap)
+    trust = len(misses) / (len(misses) + SHAPE_PENALTY * overlap)
     return Fit(centre, spread, trust * shape + (1 - trust) * start.shape)
 
 
-def _ridge(terms: Floats, target: Floats, weights: Floats, start: Floats, pull: float) -> Floats:
+def _ridge(terms: Floats, target: Floats, weights: Floats, start: Floats, penalty: float) -> Floats:
     weighted = terms.T * weights
     return start + np.linalg.solve(
-        weighted @ terms + pull * np.eye(len(start)), weighted @ (target - terms @ start)
+        weighted @ terms + penalty * np.eye(len(start)), weighted @ (target - terms @ start)
     )
 
 

@@ -38,7 +38,7 @@ class Signals:
         moves = np.where(self.has_moved == 1, changes, np.nan)
         sizes = {months: self._mean(np.abs(moves), months) + SMALLEST_SIZE for months in (3, 12, 60, 240)}
         self.size = 0.35 * sizes[12] + 0.65 * sizes[60]
-        self.seen = np.cumsum(self.has_moved == 1, axis=0)
+        self.move_count = np.cumsum(self.has_moved == 1, axis=0)
         moves = moves.clip(-OUTLIER * self.size, OUTLIER * self.size)
         rate = self._mean(self.has_moved, 18)
         per_year = 12 // table.step
@@ -48,55 +48,55 @@ class Signals:
         changes = np.where(self.has_moved == 0, 0, moves)
 
         # From here on, outliers are clipped and the calendar's part is taken out.
-        pace = {months: self._mean(changes, months, 1) / self.size for months in (2, 6)}
-        pace |= {months: self._mean(moves, months, 3) / self.size for months in (18, 90)}
+        momentum = {months: self._mean(changes, months, 1) / self.size for months in (2, 6)}
+        momentum |= {months: self._mean(moves, months, 3) / self.size for months in (18, 90)}
         usual = self._mean(changes, 90, 3) / self.size
         self.surprise = changes / self.size - usual
-        lately = self._mean(self.surprise, 3)
-        echo = self._slope(self.surprise, lagged(self.surprise, 1), 20)  # its own autocorrelation
-        persistence = self._slope(self.surprise, lagged(lately, 2), 15)
+        recent = self._mean(self.surprise, 3)
+        autocorrelation = self._slope(self.surprise, lagged(self.surprise, 1), 20)  # its own autocorrelation
+        persistence = self._slope(self.surprise, lagged(recent, 2), 15)
         # From -1 for a calm list price to 1 for a traded commodity, whose runs are less to be trusted.
-        kind = np.tanh(np.log(1e-9 + sizes[60] * rate / (MIDDLING_SIZE * table.step**0.75)))
-        market = {months: self._across(pace[months] - usual) for months in (2, 6)}
-        led = led_moves(table, self.surprise, self._stretch(changes))
-        trend = self._clarity(moves / self.size) * pace[90]
-        heat = np.log(sizes[3] / self.size)  # how much rougher than usual the last months were
+        traded = np.tanh(np.log(1e-9 + sizes[60] * rate / (MIDDLING_SIZE * table.step**0.75)))
+        market = {months: self._across(momentum[months] - usual) for months in (2, 6)}
+        led = led_moves(table, self.surprise, self._trend_gap(changes))
+        trend = self._significance(moves / self.size) * momentum[90]
+        volatility = np.log(sizes[3] / self.size)  # how much rougher than usual the last months were
         self.centre_terms = {
-            "echo": echo * self.surprise,
-            "persistence": persistence * lately,
+            "autocorrelation": autocorrelation * self.surprise,
+            "persistence": persistence * recent,
             "trend": trend,
             "streak": self._mean(np.sign(changes), 3, 1),
-            "burst": np.abs(pace[2]) * pace[2],
-            "hot_pace_2": heat * pace[2],
-            "hot_pace_6": heat * pace[6],
-            "hot_pace_18": np.log(sizes[12] / sizes[240]) * pace[18],
-            "creep": np.maximum(-kind, 0),  # calm prices are list prices, which inflation pushes up
+            "signed_square": np.abs(momentum[2]) * momentum[2],
+            "volatile_momentum_2": volatility * momentum[2],
+            "volatile_momentum_6": volatility * momentum[6],
+            "volatile_momentum_18": np.log(sizes[12] / sizes[240]) * momentum[18],
+            "list_price": np.maximum(-traded, 0),  # calm prices are list prices, which inflation pushes up
             "repricing": (1 - rate) ** 2 * self._mean(moves, 24, 0.5) / self.size,
-            **{f"pace_{months}": values for months, values in pace.items()},
-            **{f"kind_pace_{months}": kind * values for months, values in pace.items()},
-            "kind_change": kind * changes / self.size,
+            **{f"momentum_{months}": values for months, values in momentum.items()},
+            **{f"traded_momentum_{months}": traded * values for months, values in momentum.items()},
+            "traded_change": traded * changes / self.size,
             "rise": np.maximum(changes / self.size, 0),
-            "unrest": np.abs(pace[2]),
+            "swing": np.abs(momentum[2]),
             "market_change": self._across(self.surprise),
             **{f"market_{months}": values for months, values in market.items()},
-            **{f"market_{months}": self._across(pace[months]) for months in (18, 90)},
-            **{f"kind_market_{months}": kind * values for months, values in market.items()},
+            **{f"market_{months}": self._across(momentum[months]) for months in (18, 90)},
+            **{f"traded_market_{months}": traded * values for months, values in market.items()},
             **led,
         }
         self.spread_terms = {
-            "constant": np.ones_like(kind),
-            "heat": heat,
+            "constant": np.ones_like(traded),
+            "volatility": volatility,
             "unexplained": np.log(
                 self._mean(np.abs(moves - self._mean(moves, 24, 1)) / self.size, 24) + 0.05
             ),
-            "market_heat": self._across(heat),
-            "kind": kind,
-            "echo": echo,
+            "market_volatility": self._across(volatility),
+            "traded": traded,
+            "autocorrelation": autocorrelation,
             "persistence": persistence,
             "long_run": np.log(sizes[240] / self.size),
-            "unrest": np.abs(pace[6] - usual),
-            "pace": pace[6],
-            "youth": 1 / np.sqrt(self.seen + 1),
+            "swing": np.abs(momentum[6] - usual),
+            "momentum": momentum[6],
+            "short_history": 1 / np.sqrt(self.move_count + 1),
         }
 
     def view(self, periods: int, at: Any) -> View:
@@ -122,16 +122,16 @@ class Signals:
     def spread_names(self) -> list[str]:
         return [*self.spread_terms, "season"]
 
-    def _mean(self, values: Floats, months: float, doubt: float = 1e-200) -> Floats:
-        return running_mean(values, self._half_life(months), doubt / self.table.step**0.5)
+    def _mean(self, values: Floats, months: float, shrinkage: float = 1e-200) -> Floats:
+        return running_mean(values, self._half_life(months), shrinkage / self.table.step**0.5)
 
     def _half_life(self, months: float) -> float:
         """In periods. Slow series have few of them, so their memory is longer in months."""
         return float(months / self.table.step**0.75)
 
-    def _slope(self, values: Floats, earlier: Floats, doubt: float) -> Floats:
+    def _slope(self, values: Floats, earlier: Floats, shrinkage: float) -> Floats:
         half_life = self._half_life(120)
-        return running_sum(values * earlier, half_life) / (running_sum(earlier**2, half_life) + doubt)
+        return running_sum(values * earlier, half_life) / (running_sum(earlier**2, half_life) + shrinkage)
 
     def _across(self, values: Floats) -> Floats:
         """The mean over the prices that have a value in the period."""
@@ -139,14 +139,14 @@ class Signals:
         mean = np.where(is_used, values, 0).sum(axis=1) / np.maximum(is_used.sum(axis=1), 1)
         return np.broadcast_to(mean[:, None], values.shape)
 
-    def _clarity(self, moves: Floats) -> Floats:
+    def _significance(self, moves: Floats) -> Floats:
         """From 0 to 1: how far the mean move stands out from chance."""
         mean = self._mean(moves, 120)
-        variance = np.maximum(self._mean(moves**2, 120) - mean**2, 0) + 2 / (self.seen + 1)
-        signal = mean**2 * np.minimum(self.seen, 150)
+        variance = np.maximum(self._mean(moves**2, 120) - mean**2, 0) + 2 / (self.move_count + 1)
+        signal = mean**2 * np.minimum(self.move_count, 150)
         return signal / (signal + 12 / self.table.step**0.5 * variance)
 
-    def _stretch(self, changes: Floats) -> Floats:
+    def _trend_gap(self, changes: Floats) -> Floats:
         """How far the level has run above its trend."""
         excess = changes - self._mean(changes, 90)
         return (running_sum(excess, self._half_life(24)) / self.size / 12).clip(-3, 3)

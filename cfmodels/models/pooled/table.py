@@ -62,9 +62,9 @@ def running_sum(values: Floats, half_life: float) -> Floats:
     return sums
 
 
-def running_mean(values: Floats, half_life: float, doubt: float = 1e-200) -> Floats:
-    """`doubt` counts as that many zeros, which keeps a short history from speaking loudly."""
-    return running_sum(values, half_life) / (running_sum(1.0 * ~np.isnan(values), half_life) + doubt)
+def running_mean(values: Floats, half_life: float, shrinkage: float = 1e-200) -> Floats:
+    """`shrinkage` counts as that many zeros, which keeps a short history from speaking loudly."""
+    return running_sum(values, half_life) / (running_sum(1.0 * ~np.isnan(values), half_life) + shrinkage)
 
 
 def lagged(values: Floats, periods: int) -> Floats:

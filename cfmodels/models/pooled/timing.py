@@ -6,7 +6,7 @@ from cfmodels.models.pooled.table import lagged
 from cfmodels.series import Floats
 
 MOVE_HALF_LIFE, HAZARD_HALF_LIFE = 20, 6  # years
-DOUBT = 2  # years of no pattern, added to each season's record
+SHRINKAGE = 2  # years of no pattern, added to each season's record
 FREEZE = 0.01  # the prior chance that a run of unchanged prices is a freeze
 
 
@@ -18,12 +18,14 @@ def seasonal_moves(deviations: Floats, per_year: int) -> tuple[Floats, Floats]:
     )
     explained = _total(sums**2 / (counts + 1e-9))
     within = (_total(squares) - explained) / np.maximum(_total(counts) - per_year, 1)
-    clarity = (1 - within * (per_year - 1) / (explained + 1e-9)).clip(0, 1) * (
+    significance = (1 - within * (per_year - 1) / (explained + 1e-9)).clip(0, 1) * (
         _total(counts) > 1.9 * per_year
     )
-    means = sums / (counts + DOUBT)
+    means = sums / (counts + SHRINKAGE)
     typical = _total(sizes) / (_total(counts) + 1e-9) + 1e-9
-    return clarity * (means - _total(means) / per_year), np.log((sizes / typical + DOUBT) / (counts + DOUBT))
+    return significance * (means - _total(means) / per_year), np.log(
+        (sizes / typical + SHRINKAGE) / (counts + SHRINKAGE)
+    )
 
 
 def seasonal_hazard(has_moved: Floats, rate: Floats, per_year: int) -> Floats:
@@ -34,9 +36,9 @@ def seasonal_hazard(has_moved: Floats, rate: Floats, per_year: int) -> Floats:
     usual = (_total(hits) / (_total(tries) + 1e-9)).clip(1e-6, 1 - 1e-6)
     excess = hits / (tries + 1e-9) - usual
     dispersion = _total(tries * excess**2) / per_year / (usual * (1 - usual))  # about 1 by chance
-    clarity = (1 - (1.2 / (dispersion + 1e-9)) ** 2).clip(0, 1)
+    significance = (1 - (1.2 / (dispersion + 1e-9)) ** 2).clip(0, 1)
     room = np.minimum(1, np.minimum(rate / usual, (1 - rate) / (1 - usual)) * 1.5)
-    return (rate + clarity * room * excess * (tries > 0)).clip(0, 1)
+    return (rate + significance * room * excess * (tries > 0)).clip(0, 1)
 
 
 def _unless_frozen(has_moved: Floats, rate: Floats) -> Floats:
