@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from cfingest.batch import Batch, Context, Frequency, SourceError
 from cfingest.http.failures import StopError, expecting
 from cfingest.secrets import excerpt, expand
-from cfingest.sources.findings import Findings, Observation, read_value
+from cfingest.sources.collector import Collector, Observation, read_value
 from cfingest.sources.remote import Address, Key, NamedIds, RemoteSource, Start
 
 if TYPE_CHECKING:
@@ -44,9 +44,9 @@ class BlsSource(RemoteSource):
     def read(self, client: "Client", context: Context) -> Batch | None:
         if self.start > context.today:
             raise SourceError(f"`start` is {self.start}, which is still to come")
-        findings = Findings(context)
-        findings.read_each(self._plan(context), lambda part: self._read_group(client, findings, *part))
-        return findings.batch()
+        collector = Collector(context)
+        collector.read_each(self._plan(context), lambda part: self._read_group(client, collector, *part))
+        return collector.batch()
 
     def _plan(self, context: Context) -> Iterator[tuple[list[str], bool]]:
         """Groups of series, and whether their whole history is due. Those that waited longest come first."""
@@ -57,8 +57,8 @@ class BlsSource(RemoteSource):
             group = names[first : first + self.limits.series]
             yield group, read_whole.get(group[0], "") <= expired
 
-    def _read_group(self, client: "Client", findings: Findings, names: list[str], is_whole: bool) -> None:
-        context = findings.context
+    def _read_group(self, client: "Client", collector: Collector, names: list[str], is_whole: bool) -> None:
+        context = collector.context
         ends = range(context.today.year, self.start.year - 1, -self.limits.years)
         codes = sorted({self.series[name].upper() for name in names})
         rows: dict[str, list[Any]] = {code: [] for code in codes}
@@ -82,13 +82,13 @@ class BlsSource(RemoteSource):
                 raise SourceError(f"BLS has no series {code}; check the id, or whether it was discontinued")
             if rows[code] or is_whole:
                 with expecting("that of BLS's API", f"BLS series {code}"):
-                    findings.add(
+                    collector.add(
                         name, _observations(rows[code], code), f"BLS series {code}", title=titles[code]
                     )
             if is_whole:
                 context.memory["read_whole"][name] = str(context.today)
 
-        findings.read_each(names, add)
+        collector.read_each(names, add)
 
     def _call(self, client: "Client", context: Context, codes: list[str], start: int, end: int) -> Any:
         spent = context.memory.get("requests", {}).get(str(context.today), 0)

@@ -15,7 +15,7 @@ from cfingest.http.replies import Reply
 from cfingest.parsing.periods import find_period
 from cfingest.secrets import expand
 from cfingest.sources.pages import Link, Page, Robots
-from cfingest.sources.web import Step, WebSource
+from cfingest.sources.web_settings import Step, WebSettings
 from cfingest.tables.reader import merge, read_table
 
 
@@ -25,7 +25,7 @@ class Crawl:
     The memory holds each finished entry's title and documents, and each document's validators and periods.
     """
 
-    def __init__(self, source: WebSource, client: Client, context: Context) -> None:
+    def __init__(self, source: WebSettings, client: Client, context: Context) -> None:
         self.source, self.client, self.context = source, client, context
         self.entries: dict[str, dict[str, Any]] = context.memory.setdefault("entries", {})
         self.documents: dict[str, dict[str, Any]] = context.memory.setdefault("documents", {})
@@ -78,8 +78,8 @@ class Crawl:
             if not page.links(source.follow[0]):
                 reply.check_not_challenge()
             # Past its end, a list may repeat its last page, or come without entries.
-            mark = frozenset(link.url for link in page.links(Step()))
-            if mark in seen:
+            page_links = frozenset(link.url for link in page.links(Step()))
+            if page_links in seen:
                 return
             if len(seen) == source.max_pages:
                 raise reply.error(f"the list has more than {source.max_pages} pages; raise `max_pages`")
@@ -90,7 +90,7 @@ class Crawl:
             else:
                 following = page.links(Step(select=source.next_page)) if source.next_page else []
                 url = following[0].url if following else None
-            seen.add(mark)
+            seen.add(page_links)
 
     def _last_period(self, entry: str) -> str:
         addresses = self.entries.get(entry, {}).get("documents", ())

@@ -12,7 +12,7 @@ from pydantic import model_validator
 from cfingest.batch import Batch, Context, Frequency, SourceError
 from cfingest.http.failures import StopError, expecting
 from cfingest.secrets import expand
-from cfingest.sources.findings import Findings, Observation, read_value
+from cfingest.sources.collector import Collector, Observation, read_value
 from cfingest.sources.remote import Key, NamedIds, RemoteSource, Start
 
 if TYPE_CHECKING:
@@ -53,17 +53,19 @@ class FredSource(RemoteSource):
 
     def read(self, client: "Client", context: Context) -> Batch | None:
         key = expand(self.api_key) if self.api_key else None
-        findings = Findings(context)
+        collector = Collector(context)
         if key:
-            findings.read_each(self.series, lambda name: self._read_api(client, findings, name, key))
+            collector.read_each(self.series, lambda name: self._read_api(client, collector, name, key))
         else:
-            findings.read_each(self.series, lambda name: self._read_csv(client, findings, name))
-        return findings.batch()
+            collector.read_each(self.series, lambda name: self._read_csv(client, collector, name))
+        return collector.batch()
 
-    def _read_csv(self, client: "Client", findings: Findings, name: str) -> None:
+    def _read_csv(self, client: "Client", collector: Collector, name: str) -> None:
         code = self.series[name]
         params = {"id": code} | ({"cosd": str(self.start)} if self.start else {})
-        reply = client.get_if_changed(self.address("graph/fredgraph.csv"), findings.mark(name), params=params)
+        reply = client.get_if_changed(
+            self.address("graph/fredgraph.csv"), collector.validators(name), params=params
+        )
         if reply is None:
             return
         if reply.status == 404:
@@ -75,26 +77,26 @@ class FredSource(RemoteSource):
                 raise reply.error(f"the reply is not FRED's CSV of dates and {code}")
             values = {date.fromisoformat(day): read_value(value) for day, value in rows}
         frequency = _infer_frequency(sorted(values), reply.address)
-        findings.add(
+        collector.add(
             name, [Observation(day, frequency, value) for day, value in values.items()], reply.address
         )
-        findings.set_mark(name, reply.validators)
+        collector.set_validators(name, reply.validators)
 
-    def _read_api(self, client: "Client", findings: Findings, name: str, key: str) -> None:
+    def _read_api(self, client: "Client", collector: Collector, name: str, key: str) -> None:
         query = {"series_id": self.series[name], "api_key": key, "file_type": "json"}
         place = f"FRED series {self.series[name]}"
         with expecting("that of FRED's API", place):
             about = self._call(client, "series", query)["seriess"][0]
-            mark = {"last_updated": about["last_updated"]}
-            if findings.mark(name) == mark:
+            validators = {"last_updated": about["last_updated"]}
+            if collector.validators(name) == validators:
                 return
             frequency = API_FREQUENCIES.get(about["frequency_short"])
             if frequency is None:
                 raise SourceError(f"{place} is {about['frequency']}, which Costcast cannot forecast")
             rows = self._read_rows(client, query)
             observations = list(_distinct_vintages(rows, frequency, is_dated=self.vintages))
-        findings.add(name, observations, place, title=about.get("title"), unit=about.get("units"))
-        findings.set_mark(name, mark)
+        collector.add(name, observations, place, title=about.get("title"), unit=about.get("units"))
+        collector.set_validators(name, validators)
 
     def _read_rows(self, client: "Client", query: dict[str, str]) -> list[dict[str, str]]:
         since = {"observation_start": str(self.start)} if self.start else {}

@@ -13,7 +13,7 @@ from cfingest.batch import MONTHS_IN, Batch, Context, Frequency, SourceError
 from cfingest.parsing.cells import CellError
 from cfingest.parsing.periods import Period, parse_periods
 from cfingest.secrets import redact, show_address
-from cfingest.sources.findings import Findings, Observation
+from cfingest.sources.collector import Collector, Observation
 from cfingest.sources.json_calls import Call, Expression, search
 from cfingest.sources.remote import RemoteSource, Text, check_url
 
@@ -64,7 +64,7 @@ class JsonSource(RemoteSource, Call):
         return self.address(self.url)
 
     def read(self, client: "Client", context: Context) -> Batch | None:
-        findings = Findings(context)
+        collector = Collector(context)
         found: dict[str, list[tuple[Observation, str]]] = defaultdict(list)
         last_periods: dict[str, str] = context.memory.setdefault("issues", {})
         newest = date.fromisoformat(max(last_periods.values(), default=str(context.today)))
@@ -83,12 +83,12 @@ class JsonSource(RemoteSource, Call):
             if fields:
                 finished[issue] = str(max(row.period for row in rows))
 
-        findings.read_each(self._issues(client, context.today), read_issue)
-        unread = len(findings.failures)
-        findings.read_each(found, lambda name: self._add(findings, name, found[name]))
-        if len(findings.failures) == unread:  # or the issues would be lost to the series that failed
+        collector.read_each(self._issues(client, context.today), read_issue)
+        unread = len(collector.failures)
+        collector.read_each(found, lambda name: self._add(collector, name, found[name]))
+        if len(collector.failures) == unread:  # or the issues would be lost to the series that failed
             last_periods |= finished
-        return findings.batch("part" if self.each else "span")
+        return collector.batch("part" if self.each else "span")
 
     @property
     def _place(self) -> str:
@@ -166,7 +166,7 @@ class JsonSource(RemoteSource, Call):
         day, months = period[0], MONTHS_IN[self.frequency]
         return date(day.year, (day.month - 1) // months * months + 1, 1), self.frequency
 
-    def _add(self, findings: Findings, name: str, rows: list[tuple[Observation, str]]) -> None:
+    def _add(self, collector: Collector, name: str, rows: list[tuple[Observation, str]]) -> None:
         units = sorted({unit for row, unit in rows if unit and row.value is not None})
         if len(units) > 1:
             raise SourceError(
@@ -174,7 +174,7 @@ class JsonSource(RemoteSource, Call):
             )
         if self.values or any(row.value is not None for row, _ in rows):  # lists name unpriced items too
             unit = units[0] if units else None
-            findings.add(name, (row for row, _ in rows), self._place, unit=unit, tax_basis=self.tax_basis)
+            collector.add(name, (row for row, _ in rows), self._place, unit=unit, tax_basis=self.tax_basis)
 
 
 def _text(found: Any) -> str:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from cfingest.batch import MONTHS_IN, Batch, Context, SourceError
 from cfingest.http.failures import expecting
 from cfingest.secrets import excerpt
-from cfingest.sources.findings import Findings, Observation, read_value
+from cfingest.sources.collector import Collector, Observation, read_value
 from cfingest.sources.remote import Address, Pause, RemoteSource, Start, Text
 
 if TYPE_CHECKING:
@@ -64,28 +64,28 @@ class NbsSource(RemoteSource):
     pause: Pause = 1
 
     def read(self, client: "Client", context: Context) -> Batch | None:
-        findings = Findings(context)
-        findings.read_each(self.series, lambda name: self._read_series(client, findings, name))
-        return findings.batch()
+        collector = Collector(context)
+        collector.read_each(self.series, lambda name: self._read_series(client, collector, name))
+        return collector.batch()
 
-    def _read_series(self, client: "Client", findings: Findings, name: str) -> None:
+    def _read_series(self, client: "Client", collector: Collector, name: str) -> None:
         series, place = self.series[name], f"NBS series {name}"
         observations: list[Observation] = []
         label, units = "", set()
         with expecting("that of the NBS portal", place):
             for table in series.tables:
-                cells = list(self._read_cells(client, series, table, findings.context.today))
+                cells = list(self._read_cells(client, series, table, collector.context.today))
                 if observations and not cells:  # the first tables may end before `start`
                     raise SourceError(f"{place}: table {table.cid} has no values; check its ids")
                 for period, cell in cells:
-                    label = self._check_label(findings.context, name, table, cell["i_showname"].strip())
+                    label = self._check_label(collector.context, name, table, cell["i_showname"].strip())
                     units.add(cell.get("du_name") or None)
                     observations.append(Observation(period, series.frequency, read_value(str(cell["value"]))))
         if len(units - {None}) > 1:
             raise SourceError(f"{place}: its tables have different units, so they cannot be joined")
         is_cumulative = YEAR_TO_DATE in label if series.cumulative is None else series.cumulative
         unit = min(filter(None, units), default=None)
-        findings.add(name, observations, place, title=label, unit=unit, is_cumulative=is_cumulative)
+        collector.add(name, observations, place, title=label, unit=unit, is_cumulative=is_cumulative)
 
     def _read_cells(
         self, client: "Client", series: NbsSeries, table: Table, today: date

@@ -16,7 +16,7 @@ from cfingest.http.failures import UnavailableError
 from cfingest.http.replies import Reply
 from cfingest.parsing.periods import find_period
 from cfingest.secrets import show_address
-from cfingest.sources.web import Step
+from cfingest.sources.web_settings import Step
 
 POSTING_DATE = re.compile(r"^\W{0,3}\d{4}[-/.]\d\d[-/.]\d\d|\d{4}[-/.]\d\d[-/.]\d\d\W{0,3}$")
 MAX_ROBOTS_CHARACTERS = 512_000  # RFC 9309, 2.5

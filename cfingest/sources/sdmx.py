@@ -14,7 +14,7 @@ from cfingest.batch import Batch, Context, SourceError
 from cfingest.http.failures import expecting
 from cfingest.parsing.periods import parse_period
 from cfingest.secrets import excerpt
-from cfingest.sources.findings import Findings, Observation, read_value
+from cfingest.sources.collector import Collector, Observation, read_value
 from cfingest.sources.remote import NamedIds, RemoteSource, Start, Text
 
 if TYPE_CHECKING:
@@ -67,13 +67,13 @@ class SdmxSource(RemoteSource):
         return self
 
     def read(self, client: "Client", context: Context) -> Batch | None:
-        findings = Findings(context)
-        findings.read_each(self.series, lambda name: self._read_key(client, findings, name))
-        return findings.batch()
+        collector = Collector(context)
+        collector.read_each(self.series, lambda name: self._read_key(client, collector, name))
+        return collector.batch()
 
-    def _read_key(self, client: "Client", findings: Findings, template: str) -> None:
+    def _read_key(self, client: "Client", collector: Collector, template: str) -> None:
         key = self.series[template]
-        reply = self._download(client, key, findings.mark(template))
+        reply = self._download(client, key, collector.validators(template))
         if reply is None:
             return
         place = f"{self.flow}/{key}"
@@ -89,7 +89,7 @@ class SdmxSource(RemoteSource):
         def add(codes: tuple[tuple[str, str], ...]) -> None:
             rows = groups[codes]
             with expecting("SDMX-CSV", place):
-                findings.add(
+                collector.add(
                     names[codes],
                     _observations(rows),
                     place,
@@ -97,20 +97,22 @@ class SdmxSource(RemoteSource):
                     unit=_unit(rows[-1]),
                 )
 
-        failed = len(findings.failures)
-        findings.read_each(groups, add)
+        failed = len(collector.failures)
+        collector.read_each(groups, add)
         if absent := _absent_codes(key, {code for codes in groups for _, code in codes}):
-            findings.failures.append(f"{place}: nothing came for {', '.join(absent)}; take it out of the key")
-        if len(findings.failures) == failed:
-            findings.set_mark(template, reply.validators)
+            collector.failures.append(
+                f"{place}: nothing came for {', '.join(absent)}; take it out of the key"
+            )
+        if len(collector.failures) == failed:
+            collector.set_validators(template, reply.validators)
 
-    def _download(self, client: "Client", key: str, mark: Mapping[str, str]) -> "Reply | None":
+    def _download(self, client: "Client", key: str, validators: Mapping[str, str]) -> "Reply | None":
         provider = PROVIDERS.get(self.provider or "", Provider(""))
         params = {"format": provider.format} if provider.format else {}
         params |= {"startPeriod": _start_period(self.start)} if self.start else {}
         headers = {} if provider.format else {"Accept": "application/vnd.sdmx.data+csv"}
         url = self.address(f"{provider.path}/{self.flow}/{key}")
-        reply = client.get_if_changed(url, mark, params=params, headers=headers)
+        reply = client.get_if_changed(url, validators, params=params, headers=headers)
         if reply is None or not (reply.is_markup and (ticket := EUROSTAT_TICKET.search(reply.text))):
             return reply
         while True:  # until the source's `timeout`

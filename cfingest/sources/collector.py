@@ -21,7 +21,7 @@ class Observation(NamedTuple):
 
 
 @dataclass
-class Findings:
+class Collector:
     context: Context
     rows: dict[str, list[Observation]] = field(default_factory=dict)
     series: dict[str, SeriesInfo] = field(default_factory=dict)
@@ -46,12 +46,12 @@ class Findings:
         self.rows[name] = sorted(rows.values(), key=lambda row: row.period)
         self.series[name] = SeriesInfo(frequencies[0], **about)
 
-    def mark(self, part: str) -> Mapping[str, str]:
+    def validators(self, part: str) -> Mapping[str, str]:
         """What identifies the version of a part that was read last time, such as its ETag."""
-        return self.context.memory.get("marks", {}).get(part, {})
+        return self.context.memory.get("validators", {}).get(part, {})
 
-    def set_mark(self, part: str, mark: Mapping[str, str]) -> None:
-        self.context.memory.setdefault("marks", {})[part] = dict(mark)
+    def set_validators(self, part: str, validators: Mapping[str, str]) -> None:
+        self.context.memory.setdefault("validators", {})[part] = dict(validators)
 
     def read_each(self, parts: Iterable[Part], read: Callable[[Part], None]) -> None:
         failures = read_each(parts, read)
