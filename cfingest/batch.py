@@ -59,3 +59,4 @@ class Context:
     # JSON that the source left after its last read. It edits this in place, and the edit is saved together
     # with the rows. Empty at first and whenever the settings change.
     memory: dict[str, Any] = field(default_factory=dict)
+    is_trial: bool = False  # under `status --check`: ask a service for as little as shows that it works
