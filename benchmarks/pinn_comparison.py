@@ -23,7 +23,7 @@ from cfmodels.evaluation.backtest import TRAINING_MONTHS, backtest, walk
 from cfmodels.forecaster import Request
 from cfmodels.frames import to_panel, to_request
 from cfmodels.models.pinn import Pinn
-from cfmodels.models.related import Family, Link
+from cfmodels.models.related import Link, Related
 from cfmodels.series import Origin, Panel, month_text
 
 TEST_SHARE = 0.3
@@ -83,10 +83,10 @@ def macro_ann(request: Request) -> Rival:
     pipeline = make_pipeline(SimpleImputer(), StandardScaler(), network)
     is_known = np.isfinite(price.values)
     model = TransformedTargetRegressor(pipeline, transformer=StandardScaler())
-    model.fit(Family.of(request, price.name).history(links)[is_known], price.values[is_known])
+    model.fit(Related.of(request, price.name).history(links)[is_known], price.values[is_known])
 
     def predict(then: Request) -> float:
-        levels = pd.DataFrame(Family.of(then, price.name).align(links).centre).ffill()
+        levels = pd.DataFrame(Related.of(then, price.name).align(links).centre).ffill()
         return model.predict(levels.to_numpy()[-1:])[0]
 
     return predict

@@ -23,7 +23,7 @@ from cfmodels.models.ranges import VOLATILITY_WINDOW, lognormal_quantiles
 from cfmodels.series import Floats, Panel, Series, month_text
 
 STALE_MONTHS = 12  # a series that is further behind than this, and than two of its periods, has ended
-PACE_FADE = 0.9  # the share of an indicator's unusual growth that is left after a month
+GROWTH_DAMPING = 0.9  # the share of an indicator's unusual growth that is left after a month
 WATCHED_PERIODS = 6  # how far back the rows for the drift alerts go
 
 Rows = NDArray[np.intp]
@@ -63,7 +63,7 @@ class Aligned:
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class Related:
     """A target with all that a driven model may use for it. It is small enough to send to a worker."""
 
     target: Series
@@ -73,7 +73,7 @@ class Family:
     changes: Mapping[str, float] = field(default_factory=dict)  # a scenario: lasting shares, by series
 
     @classmethod
-    def of(cls, request: Request, name: str) -> "Family":
+    def of(cls, request: Request, name: str) -> "Related":
         target = request.panel[name]
         return cls(
             target,
@@ -142,9 +142,9 @@ class Family:
         links = stored_links(learned)
         needed = [link.name for link in links if not link.is_indicator]
         if gone := self.links(needed)[1]:
-            raise NotApplicableError(_sentence(gone))
-        growth, carried = carry(respond, self.align(links), learned.arrays["correlation"])
-        spread = np.sqrt(carried + learned.settings["spread"] ** 2 * np.arange(1, self.steps + 1))
+            raise NotApplicableError(_list_reasons(gone))
+        growth, input_variance = propagate(respond, self.align(links), learned.arrays["correlation"])
+        spread = np.sqrt(input_variance + learned.settings["spread"] ** 2 * np.arange(1, self.steps + 1))
         held = ", ".join(name for name in needed if name not in self.expected)
         note = f"held at the last value, for want of a forecast: {held}" if held else None
         return Forecast(lognormal_quantiles(np.log(self.target.values[-1]) + growth, spread), note, details)
@@ -168,20 +168,20 @@ class Family:
 
 
 def forecast_each(
-    function: Callable[[Family, Learned, bool], Forecast], request: Request, training: Training
+    function: Callable[[Related, Learned, bool], Forecast], request: Request, training: Training
 ) -> dict[str, Forecast | Skip]:
     arguments = {
-        name: (Family.of(request, name), training.by_series[name], request.wants_details)
+        name: (Related.of(request, name), training.by_series[name], request.wants_details)
         for name in request.names
     }
     return request.each(function, arguments)
 
 
-def nothing_left(kind: str, dropped: Mapping[str, str]) -> NotApplicableError:
-    return NotApplicableError(f"no {kind} is left: {_sentence(dropped)}")
+def all_dropped_error(kind: str, dropped: Mapping[str, str]) -> NotApplicableError:
+    return NotApplicableError(f"no {kind} is left: {_list_reasons(dropped)}")
 
 
-def _sentence(reasons: Mapping[str, str]) -> str:
+def _list_reasons(reasons: Mapping[str, str]) -> str:
     return "; ".join(f"{name} {reason}" for name, reason in reasons.items())
 
 
@@ -200,12 +200,14 @@ def _extend(series: Series, expected: Forecast | None, link: Link, length: int) 
     changes = np.diff(past[-VOLATILITY_WINDOW - 1 :])
     variance = np.nansum(changes**2) / max(np.isfinite(changes).sum(), 1)
     beyond = (
-        _keep_pace(values, series.step, len(held)) if link.is_indicator else np.full(len(held), values[-1])
+        _seasonal_projection(values, series.step, len(held))
+        if link.is_indicator
+        else np.full(len(held), values[-1])
     )
     return np.append(values, beyond), np.append(deviations, np.sqrt(deviations[-1] ** 2 + variance * held))
 
 
-def _keep_pace(values: Floats, step: int, count: int) -> Floats:
+def _seasonal_projection(values: Floats, step: int, count: int) -> Floats:
     """Repeat the last year at a growth that fades to the usual one.
 
     Holding a seasonal or growing indicator still would read as a boom or a slump on the year before.
@@ -215,14 +217,14 @@ def _keep_pace(values: Floats, step: int, count: int) -> Floats:
     growth = growth[np.isfinite(growth)]
     if not len(growth):
         return np.full(count, values[-1])
-    ahead = growth.mean() + (growth[-1] - growth.mean()) * PACE_FADE ** (step * np.arange(1, count + 1))
+    ahead = growth.mean() + (growth[-1] - growth.mean()) * GROWTH_DAMPING ** (step * np.arange(1, count + 1))
     path = values[-year:].tolist()
     for change in ahead:
         path.append(path[-year] + change)
     return np.array(path[year:])
 
 
-def comovement(levels: Floats) -> Floats:
+def change_correlations(levels: Floats) -> Floats:
     """The correlations of the columns' changes. A missing change counts as an average one."""
     changes = np.diff(levels, axis=0)
     centred = np.nan_to_num(changes - np.nanmean(changes, axis=0))
@@ -230,7 +232,7 @@ def comovement(levels: Floats) -> Floats:
     return unit.T @ unit
 
 
-def carry(respond: Response, aligned: Aligned, correlation: Floats) -> tuple[Floats, Floats]:
+def propagate(respond: Response, aligned: Aligned, correlation: Floats) -> tuple[Floats, Floats]:
     """A model's path on the related series' medians, and the variance that their uncertainty adds to it.
 
     Every column is moved up and down by its spread in turn, and the effects add up as far as the columns

@@ -8,7 +8,7 @@ import numpy as np
 from cfmodels.forecaster import Forecast, Learned, NotApplicableError, Request, Skip, Training
 from cfmodels.models.pinn.forecasting import forecast_price
 from cfmodels.models.ranges import VOLATILITY_WINDOW, known_changes
-from cfmodels.models.related import Family, stored_links
+from cfmodels.models.related import Related, stored_links
 from cfmodels.models.svr.forecasting import forecast_level
 
 MAX_RISE = 100.0  # as a share; more is a slip of the keyboard
@@ -46,20 +46,20 @@ def what_if(
     if isinstance(learned, Skip):
         raise NotApplicableError(f"the {model} cannot answer for {series}: {learned.reason}")
 
-    family = Family.of(request, series)
-    changed = replace(family, changes=changes)
-    return Scenario(forecast(family, learned), forecast(changed, learned), list(_warnings(changed, learned)))
+    related = Related.of(request, series)
+    changed = replace(related, changes=changes)
+    return Scenario(forecast(related, learned), forecast(changed, learned), list(_warnings(changed, learned)))
 
 
-def _warnings(family: Family, learned: Learned) -> Iterator[str]:
+def _warnings(related: Related, learned: Learned) -> Iterator[str]:
     links, dropped = stored_links(learned), learned.settings["dropped"]
     used = [link.name for link in links]
-    for name in family.changes:
+    for name in related.changes:
         if name not in used:
             reason = dropped.get(name, "was added after the last training")
             yield f"{name} changes nothing: the model leaves it out, because it {reason}"
-    unchanged = replace(family, changes={})
-    moves, before = (family.moves(links, one.align(links).centre) for one in (family, unchanged))
+    unchanged = replace(related, changes={})
+    moves, before = (case.moves(links, case.align(links).centre) for case in (related, unchanged))
     moves[np.isclose(moves, before, rtol=1e-9, atol=1e-12)] = np.nan
     for link, column, (low, high) in zip(links, moves.T, learned.arrays["seen"].T, strict=True):
         excess = np.nan_to_num(np.maximum(low - column, column - high))
@@ -69,6 +69,6 @@ def _warnings(family: Family, learned: Learned) -> Iterator[str]:
                 f"{link.name} moves by {move:+.1f}{link.unit}, outside the {low:+.1f} to {high:+.1f} "
                 "that the model has seen, so the answer is an extrapolation"
             )
-    changes, periods = known_changes(family.target.values, VOLATILITY_WINDOW)
+    changes, periods = known_changes(related.target.values, VOLATILITY_WINDOW)
     if learned.settings["spread"] ** 2 > np.mean(changes**2 / periods):
-        yield f"on its newest periods the model explained {family.target.name} worse than its last value did"
+        yield f"on its newest periods the model explained {related.target.name} worse than its last value did"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from cfmodels.forecaster import Forecast, Learned, Request, Skip, Training
 from cfmodels.models.pinn.forecasting import forecast_price
-from cfmodels.models.related import Family, forecast_each
+from cfmodels.models.related import Related, forecast_each
 from cfmodels.series import Series
 
 LOSS_WEIGHTS = ((0.5, 0.25, 0.25), (0.3, 0.6, 0.1), (0.1, 0.45, 0.45), (0.1, 0.8, 0.1))
@@ -26,7 +26,7 @@ class Pinn:
     def train(self, request: Request, shared: Learned | None) -> Training:
         from cfmodels.models.pinn.training import train_network
 
-        arguments = {name: (Family.of(request, name), self.loss_weights) for name in request.names}
+        arguments = {name: (Related.of(request, name), self.loss_weights) for name in request.names}
         return Training(request.each(train_network, arguments))
 
     def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:

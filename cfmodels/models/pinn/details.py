@@ -6,15 +6,15 @@ import numpy as np
 
 from cfmodels.forecaster import Detail, Learned
 from cfmodels.models.pinn.network import implied_change, to_features
-from cfmodels.models.related import WATCHED_PERIODS, Family, Link, stored_links
+from cfmodels.models.related import WATCHED_PERIODS, Link, Related, stored_links
 
 SHUFFLES = 5
 GRID_POINTS = 11
 
 
-def describe(family: Family, learned: Learned) -> list[Detail]:
+def describe(related: Related, learned: Learned) -> list[Detail]:
     links = stored_links(learned)
-    return [*family.details(learned), *sensitivities(links, learned), *partings(family, links, learned)]
+    return [*related.details(learned), *sensitivities(links, learned), *partings(related, links, learned)]
 
 
 def sensitivities(links: Sequence[Link], learned: Learned) -> Iterator[Detail]:
@@ -44,11 +44,11 @@ def sensitivities(links: Sequence[Link], learned: Learned) -> Iterator[Detail]:
         yield Detail("correlation", link.name, float(np.nan_to_num(pearson)), note="of changes")
 
 
-def partings(family: Family, links: Sequence[Link], learned: Learned) -> Iterator[Detail]:
+def partings(related: Related, links: Sequence[Link], learned: Learned) -> Iterator[Detail]:
     """The price's newest changes beside those that its published inputs implied, in percent."""
-    target, band = family.target, learned.settings["band"]
+    target, band = related.target, learned.settings["band"]
     inputs = len(learned.arrays["slopes"]) // 2
-    moves = family.moves(links, family.history(links))
+    moves = related.moves(links, related.history(links))
     price = np.diff(np.log(target.actuals), prepend=np.nan)
     rows = np.flatnonzero(np.isfinite(price) & np.isfinite(moves[:, :inputs]).all(axis=1))[-WATCHED_PERIODS:]
     implied = implied_change(learned.arrays, to_features(moves, inputs, target.step)[rows])

@@ -3,16 +3,16 @@
 from cfmodels.forecaster import Forecast, Learned
 from cfmodels.models.pinn.details import describe
 from cfmodels.models.pinn.network import implied_change, to_features
-from cfmodels.models.related import Family, stored_links
+from cfmodels.models.related import Related, stored_links
 from cfmodels.series import Floats
 
 
-def forecast_price(family: Family, learned: Learned, wants_details: bool = False) -> Forecast:
-    links, target = stored_links(learned), family.target
+def forecast_price(related: Related, learned: Learned, wants_details: bool = False) -> Forecast:
+    links, target = stored_links(learned), related.target
     inputs = sum(not link.is_indicator for link in links)
 
     def respond(levels: Floats) -> Floats:
-        features = to_features(family.moves(links, levels), inputs, target.step)
+        features = to_features(related.moves(links, levels), inputs, target.step)
         return implied_change(learned.arrays, features[:, len(target.values) :]).cumsum(axis=1)
 
-    return family.forecast(respond, learned, describe(family, learned) if wants_details else ())
+    return related.forecast(respond, learned, describe(related, learned) if wants_details else ())

@@ -8,17 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cfmodels.forecaster import Detail, Learned, NotApplicableError
-from cfmodels.models.pinn.descent import descend
+from cfmodels.models.pinn.descent import fit_networks
 from cfmodels.models.pinn.laws import Vecm, fit_mlr, fit_vecm
 from cfmodels.models.pinn.network import implied_change, to_features
 from cfmodels.models.pinn.screening import MIN_PERIODS, independent, regress, screen
-from cfmodels.models.related import WATCHED_PERIODS, Family, Link, Rows, comovement, nothing_left
+from cfmodels.models.related import (
+    WATCHED_PERIODS,
+    Link,
+    Related,
+    Rows,
+    all_dropped_error,
+    change_correlations,
+)
 from cfmodels.series import Floats
 
 WINDOW = 120  # periods
 HALF_LIFE = 48  # periods; recipes and margins change
 VALIDATION_SHARE = 0.25
-OUTLIER = 4  # a goal is kept within this many mean absolute errors of the regression
+OUTLIER = 4  # a label is kept within this many mean absolute errors of the regression
 NETWORKS = 2  # averaged, to steady the luck of the starting weights
 PARTING_BAND = 7.0  # mean absolute errors; real prices cross it about once in 100 months
 
@@ -36,18 +43,18 @@ class Sample:
         return Sample(self.price[:count], self.features[:count], self.changes[:count], self.inputs)
 
 
-def train_network(family: Family, loss_weights: Sequence[tuple[float, float, float]]) -> Learned:
-    price = np.diff(np.log(family.target.actuals), prepend=np.nan)
-    rows = _enough(np.flatnonzero(np.isfinite(price))[-WINDOW:])
+def train_network(related: Related, loss_weights: Sequence[tuple[float, float, float]]) -> Learned:
+    price = np.diff(np.log(related.target.actuals), prepend=np.nan)
+    rows = _require_rows(np.flatnonzero(np.isfinite(price))[-WINDOW:])
     if np.ptp(price[rows]) < 1e-12:
         raise NotApplicableError("the price is constant, or changes at a constant rate")
-    raw, dropped, slopes = _choose_inputs(family, price, rows)
-    rows = _enough(rows[np.isfinite(family.moves(raw, family.history(raw))[rows]).all(axis=1)])
-    macro, unused = _independent(family, price, rows, indicators=True)
+    raw, dropped, slopes = _choose_inputs(related, price, rows)
+    rows = _require_rows(rows[np.isfinite(related.moves(raw, related.history(raw))[rows]).all(axis=1)])
+    macro, unused = _independent(related, price, rows, indicators=True)
     links, inputs = raw + macro, len(raw)
-    levels = family.history(links)
-    moves = family.moves(links, levels)
-    features = to_features(moves, inputs, family.target.step)[rows]
+    levels = related.history(links)
+    moves = related.moves(links, levels)
+    features = to_features(moves, inputs, related.target.step)[rows]
     sample = Sample(price[rows], features, levels[rows] - levels[rows - 1], inputs)
 
     chosen, held_out = _choose_weights(sample, loss_weights)
@@ -69,7 +76,7 @@ def train_network(family: Family, loss_weights: Sequence[tuple[float, float, flo
         "features": features,
         "price": sample.price,
         "seen": np.array([np.nanmin(moves[rows], axis=0), np.nanmax(moves[rows], axis=0)]),
-        "correlation": comovement(levels[rows[0] - 1 :]),
+        "correlation": change_correlations(levels[rows[0] - 1 :]),
     }
     return Learned(settings, {name: np.ascontiguousarray(array) for name, array in arrays.items()})
 
@@ -88,20 +95,20 @@ def fit(
 
     line = mlr.predict(features)
     limit = OUTLIER * np.abs(sample.price - line).mean()
-    goals = np.array([sample.price, line, vecm.fitted if vecm else np.full(count, np.nan)])
-    goals = goals.clip(line - limit, line + limit)
+    labels = np.array([sample.price, line, vecm.fitted if vecm else np.full(count, np.nan)])
+    labels = labels.clip(line - limit, line + limit)
     # Collocation rows: with the columns shuffled apart, the regression holds where one input moves alone.
     shuffled = np.random.default_rng(0).permuted(features, axis=0)
     unobserved = np.full(count, np.nan)
-    goals = np.hstack([goals, [unobserved, mlr.predict(shuffled), unobserved]])
-    shares = np.isfinite(goals) * np.tile(recency, 2)
+    labels = np.hstack([labels, [unobserved, mlr.predict(shuffled), unobserved]])
+    shares = np.isfinite(labels) * np.tile(recency, 2)
     shares /= shares.sum(axis=1, keepdims=True).clip(1e-12)
 
     scale = np.array([sample.price.mean(), sample.price.std() or 1.0])
-    layers = descend(
+    layers = fit_networks(
         (np.vstack([features, shuffled]) - mean) / deviation,
         raw,
-        np.nan_to_num((goals - scale[0]) / scale[1]),
+        np.nan_to_num((labels - scale[0]) / scale[1]),
         np.array(loss_weights)[:, :, None] * shares,
     )
     extent = np.array([features.min(axis=0), features.max(axis=0)])
@@ -110,24 +117,24 @@ def fit(
 
 
 def _independent(
-    family: Family, price: Floats, rows: Rows, *, indicators: bool
+    related: Related, price: Floats, rows: Rows, *, indicators: bool
 ) -> tuple[list[Link], dict[str, str]]:
-    target = family.target
+    target = related.target
     names = [name for name in target.indicators if name not in target.inputs] if indicators else target.inputs
-    links, absent = family.links(names, indicators=indicators)
-    kept, redundant = independent(links, family.moves(links, family.history(links))[rows], price[rows])
+    links, absent = related.links(names, indicators=indicators)
+    kept, redundant = independent(links, related.moves(links, related.history(links))[rows], price[rows])
     return [links[column] for column in kept], absent | redundant
 
 
 def _choose_inputs(
-    family: Family, price: Floats, rows: Rows
+    related: Related, price: Floats, rows: Rows
 ) -> tuple[list[Link], dict[str, str], list[Detail]]:
-    links, dropped = _independent(family, price, rows, indicators=False)
-    moves = family.moves(links, family.history(links))[rows]
+    links, dropped = _independent(related, price, rows, indicators=False)
+    moves = related.moves(links, related.history(links))[rows]
     slopes = [regress(link.name, column, price[rows]) for link, column in zip(links, moves.T, strict=True)]
     dropped |= screen(slopes)
     if not (links := [link for link in links if link.name not in dropped]):
-        raise nothing_left("input", dropped)
+        raise all_dropped_error("input", dropped)
     return links, dropped, slopes
 
 
@@ -137,8 +144,8 @@ def _choose_weights(sample: Sample, candidates: Sequence[Sequence[float]]) -> tu
     arrays, _ = fit(sample.head(split), candidates)
     errors = []
     for index in range(len(candidates)):
-        one = {name: array[index : index + 1] if array.ndim == 3 else array for name, array in arrays.items()}
-        errors.append(sample.price[split:] - implied_change(one, sample.features[split:]))
+        network = {name: part[index : index + 1] if part.ndim == 3 else part for name, part in arrays.items()}
+        errors.append(sample.price[split:] - implied_change(network, sample.features[split:]))
     best = int(np.abs(errors).mean(axis=1).argmin())
     return candidates[best], errors[best]
 
@@ -161,7 +168,7 @@ def _recency(count: int) -> Floats:
     return 0.5 ** (np.arange(count)[::-1] / HALF_LIFE)
 
 
-def _enough(rows: Rows) -> Rows:
+def _require_rows(rows: Rows) -> Rows:
     if len(rows) < MIN_PERIODS:
         raise NotApplicableError(f"needs {MIN_PERIODS} price changes with their inputs, and has {len(rows)}")
     return rows

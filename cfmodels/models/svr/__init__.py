@@ -5,7 +5,7 @@ docs/models/svr.md says where and why it differs.
 """
 
 from cfmodels.forecaster import Forecast, Learned, Request, Skip, Training
-from cfmodels.models.related import Family, forecast_each
+from cfmodels.models.related import Related, forecast_each
 from cfmodels.models.svr.forecasting import forecast_level
 from cfmodels.series import Series
 
@@ -20,7 +20,7 @@ class Svr:
         from cfmodels.models.svr.training import train_regression
 
         return Training(
-            request.each(train_regression, {name: (Family.of(request, name),) for name in request.names})
+            request.each(train_regression, {name: (Related.of(request, name),) for name in request.names})
         )
 
     def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:

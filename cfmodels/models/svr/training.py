@@ -3,7 +3,7 @@
 import numpy as np
 
 from cfmodels.forecaster import Detail, Learned, NotApplicableError
-from cfmodels.models.related import Family, Link, Rows, comovement, nothing_left
+from cfmodels.models.related import Link, Related, Rows, all_dropped_error, change_correlations
 from cfmodels.models.svr.grey import MIN_GRADE, grey_grades
 from cfmodels.models.svr.regression import growth_path, log_level, to_units
 from cfmodels.models.svr.search import EPSILON, Point, fit_svr, grid_search
@@ -11,13 +11,13 @@ from cfmodels.series import Bools, Floats
 
 WINDOW = 60  # periods
 MIN_PERIODS = 8
-REHEARSALS = 12  # the newest periods, each predicted from those before it to measure the error
+HOLDOUT_PERIODS = 12  # the newest periods, each predicted from those before it to measure the error
 
 
-def train_regression(family: Family) -> Learned:
-    target = family.target.actuals
-    links, dropped, grades = _choose_links(family)
-    levels = family.history(links)
+def train_regression(related: Related) -> Learned:
+    target = related.target.actuals
+    links, dropped, grades = _choose_links(related)
+    levels = related.history(links)
     rows = _shared_rows(levels, target)
     is_logged = np.array([link.is_logged for link in links])
     x, y = levels[rows], target[rows]
@@ -25,7 +25,7 @@ def train_regression(family: Family) -> Learned:
     scaled = _scale(x, y, is_logged)[0]
     point, scores = grid_search(scaled[:, :-1], scaled[:, -1])
     errors = []
-    for row in range(max(MIN_PERIODS // 2 + 1, len(rows) - REHEARSALS), len(rows)):
+    for row in range(max(MIN_PERIODS // 2 + 1, len(rows) - HOLDOUT_PERIODS), len(rows)):
         before, after = log_level(_fit(x[:row], y[:row], is_logged, point), x[row - 1 : row + 1], is_logged)
         errors.append((np.log(y[row] / y[row - 1]) - (after - before)) / np.sqrt(rows[row] - rows[row - 1]))
 
@@ -44,31 +44,31 @@ def train_regression(family: Family) -> Learned:
     moves = np.diff(x, axis=0) / np.diff(rows)[:, None]
     arrays = _fit(x, y, is_logged, point) | {
         "seen": np.array([moves.min(axis=0), moves.max(axis=0)]),
-        "correlation": comovement(x),
+        "correlation": change_correlations(x),
     }
     return Learned(settings, {name: np.ascontiguousarray(array) for name, array in arrays.items()})
 
 
-def _choose_links(family: Family) -> tuple[list[Link], dict[str, str], list[Detail]]:
+def _choose_links(related: Related) -> tuple[list[Link], dict[str, str], list[Detail]]:
     """The drivers that pass the grey relational screening, or the best one if none does."""
-    target = family.target.actuals
+    target = related.target.actuals
     recent = _shared_rows(np.empty((len(target), 0)), target)
     if np.ptp(target[recent]) == 0:
         raise NotApplicableError("the series is constant")
-    links, dropped = family.links(family.target.drivers)
-    known = np.isfinite(family.history(links)[recent])
+    links, dropped = related.links(related.target.drivers)
+    known = np.isfinite(related.history(links)[recent])
     # A driver that starts late would cost all the others their early periods.
     needed = max(MIN_PERIODS, known.sum(axis=0).max(initial=0) // 2)
     for link, count in zip(links, known.sum(axis=0), strict=True):
         if count < needed:
             dropped[link.name] = f"has {count} periods beside the series, and needs {needed}"
     links = [link for link in links if link.name not in dropped]
-    levels = family.history(links)
+    levels = related.history(links)
     rows = _shared_rows(levels, target)
     varies = np.ptp(levels[rows], axis=0) > 0
     dropped |= {link.name: "is constant" for link, moves in zip(links, varies, strict=True) if not moves}
     if not varies.any():
-        raise nothing_left("driver", dropped)
+        raise all_dropped_error("driver", dropped)
 
     drivers = to_units(levels[rows], np.array([link.is_logged for link in links]))[:, varies]
     names = [link.name for link in links if link.name not in dropped]
