@@ -7,7 +7,8 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from cfreport.wording import period_text
-from warehouse.queries import Queries
+from warehouse.queries import Database
+from warehouse.report import accuracy_rows, alert_rows, forecast_rows, series_rows
 
 Row = dict[str, Any]
 HEADLINE_MONTHS = (3, 6, 12)
@@ -80,14 +81,14 @@ class Outlook:
         return period_text(period, self.step) if period else ""
 
 
-def read_outlooks(db: Queries, only: str | None = None) -> list[Outlook]:
+def read_outlooks(db: Database, only: str | None = None) -> list[Outlook]:
     """Every series in the order of its title, or the one called `only`."""
-    outlooks = {row["series"]: Outlook(**row) for row in db.records("report.series", only=only)}
-    for row in db.run("report.forecasts", only=only):
+    outlooks = {row["series"]: Outlook(**row) for row in series_rows(db, only=only)}
+    for row in forecast_rows(db, only=only):
         outlook = outlooks[row[0]]
         outlook.origin, outlook.base, outlook.is_fallback = row[1:4]
         outlook.steps.append(Step._make(row[4:]))
-    records, alerts = (by_series(db.records(f"report.{name}", only=only)) for name in ("records", "alerts"))
+    records, alerts = (by_series(read(db, only=only)) for read in (accuracy_rows, alert_rows))
     for name, outlook in outlooks.items():
         outlook.records, outlook.alerts = records[name], alerts[name]
     return list(outlooks.values())

@@ -8,10 +8,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cfreport.verdicts import GLOSSARY, change, counted
 from cfreport.wording import figure, period_text
-from warehouse.queries import Queries
+from warehouse.queries import Database
+from warehouse.report import publication
 
 
-def write_page(db: Queries, template: str, path: Path, **context: Any) -> None:
+def write_page(db: Database, template: str, path: Path, **context: Any) -> None:
     environment = Environment(
         loader=PackageLoader("cfreport"),
         autoescape=True,
@@ -21,7 +22,8 @@ def write_page(db: Queries, template: str, path: Path, **context: Any) -> None:
     )
     environment.filters |= {"figure": figure, "period": period_text, "change": change, "counted": counted}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    (publication,) = db.records("report.publication")
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    page = environment.get_template(template).render(context, **publication, glossary=GLOSSARY, plotly=plotly)
+    page = environment.get_template(template).render(
+        context, **publication(db), glossary=GLOSSARY, plotly=plotly
+    )
     path.write_text(page, encoding="utf-8")

@@ -7,7 +7,8 @@ from cfmodels.series import month_of
 from cfreport.outlook import Outlook, Row, by_series
 from cfreport.verdicts import MEMBERS, cautions, change, counted, share, standing, trust
 from cfreport.wording import figure
-from warehouse.queries import Queries
+from warehouse.queries import Database
+from warehouse.report import earlier_forecasts, history_rows, member_rows, outcome_rows, source_rows
 
 
 class Table(NamedTuple):
@@ -26,12 +27,12 @@ class Panel(NamedTuple):
     chart: dict[str, Any]
 
 
-def read_panels(db: Queries, outlooks: Iterable[Outlook], only: str | None = None) -> Iterator[Panel]:
+def read_panels(db: Database, outlooks: Iterable[Outlook], only: str | None = None) -> Iterator[Panel]:
     history, earlier, members, outcomes = (
-        by_series(db.records(f"report.{name}", only=only))
-        for name in ("history", "earlier", "members", "outcomes")
+        by_series(read(db, only=only))
+        for read in (history_rows, earlier_forecasts, member_rows, outcome_rows)
     )
-    sources = {source["source"]: source for source in db.records("report.sources")}
+    sources = {source["source"]: source for source in source_rows(db)}
     for outlook in outlooks:
         name, tables = outlook.series, {}
         if outlook.steps:

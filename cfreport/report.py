@@ -9,7 +9,8 @@ from cfreport.outlook import HEADLINE_MONTHS, Outlook, read_outlooks
 from cfreport.page import write_page
 from cfreport.panel import Panel, read_panels
 from cfreport.verdicts import flags, verdict
-from warehouse.queries import Queries
+from warehouse.queries import Database
+from warehouse.report import alert_rows, source_rows
 
 FIRST_ROWS = 100  # the others wait for a search or a click, which keeps a long table quick
 SPARK_WIDTH, SPARK_HEIGHT = 240, 64
@@ -25,7 +26,7 @@ class Sparkline(NamedTuple):
 
 
 def write_report(snapshot: DuckDBPyConnection, path: Path) -> None:
-    db = Queries(snapshot)
+    db = Database(snapshot)
     outlooks = read_outlooks(db)
     prices = [outlook for outlook in outlooks if outlook.role == "price"]
     panels = list(read_panels(db, prices))
@@ -40,8 +41,8 @@ def write_report(snapshot: DuckDBPyConnection, path: Path) -> None:
         flags=[flags(outlook) for outlook in prices],
         sparklines=list(map(_sparkline, prices, panels)),
         indicators=[outlook for outlook in outlooks if outlook.role != "price"],
-        alerts=db.records("report.alerts", only=None),
-        sources=db.records("report.sources"),
+        alerts=alert_rows(db, only=None),
+        sources=source_rows(db),
         headline_months=HEADLINE_MONTHS,
         first_rows=FIRST_ROWS,
         spark_box=f"-2 -2 {SPARK_WIDTH + 4} {SPARK_HEIGHT + 4}",

@@ -4,8 +4,9 @@ from contextlib import closing
 from pathlib import Path
 
 from cfreport.wording import figure, period_text
-from warehouse.queries import Queries
+from warehouse.queries import Database
 from warehouse.snapshot import open_snapshot
+from warehouse.summary import summary_rows
 
 SHOWN = 50
 COLUMNS = ["series", "last", "price", "ahead", "forecast", "change", "80% range", "note"]
@@ -14,7 +15,7 @@ COLUMNS = ["series", "last", "price", "ahead", "forecast", "change", "80% range"
 def outlook_table(path: Path) -> tuple[list[str], list[list[str]], str]:
     """The columns, the rows, and a line about those left out."""
     with closing(open_snapshot(path)) as snapshot:
-        found = Queries(snapshot).run("summary.outlook")
+        found = summary_rows(Database(snapshot))
     rows = []
     for name, step, last, price, period, forecast, low, high, note in found[:SHOWN]:
         ahead = [""] * 4

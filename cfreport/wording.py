@@ -1,8 +1,11 @@
 """Figures, periods and commands as people read them."""
 
+import difflib
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
+
+LISTED = 8
 
 
 def figure(value: float) -> str:
@@ -26,6 +29,16 @@ def period_text(period: date, step: int | str) -> str:
 
 def listing(items: Sequence[str], shown: int = 3) -> str:
     return ", ".join(items[:shown]) + (f" and {len(items) - shown:,} more" if len(items) > shown else "")
+
+
+def unknown(what: str, name: str, valid: Collection[str]) -> str:
+    """A sentence that names the bad value and the nearest valid one."""
+    by_folded = {known.casefold(): known for known in valid}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    if nearest:
+        return f"unknown {what} '{name}'. Did you mean '{by_folded[nearest[0]]}'?"
+    more = f" and {len(valid) - LISTED} more" if len(valid) > LISTED else ""
+    return f"unknown {what} '{name}'. Known: {', '.join(sorted(valid)[:LISTED]) or 'none'}{more}."
 
 
 def command(*words: str) -> str:

@@ -22,7 +22,8 @@ from cfreport.sheets import (
     write_table,
 )
 from cfreport.verdicts import GLOSSARY, cautions, flags, standing, verdict
-from warehouse.queries import Queries
+from warehouse.queries import Database
+from warehouse.report import alert_rows, publication, source_rows
 
 SERIES = Column("Series", width=24)
 FACTORS = (
@@ -34,7 +35,7 @@ FACTORS = (
 
 
 def write_workbook(snapshot: DuckDBPyConnection, path: Path) -> None:
-    db = Queries(snapshot)
+    db = Database(snapshot)
     prices = [outlook for outlook in read_outlooks(db) if outlook.role == "price"]
     forecast = [outlook for outlook in prices if outlook.steps]
     with new_workbook(path) as book:
@@ -108,18 +109,26 @@ def _write_forecasts(book: Workbook, outlooks: Sequence[Outlook]) -> None:
     write_table(book, "Forecasts", [*columns, Column("Track record", width=17)], rows)
 
 
-def _write_alerts(book: Workbook, db: Queries) -> None:
+def _write_alerts(book: Workbook, db: Database) -> None:
     columns = [SERIES, Column("Severity"), Column("Kind"), Column("Raised", "yyyy-mm-dd")]
-    write_table(book, "Alerts", [*columns, Column("Message", width=160)], db.run("report.alerts", only=None))
+    write_table(
+        book,
+        "Alerts",
+        [*columns, Column("Message", width=160)],
+        [list(row.values()) for row in alert_rows(db, only=None)],
+    )
 
 
-def _notes(db: Queries) -> Iterator[tuple[str, str]]:
-    ((run_id, as_of, version),) = db.run("report.publication")
-    yield "As of", f"{as_of:%Y-%m-%d}"
-    yield "Made by", f"Costcast {version}, run {run_id}. Each run replaces this file, so work in a copy."
+def _notes(db: Database) -> Iterator[tuple[str, str]]:
+    made = publication(db)
+    yield "As of", f"{made['as_of']:%Y-%m-%d}"
+    yield (
+        "Made by",
+        f"Costcast {made['version']}, run {made['run_id']}. Each run replaces this file, so work in a copy.",
+    )
     yield "Summary", "Forecast changes, counted from the price in the base period: as a rule, the last one."
     yield "Factors", FACTORS
     yield from GLOSSARY.items()
-    for source in db.records("report.sources"):
+    for source in source_rows(db):
         read = f"last read on {source['succeeded_at']:%Y-%m-%d}" if source["succeeded_at"] else "never read"
         yield "Source", f"{source['source']}: {read}{'; now failing' if source['error'] else ''}"

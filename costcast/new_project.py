@@ -6,8 +6,8 @@ from typing import Any
 
 import tomli_w
 
-from cfreport.wording import command, listing
-from flows.project.errors import UsageError, unknown
+from cfreport.wording import command, listing, unknown
+from flows.project.errors import UsageError
 from flows.project.folder import SETTINGS
 
 RESOURCES = files("costcast")

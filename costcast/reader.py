@@ -61,7 +61,8 @@ class Reader:
         """Any view, by name. An unknown series is a `LookupError`, not an empty frame."""
         from duckdb import ColumnExpression, ConstantExpression
 
-        from flows.project.errors import unknown
+        from cfreport.wording import unknown
+        from warehouse.errors import UnknownSeriesError
 
         with self._open() as snapshot:
             rows = snapshot.view(name)
@@ -70,21 +71,26 @@ class Reader:
             known = {one for (one,) in snapshot.view("series").select("series").fetchall()}
             for one in series:
                 if one not in known:
-                    raise LookupError(unknown("series", one, known))
+                    raise UnknownSeriesError(unknown("series", one, known))
             return rows.filter(ColumnExpression("series").isin(*map(ConstantExpression, series))).df()
 
     def history_as_of(self, day: date | str) -> DataFrame:
         """`history` as it was known at the end of a day."""
-        from warehouse.queries import text
+        from warehouse import reader
+        from warehouse.queries import Database
 
-        return self.sql(text("reader.history_as_of"), {"day": day})
+        with self._open() as snapshot:
+            return reader.history_as_of(Database(snapshot), day=day)
 
     def escalation(self, series: str, from_period: date | str, to_period: date | str) -> float:
         """The ratio of two months' prices. A month outside history and forecasts is a `duckdb.Error`."""
-        from warehouse.queries import text
+        from warehouse import reader
+        from warehouse.queries import Database
 
-        given = {"series": series, "from_period": from_period, "to_period": to_period}
-        return float(self.sql(text("reader.escalation"), given).to_numpy()[0, 0])
+        with self._open() as snapshot:
+            return reader.escalation(
+                Database(snapshot), series=series, from_period=from_period, to_period=to_period
+            )
 
     def sql(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> DataFrame:
         """`parameters` fill the query's `?` or `$name` places."""

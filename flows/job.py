@@ -20,6 +20,9 @@ from flows.steps.fetch import Fetched, fetch
 from flows.steps.publish import publish, publish_snapshot
 from flows.steps.store.sources import store_all
 from warehouse import blobs
+from warehouse.derived import has_partial_month
+from warehouse.forecasts import weights_files
+from warehouse.sources import expire_downloads
 
 if TYPE_CHECKING:
     from flows.steps.train import Scope
@@ -62,7 +65,7 @@ def run(
 
 
 def fill(this: Run) -> None:
-    if this.mark("derive") != this.record_state() or this.db.value("derived.has_partial"):
+    if this.mark("derive") != this.record_state() or has_partial_month(this.db):
         from flows.steps.impute import derive
 
         derive(this)
@@ -108,7 +111,7 @@ def _notify(this: Run) -> None:
 def _tidy(this: Run) -> None:
     before = this.moment - timedelta(days=this.settings.retention_days)
     for folder, wanted in (
-        (RAW, this.db.run("sources.expire_downloads", before=before)),
-        (WEIGHTS, this.db.run("forecasts.weights_files")),
+        (RAW, expire_downloads(this.db, before=before)),
+        (WEIGHTS, weights_files(this.db)),
     ):
-        blobs.prune(this.project.state / folder, {name for (name,) in wanted})
+        blobs.prune(this.project.state / folder, set(wanted))

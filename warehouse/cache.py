@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from warehouse.errors import WarehouseError
-from warehouse.queries import text
+from warehouse.queries import statements
 
 KEPT_DAYS = 100  # since its last use; a monthly retrain uses all that it still needs
 
@@ -19,11 +19,11 @@ class Cache(MutableMapping[str, bytes]):
     def __init__(self, connection: sqlite3.Connection, version: str) -> None:
         self._connection = connection
         self._fixed = {"version": version, "today": int(time.time() // 86_400)}
-        connection.executescript(text("cache.create"))
+        connection.executescript(statements("cache")["create"])
         self._run("expire", days=KEPT_DAYS)
 
     def _run(self, query: str, **given: object) -> sqlite3.Cursor:
-        return self._connection.execute(text(f"cache.{query}"), {**self._fixed, **given})
+        return self._connection.execute(statements("cache")[query], {**self._fixed, **given})
 
     def __getitem__(self, key: str) -> bytes:
         row = self._run("get", key=key).fetchone()

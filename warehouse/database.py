@@ -12,7 +12,10 @@ import stamina
 from filelock import FileLock, Timeout
 
 from warehouse.errors import BusyError, NewerFormatError
-from warehouse.queries import CONFIG, Queries, text
+from warehouse.format import record_format, stored_format
+from warehouse.queries import CONFIG, Database
+from warehouse.timeline import define_known_at
+from warehouse.views import create_forecast_record, create_versions
 
 DATABASE = "warehouse.duckdb"
 LOCK = "writer.lock"
@@ -25,13 +28,14 @@ def migrations() -> list[str]:
 
 
 @contextmanager
-def open_warehouse(state: Path, *, wait: float, scripts: Sequence[str] | None = None) -> Iterator[Queries]:
+def open_warehouse(state: Path, *, wait: float, scripts: Sequence[str] | None = None) -> Iterator[Database]:
     state.mkdir(mode=0o700, exist_ok=True)
     with _lock(state, wait), _connect_in_format(state, wait, scripts or migrations()) as connection:
-        connection.execute(text("views.versions"))
-        connection.execute(text("timeline.define").replace("CREATE MACRO", "CREATE TEMP MACRO"))
-        connection.execute(text("views.forecasts"))
-        yield Queries(connection)
+        db = Database(connection)
+        create_versions(db)
+        define_known_at(db)
+        create_forecast_record(db)
+        yield db
 
 
 def is_in_use(state: Path) -> bool:
@@ -76,7 +80,7 @@ def _connect_in_format(
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     with ExitStack() as stack:
         connection = stack.enter_context(_connect(state, wait))
-        stored = Queries(connection).value("format.read")
+        stored = stored_format(Database(connection))
         if stored > len(scripts):
             raise NewerFormatError(
                 f"{state / DATABASE} has format {stored}, which only a newer Costcast can open. Upgrade it."
@@ -87,8 +91,8 @@ def _connect_in_format(
             shutil.copytree(state, backup, ignore=shutil.ignore_patterns("backups", LOCK), dirs_exist_ok=True)
             connection = stack.enter_context(_connect(state, wait))
         if stored < len(scripts):
-            with (queries := Queries(connection)).transaction():
+            with (db := Database(connection)).transaction():
                 for script in scripts[stored:]:
                     connection.execute(script)
-                queries.run("format.write", version=len(scripts))
+                record_format(db, version=len(scripts))
         yield connection

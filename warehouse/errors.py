@@ -15,3 +15,7 @@ class NewerFormatError(WarehouseError):
 
 class NotPublishedError(WarehouseError):
     """There is no snapshot to read."""
+
+
+class UnknownSeriesError(WarehouseError, LookupError):
+    """The snapshot has no series of that name. Commands exit with status 2."""

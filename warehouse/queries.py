@@ -1,60 +1,25 @@
-"""Running the named queries of sql/*.sql. `runs.start` is the one after `-- name: start` in runs.sql."""
+"""Turning a typed function into the query of the same name in the .sql file beside its module."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, wraps
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar, cast, get_args, get_origin, is_typeddict
 
 import duckdb
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
 
-
-@cache
-def text(name: str) -> str:
-    file, query = name.split(".")
-    content = (files("warehouse") / "sql" / f"{file}.sql").read_text(encoding="utf-8")
-    _, *parts = re.split(r"^-- name: (\w+)$", content, flags=re.MULTILINE)
-    return parts[parts.index(query) + 1]
+Declared = TypeVar("Declared", bound=Callable[..., Any])
 
 
-def literal(path: Path) -> str:
-    """A path as SQL text, for ATTACH, which takes no parameters."""
-    return str(duckdb.ConstantExpression(str(path)))
-
-
-class Queries:
-    """A connection. A keyword argument is a `$parameter` or, if it is a data frame, a table of that name."""
+class Database:
+    """A connection to the warehouse or to a snapshot: the first argument of every query."""
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
-
-    def run(self, name: str, /, **given: Any) -> list[tuple[Any, ...]]:
-        """Run every statement of a query, and return the rows of the last."""
-        with self._executed(name, given) as result:
-            return result.fetchall()
-
-    def value(self, name: str, /, **given: Any) -> Any:
-        rows = self.run(name, **given)
-        return rows[0][0] if rows else None
-
-    def records(self, name: str, /, **given: Any) -> list[dict[str, Any]]:
-        with self._executed(name, given) as result:
-            columns = [column[0] for column in result.description]
-            return [dict(zip(columns, row, strict=True)) for row in result.fetchall()]
-
-    def frame(self, name: str, /, **given: Any) -> "pd.DataFrame":
-        with self._executed(name, given) as result:
-            return result.df()
-
-    def arrow(self, name: str, /, **given: Any) -> Any:
-        return self.connection.sql(text(name), params=given).to_arrow_table()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -67,13 +32,66 @@ class Queries:
             raise
         self.connection.commit()
 
-    @contextmanager
-    def _executed(self, name: str, given: dict[str, Any]) -> Iterator[duckdb.DuckDBPyConnection]:
-        tables = [key for key, value in given.items() if hasattr(value, "columns")]
-        for key in tables:
-            self.connection.register(key, given[key])
-        for statement in self.connection.extract_statements(text(name)):
-            self.connection.execute(statement, {key: given[key] for key in statement.named_parameters})
-        yield self.connection
-        for key in tables:
-            self.connection.unregister(key)
+
+def query(declared: Declared) -> Declared:
+    """Runs the statements after `-- name: FUNCTION`, and returns the result of the last.
+
+    A keyword argument is a `$parameter` or, if it is a frame, a table of that name. The declared return type
+    says how the result is read: as a `"DataFrame"` or a `"Table"`, as a `list` of rows, or else as the first
+    row, if there is one. A row is a `TypedDict`, a `NamedTuple`, a tuple or a single value.
+    """
+
+    @wraps(declared)
+    def run(db: Database, **arguments: Any) -> Any:
+        tables = [name for name, value in arguments.items() if hasattr(value, "columns")]
+        for name in tables:
+            db.connection.register(name, arguments[name])
+        result = _execute(db.connection, text_of(declared), arguments, declared.__annotations__["return"])
+        for name in tables:
+            db.connection.unregister(name)
+        return result
+
+    return cast(Declared, run)
+
+
+def text_of(declared: Callable[..., Any]) -> str:
+    return statements(declared.__module__.removeprefix("warehouse."))[declared.__name__]
+
+
+@cache
+def statements(topic: str) -> Mapping[str, str]:
+    """The named parts of `TOPIC.sql`."""
+    content = (files("warehouse") / f"{topic}.sql").read_text(encoding="utf-8")
+    _, *parts = re.split(r"^-- name: (\w+)$", content, flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+def literal(path: Path) -> str:
+    """A path as SQL text, for ATTACH, which takes no parameters."""
+    return str(duckdb.ConstantExpression(str(path)))
+
+
+def _execute(
+    connection: duckdb.DuckDBPyConnection, text: str, arguments: Mapping[str, Any], declared: Any
+) -> Any:
+    for statement in connection.extract_statements(text):
+        parameters = {name: arguments[name] for name in statement.named_parameters}
+        if declared == "Table":  # one statement, whose result this way is not copied
+            return connection.sql(statement, params=parameters).to_arrow_table()
+        result = connection.execute(statement, parameters)
+    if declared is None:
+        return None
+    if declared == "DataFrame":
+        return result.df()
+    is_list = get_origin(declared) is list
+    row_type = get_args(declared)[0] if is_list else declared
+    columns, rows = [column[0] for column in result.description], cast(list[Any], result.fetchall())
+    if is_typeddict(row_type) or get_origin(row_type) is dict:
+        rows = [dict(zip(columns, row, strict=True)) for row in rows]
+    elif hasattr(row_type, "_fields"):
+        if list(row_type._fields) != columns:
+            raise TypeError(f"{row_type.__name__} does not have the query's columns, {columns}")
+        rows = list(map(row_type._make, rows))
+    elif get_origin(row_type) is not tuple:
+        rows = [value for (value,) in rows]
+    return rows if is_list else next(iter(rows), None)

@@ -8,25 +8,28 @@ import duckdb
 
 from warehouse.errors import NotPublishedError
 from warehouse.files import replacing
-from warehouse.queries import CONFIG, Queries, literal, text
+from warehouse.public import create_public_views
+from warehouse.publish import attach_snapshot, copy_figures, copy_state, detach_snapshot, flush_snapshot
+from warehouse.queries import CONFIG, Database, literal
+from warehouse.timeline import define_known_at
 
 SNAPSHOT = "forecasts.duckdb"
 
 
-def write_snapshot(db: Queries, path: Path, *, run_id: int, moment: datetime, reuse_figures: bool) -> None:
+def write_snapshot(db: Database, path: Path, *, run_id: int, moment: datetime, reuse_figures: bool) -> None:
     """With `reuse_figures`, prices and forecasts are copied from the present file, which is far quicker."""
     with replacing(path, mode=0o444) as draft:
         if reuse_figures:
             shutil.copyfile(path, draft)
-        db.connection.execute(text("publish.attach").format(path=literal(draft)))
+        attach_snapshot(db, draft)
         try:
             with db.transaction():
                 if not reuse_figures:
-                    db.run("publish.figures")
-                db.run("publish.state", run_id=run_id, moment=moment, freshness=db.arrow("sources.freshness"))
-            db.run("publish.flush")
+                    copy_figures(db)
+                copy_state(db, run_id=run_id, moment=moment)
+            flush_snapshot(db)
         finally:
-            db.run("publish.detach")
+            detach_snapshot(db)
         if not reuse_figures:
             _name_for_people(draft)
         # A client that opened the old file for writing leaves a log, which would be replayed onto this one.
@@ -34,10 +37,9 @@ def write_snapshot(db: Queries, path: Path, *, run_id: int, moment: datetime, re
 
 
 def _name_for_people(draft: Path) -> None:
-    with duckdb.connect(draft, config=CONFIG) as connection, Queries(connection).transaction():
-        known_at = text("timeline.define").replace("known_at", "data.known_at")
-        connection.execute(known_at.replace("FROM versions", "FROM data.versions"))
-        connection.execute(text("public.create"))
+    with duckdb.connect(draft, config=CONFIG) as connection, (db := Database(connection)).transaction():
+        define_known_at(db, in_snapshot=True)
+        create_public_views(db)
 
 
 def open_snapshot(path: Path) -> duckdb.DuckDBPyConnection:

@@ -12,8 +12,18 @@ from cfreport.explain.story import summarise, tell_changes
 from cfreport.outlook import Outlook, read_outlooks
 from cfreport.panel import Panel, read_panels
 from cfreport.verdicts import share
-from flows.project.errors import UsageError, unknown
-from warehouse.queries import Queries
+from cfreport.wording import unknown
+from warehouse.errors import UnknownSeriesError
+from warehouse.explain import (
+    model_details,
+    model_skips,
+    previous_forecast,
+    series_fed_by,
+    series_titles,
+    value_a_year_ago,
+)
+from warehouse.queries import Database
+from warehouse.report import member_rows
 
 NAME_LENGTH = 50
 
@@ -25,30 +35,30 @@ class Explanation(NamedTuple):
     chapters: list[Chapter]
 
 
-def explain(db: Queries, name: str) -> Explanation:
+def explain(db: Database, name: str) -> Explanation:
     """`name` is a series' name or, if only one has it, its title; capitals need not match."""
-    series = _find(dict(db.run("explain.names")), name)
+    series = _find(dict(series_titles(db)), name)
     (outlook,) = read_outlooks(db, series)
     (panel,) = read_panels(db, [outlook], series)
     chapters = []
     if outlook.steps:
-        previous = db.records("explain.previous", series=series)
+        previous = previous_forecast(db, series=series)
         chapters.append(Chapter("What changed", tell_changes(outlook, previous)))
     details: defaultdict[str, Details] = defaultdict(lambda: defaultdict(list))
-    for row in db.records("explain.details", series=series):
+    for row in model_details(db, series=series):
         details[row["model"]][row["kind"]].append(row)
-    weights = {row["model"]: row["weight"] for row in db.records("report.members", only=series)}
+    weights = {row["model"]: row["weight"] for row in member_rows(db, only=series)}
     for model, describe in CHAPTERS.items():
         if model in details and outlook.steps:
             title, lines, figures = describe(outlook, details[model])
             when = outlook.when(outlook.headline.period)
             weight = f"This model carries {share(weights.get(model, 0))} of the forecast for {when}."
             chapters.append(Chapter(title, [weight, *lines], figures))
-    if skips := db.run("explain.skips", series=series):
+    if skips := model_skips(db, series=series):
         lines = [f"{model} {'failed' if failed else 'did not apply'}: {why}." for model, why, failed in skips]
         chapters.append(Chapter("Models left out", lines))
-    feeds = [fed for (fed,) in db.run("explain.feeds", series=series)]
-    year_ago = db.value("explain.year_ago", series=series)
+    feeds = series_fed_by(db, series=series)
+    year_ago = value_a_year_ago(db, series=series)
     return Explanation(outlook, summarise(outlook, year_ago, feeds), panel, chapters)
 
 
@@ -64,7 +74,7 @@ def page_name(series: str) -> str:
     return f"explain-{stem}.html"
 
 
-def write_explanation(db: Queries, explanation: Explanation, path: Path) -> None:
+def write_explanation(db: Database, explanation: Explanation, path: Path) -> None:
     from cfreport.page import write_page
 
     write_page(db, "explain.html", path, **explanation._asdict())
@@ -77,5 +87,5 @@ def _find(titles: dict[str, str], name: str) -> str:
         series for series, title in titles.items() if name.casefold() in (series.casefold(), title.casefold())
     ]
     if len(alike) != 1:
-        raise UsageError(unknown("series", name, titles))
+        raise UnknownSeriesError(unknown("series", name, titles))
     return alike[0]

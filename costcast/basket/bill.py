@@ -12,9 +12,9 @@ from cfingest.parsing.cells import fold, quote
 from cfingest.parsing.numbers import is_missing
 from cfmodels.costing.escalation import CURVES, NEVER, Lines
 from cfmodels.series import Bools, Floats
-from cfreport.wording import listing
+from cfreport.wording import listing, unknown
 from costcast.basket.sheet import Sheet, find_sheet
-from flows.project.errors import UsageError, unknown
+from flows.project.errors import UsageError
 
 MAX_BYTES = 50 << 20
 SHOWN = 8

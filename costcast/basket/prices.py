@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +11,10 @@ from cfingest.parsing.cells import fold
 from cfingest.parsing.numbers import is_missing
 from cfmodels.costing.escalation import Ints, Track
 from cfmodels.series import first_day
-from cfreport.wording import listing
-from flows.project.errors import UsageError, unknown
-from warehouse.queries import Queries
+from cfreport.wording import listing, unknown
+from flows.project.errors import UsageError
+from warehouse.basket import PricedSeries, joint_paths, monthly_values, published_series
+from warehouse.queries import Database
 
 # The columns of `basket.months` that are reasons for doubt. Each is a bit of `Track.doubts`, in this order.
 DOUBTS = {
@@ -30,8 +30,8 @@ DOUBTS = {
 class Catalog:
     """The published series, found by name or title, whatever the case and blanks."""
 
-    def __init__(self, db: Queries) -> None:
-        self.series: dict[str, dict[str, Any]] = {one["series"]: one for one in db.records("basket.catalog")}
+    def __init__(self, db: Database) -> None:
+        self.series: dict[str, PricedSeries] = {one["series"]: one for one in published_series(db)}
         self._spellings: dict[str, set[str]] = defaultdict(set)
 
     def find(self, text: str) -> str:
@@ -59,13 +59,12 @@ def _key(name: str) -> str:
     return fold(name.replace("_", " "))
 
 
-def load_tracks(db: Queries, names: Sequence[str], last: int) -> dict[str, Track]:
+def load_tracks(db: Database, names: Sequence[str], last: int) -> dict[str, Track]:
     """Paths are read up to the month `last`."""
     if not names:
         return {}
     wanted = pa.table({"series": names, "position": np.arange(len(names))})
-    db.connection.register("wanted", wanted)
-    table, paths = db.arrow("basket.months"), db.arrow("basket.paths", last=first_day(last))
+    table, paths = monthly_values(db, wanted=wanted), joint_paths(db, wanted=wanted, last=first_day(last))
     months, actuals, periods = (table[column].to_numpy() for column in ("month", "actual", "period"))
     doubts = np.column_stack([table[column].to_numpy() for column in DOUBTS]) @ (1 << np.arange(len(DOUBTS)))
     futures = paths["futures"].combine_chunks()

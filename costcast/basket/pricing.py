@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from costcast.basket.months import parse_month
 from costcast.basket.prices import Catalog, load_tracks
 from costcast.changes import parse_change
 from flows.project.errors import UsageError
-from warehouse.queries import Queries
+from warehouse.basket import PricedSeries, PublishedRun, published_run, series_warnings
+from warehouse.queries import Database
 from warehouse.snapshot import open_snapshot
 
 FLAT = "or give the line an annual_rate"
@@ -35,7 +36,7 @@ class Priced:
     bill: Bill
     lines: Lines  # with series as the snapshot names them
     tracks: dict[str, Track]
-    run: dict[str, Any]
+    run: PublishedRun
     baseline: Estimate
     assumptions: list[Assumption]
     assumed: Estimate | None
@@ -44,14 +45,14 @@ class Priced:
 
 def price(bill: Bill, snapshot: Path, assume: Sequence[str] = ()) -> Priced:
     with closing(open_snapshot(snapshot)) as connection:
-        db = Queries(connection)
+        db = Database(connection)
         catalog = Catalog(db)
         lines = _name_series(bill, catalog)
         names = [name for name in dict.fromkeys(lines.series) if name]
         assumptions = [_parse_assumption(text, bill.base, catalog, names) for text in assume]
         tracks = load_tracks(db, names, max(lines.end.max(), lines.price_month.max()))
-        (run,) = db.records("basket.run")
-        warnings = [message for (message,) in db.run("basket.warnings", names=names)]
+        run = published_run(db)
+        warnings = series_warnings(db, names=names)
     try:
         baseline = escalate(lines, tracks)
     except NoPriceError as error:
@@ -85,7 +86,7 @@ def _parse_assumption(text: str, base: int, catalog: Catalog, followed: list[str
     return Assumption(name, change, base + 1 if when is None else parse_month(when, "The @ of --assume"))
 
 
-def _explain(month: int, price_month: int, series: dict[str, Any], track: Track) -> str:
+def _explain(month: int, price_month: int, series: PricedSeries, track: Track) -> str:
     name, is_base = series["series"], month == price_month
     needed = f"the price month {month_text(month)}" if is_base else month_text(month)
     dates = "--base or price_date" if is_base else "its months"

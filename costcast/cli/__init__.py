@@ -33,8 +33,9 @@ def main() -> None:
         app()
     except Exception as error:
         from flows.project.errors import UsageError, one_line
+        from warehouse.errors import UnknownSeriesError
 
         if os.environ.get("COSTCAST_DEBUG"):
             raise
         complain(f"error: {one_line(error)}")
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        sys.exit(2 if isinstance(error, UsageError | UnknownSeriesError) else 1)

@@ -44,11 +44,12 @@ def basket(
     also have curve, price_date, fixed_until, annual_rate and carrying_cost.
     """
     from cfmodels.costing.escalation import CURVES
+    from cfreport.wording import unknown
     from costcast.basket import screen
     from costcast.basket.bill import parse_curve, read_bill
     from costcast.basket.months import parse_month
     from costcast.basket.pricing import price
-    from flows.project.errors import UsageError, unknown
+    from flows.project.errors import UsageError
     from warehouse.snapshot import find_snapshot
 
     if not file.exists() and (folder / file).exists():

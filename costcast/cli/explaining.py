@@ -34,7 +34,8 @@ def explain(
     """Say what a forecast is, what changed, what carries it and how good its record is."""
     from cfreport import explain as explaining
     from flows.project.errors import UsageError
-    from warehouse.queries import Queries
+    from warehouse.queries import Database
+    from warehouse.report import publication
     from warehouse.snapshot import find_snapshot, open_snapshot
 
     if out and out.suffix.lower() not in (".html", ".htm"):
@@ -42,9 +43,9 @@ def explain(
     if out and not out.parent.is_dir():
         raise UsageError(f"There is no folder {out.parent} to write {out.name} in.")
     with closing(open_snapshot(find_snapshot(folder))) as snapshot:
-        db = Queries(snapshot)
+        db = Database(snapshot)
         explanation = explaining.explain(db, series)
-        ((_, as_of, _),) = db.run("report.publication")
+        as_of = publication(db)["as_of"]
         _show(explanation, f"{as_of:%Y-%m-%d}")
         if html or out:
             beside = folder if folder.is_dir() else folder.parent

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from flows.project.errors import UsageError
 from flows.project.folder import SETTINGS, load_project
+from warehouse.runs import last_moment
 
 DAYS = (date(2026, 1, 31), date(2026, 4, 30))  # the first run gives the second a track record
 NOTICE = (
@@ -30,5 +31,5 @@ def prepare(root: Path) -> list[date | None]:
     for name, content in contents.items():
         (root / name).write_bytes(content)
     with load_project(root).warehouse() as db:
-        last = db.value("runs.last_moment")
+        last = last_moment(db)
     return [day for day in DAYS if last is None or day >= last.date()] or [None]

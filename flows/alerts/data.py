@@ -4,18 +4,27 @@ from collections.abc import Iterator
 from datetime import timedelta
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 from cfreport.wording import command, figure, listing, period_text
 from flows.alerts.outbox import Finding, reconcile, resolve
 from flows.project.run import Run
+from warehouse.alerts import (
+    large_revisions,
+    likely_renames,
+    open_alerts,
+    recent_rebases,
+    reword_alert,
+    stale_series,
+)
+from warehouse.observations import HeldValue, held_values, vanished_rows
+from warehouse.sources import source_freshness
 
 REMINDER = timedelta(days=7)
 
 
 def check_sources(run: Run) -> None:
-    failing = {one["source"]: one for one in run.db.records("sources.freshness") if one["error"]}
-    alerts = [one for one in run.db.records("alerts.open") if one["kind"] == "source"]
+    failing = {one["source"]: one for one in source_freshness(run.db) if one["error"]}
+    alerts = [one for one in open_alerts(run.db) if one["kind"] == "source"]
     due = [one["alert_id"] for one in alerts if run.moment.date() - one["raised_at"].date() >= REMINDER]
     resolve(run, due)
     findings = []
@@ -23,7 +32,7 @@ def check_sources(run: Run) -> None:
         verb = "is still failing" if any(one["subject"] == name for one in alerts) else "failed"
         worked = source["succeeded_at"]
         message = (
-            f"Source '{name}' {verb}: {source['error'].rstrip('.')}. "
+            f"Source '{name}' {verb}: {str(source['error']).rstrip('.')}. "
             f"It {f'last worked on {worked:%Y-%m-%d}' if worked else 'has not worked yet'}; stored values "
             "stand, and it is tried again at each run. Test it with `costcast status --check`."
         )
@@ -35,9 +44,9 @@ def check_standing_data(run: Run) -> None:
     findings = [*_stale(run), *_held(run), *_vanished(run), *_unlinked(run)]
     # These list what waits for a person, so an open one is kept up to date.
     messages = {(finding.kind, finding.subject): finding.message for finding in findings}
-    for alert in run.db.records("alerts.open"):
+    for alert in open_alerts(run.db):
         if (message := messages.get((alert["kind"], alert["subject"]), alert["message"])) != alert["message"]:
-            run.db.run("alerts.reword", alert_id=alert["alert_id"], message=message)
+            reword_alert(run.db, alert_id=alert["alert_id"], message=message)
     reconcile(run, ["stale", "discontinued", "held", "vanished", "splice"], findings)
 
 
@@ -50,7 +59,7 @@ def check_changed_data(run: Run, since: int, touched: set[str]) -> None:
 
 def _stale(run: Run) -> Iterator[Finding]:
     watched = {source.name for source in run.settings.source if not source.archived}
-    for one in run.db.records("alerts.stale", moment=run.moment):
+    for one in stale_series(run.db, moment=run.moment):
         if one["source"] not in watched:
             continue
         name, last = one["series"], period_text(one["last_period"], one["step"])
@@ -69,7 +78,7 @@ def _stale(run: Run) -> Iterator[Finding]:
 
 
 def _held(run: Run) -> Iterator[Finding]:
-    waiting = [one for one in run.db.records("observations.held") if one["kind"] != "retracted"]
+    waiting = [one for one in held_values(run.db) if one["kind"] != "retracted"]
     for name, group in groupby(waiting, itemgetter("series")):
         first, *rest = group
         more = f" So is {listing([_held_value(one) for one in rest])}." if rest else ""
@@ -82,13 +91,13 @@ def _held(run: Run) -> Iterator[Finding]:
         yield Finding("held", name, "warning", message)
 
 
-def _held_value(held: dict[str, Any]) -> str:
+def _held_value(held: HeldValue) -> str:
     return f"{figure(held['value'])} for {period_text(held['period'], held['frequency'])}"
 
 
 def _vanished(run: Run) -> Iterator[Finding]:
-    gone = run.db.records("observations.vanished")
-    renamed = dict(run.db.run("alerts.renames")) if gone else {}
+    gone = vanished_rows(run.db)
+    renamed = dict(likely_renames(run.db)) if gone else {}
     for name, group in groupby((one for one in gone if one["series"] not in renamed), itemgetter("series")):
         rows = list(group)
         periods = listing([period_text(one["period"], one["frequency"]) for one in rows])
@@ -110,7 +119,7 @@ def _unlinked(run: Run) -> Iterator[Finding]:
 
 
 def _revisions(run: Run, since: int) -> Iterator[Finding]:
-    for one in run.db.records("alerts.revisions", since=since, share=run.settings.alerts.revision_pct / 100):
+    for one in large_revisions(run.db, since=since, share=run.settings.alerts.revision_pct / 100):
         more = f", the largest of {one['count']:,} large revisions" if one["count"] > 1 else ""
         undo = command("retract", "--load", str(one["load_id"]), "--reason", "wrong revision")
         message = (
@@ -122,7 +131,7 @@ def _revisions(run: Run, since: int) -> Iterator[Finding]:
 
 
 def _rebases(run: Run, since: int) -> Iterator[Finding]:
-    for name, factor in run.db.run("alerts.rebases", since=since):
+    for name, factor in recent_rebases(run.db, since=since):
         message = (
             f"{name} was rebased: its whole history is now {factor:.6g} times what it was. Old forecasts "
             "and the track record follow, and ratios are unchanged. Update any level that you keep elsewhere."
@@ -131,7 +140,7 @@ def _rebases(run: Run, since: int) -> Iterator[Finding]:
 
 
 def _renames(run: Run) -> Iterator[Finding]:
-    for name, new_name in run.db.run("alerts.renames"):
+    for name, new_name in likely_renames(run.db):
         if not run.settings.of(name).successor:
             message = (
                 f"{name} stopped where '{new_name}' took over, so it may have been renamed. "

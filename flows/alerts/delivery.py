@@ -13,6 +13,7 @@ from flows.project.errors import UsageError
 from flows.project.folder import Project
 from flows.project.run import Run, digest, now
 from flows.project.settings import SEVERITIES, Destination
+from warehouse.alerts import drop_destinations, open_alerts, owed_alerts, record_delivery, undelivered_alerts
 
 DETAILED = 30  # alerts that a digest spells out; the rest it names
 HEARTBEAT_SECONDS = 20
@@ -48,11 +49,11 @@ def notify(run: Run) -> bool:
         destination_id(one): (number, one) for number, one in enumerate(run.settings.alerts.destinations, 1)
     }
     with run.db.transaction():
-        enqueue(run, [*run.db.records("alerts.open"), *run.db.records("alerts.undelivered")])
-        run.db.run("alerts.drop_destinations", kept=list(destinations))
+        enqueue(run, [*open_alerts(run.db), *undelivered_alerts(run.db)])
+        drop_destinations(run.db, kept=list(destinations))
     has_tried = False
     for key, (number, destination) in destinations.items():
-        if not (alerts := run.db.records("alerts.owed", destination=key)):
+        if not (alerts := owed_alerts(run.db, destination=key)):
             continue
         has_tried = True
         # Marked only after sending: a crash between the two repeats the digest, with the same ids.
@@ -60,7 +61,7 @@ def notify(run: Run) -> bool:
         if problem := _send(number, destination, *write_digest(run.project.root.name, alerts), worst):
             run.problems.append(f"{problem}; its alerts ({len(alerts):,}) are sent again at the next run")
         else:
-            run.db.run("alerts.delivered", destination=key, moment=now())
+            record_delivery(run.db, destination=key, moment=now())
     return has_tried
 
 

@@ -11,21 +11,24 @@ from cfreport.wording import command, figure, period_text
 from flows.alerts.inputs import check_inputs
 from flows.alerts.outbox import Finding, reconcile
 from flows.project.run import Run
+from warehouse.alerts import actuals_with_forecasts, forecast_moves, open_alerts, year_ahead_forecasts
+from warehouse.derived import read_catalog
+from warehouse.forecasts import request_retrain, standing_forecasts
 
 RUN_SHOWN = 4  # values over which a bias is averaged for its message
 
 
 def check_drift(run: Run, since: int, touched: set[str]) -> None:
     """Judge what has arrived since a run, and queue a retrain where the models have drifted."""
-    catalog = {one["series"]: one for one in run.db.records("derived.catalog")}
-    standing = {one["series"] for one in run.db.records("forecasts.standing")}
-    gone = {one["subject"] for one in run.db.records("alerts.open")} - standing
+    catalog = {one["series"]: one for one in read_catalog(run.db)}
+    standing = {one["series"] for one in standing_forecasts(run.db)}
+    gone = {one["subject"] for one in open_alerts(run.db)} - standing
     wanted = pd.DataFrame({"series": pd.array(sorted(touched & standing & set(catalog)), "str")})
-    track = run.db.frame("alerts.track", since=since, wanted=wanted)
+    track = actuals_with_forecasts(run.db, since=since, wanted=wanted)
     errors = [found for name, rows in track.groupby("series") for found in _errors(catalog[str(name)], rows)]
     drifted = reconcile(run, ["shock", "bias", "volatility"], errors, touched | gone)
     for finding in drifted + check_inputs(run):
-        run.db.run("forecasts.request_retrain", series=finding.subject, reason=finding.kind, run_id=run.id)
+        request_retrain(run.db, series=finding.subject, reason=finding.kind, run_id=run.id)
     reconcile(run, ["outlook", "threshold"], [*_moves(run), *_crossings(run)])
 
 
@@ -79,7 +82,7 @@ def _describe_wide(latest: pd.DataFrame) -> str:
 
 
 def _moves(run: Run) -> Iterator[Finding]:
-    for one in run.db.records("alerts.outlook_moves"):
+    for one in forecast_moves(run.db):
         change = one["p50"] / one["was"] - 1
         if 100 * abs(change) > run.settings.alerts.outlook_pct:
             message = (
@@ -90,7 +93,7 @@ def _moves(run: Run) -> Iterator[Finding]:
 
 
 def _crossings(run: Run) -> Iterator[Finding]:
-    for one in run.db.records("alerts.outlooks"):
+    for one in year_ahead_forecasts(run.db):
         limits = run.settings.of(one["series"])
         for side, limit, sign in (("above", limits.alert_above, 1), ("below", limits.alert_below, -1)):
             if limit is not None and sign * (one["p50"] - limit) > 0:

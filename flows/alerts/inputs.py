@@ -9,6 +9,7 @@ from typing import Any
 from cfreport.wording import command, period_text
 from flows.alerts.outbox import Finding, reconcile
 from flows.project.run import Run
+from warehouse.alerts import watched_inputs
 
 KINDS = {"parting": "inputs", "input_range": "input_range"}  # a model's row, and the alert that it raises
 MARGINS = {"parting": 0, "input_range": 0.25}  # shares of the range; any series sets a small record at times
@@ -33,7 +34,7 @@ def _newest_rows(run: Run) -> Iterator[Row]:
     """
     marks, kept = run.mark("watched inputs") or {}, {}
     watched = itemgetter("series", "model", "kind", "term")
-    for what, group in groupby(run.db.records("alerts.watched_details"), watched):
+    for what, group in groupby(watched_inputs(run.db), watched):
         rows, key = list(group), json.dumps(what)
         now = {"period": rows[-1]["period"].isoformat(), "low": rows[-1]["low"], "high": rows[-1]["high"]}
         before, last = marks.get(key, (now, now))

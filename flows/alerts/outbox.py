@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from cfingest.secrets import conceal
 from flows.project.run import Run, digest
 from flows.project.settings import SEVERITIES, Destination, Severity
+from warehouse.alerts import add_alerts, add_deliveries, open_alerts, resolve_alerts
 
 
 class Finding(NamedTuple):
@@ -22,7 +23,7 @@ def reconcile(
 ) -> list[Finding]:
     """Make the open alerts of these kinds, and of these subjects if given, match. Returns the new ones."""
     found = {(finding.kind, finding.subject): finding for finding in findings}
-    standing = {(one["kind"], one["subject"]): one["alert_id"] for one in run.db.records("alerts.open")}
+    standing = {(one["kind"], one["subject"]): one["alert_id"] for one in open_alerts(run.db)}
     ended = [
         alert_id
         for (kind, subject), alert_id in standing.items()
@@ -37,7 +38,7 @@ def reconcile(
 
 def resolve(run: Run, alert_ids: Sequence[str]) -> None:
     if alert_ids:
-        run.db.run("alerts.resolve", alert_ids=alert_ids, moment=run.moment)
+        resolve_alerts(run.db, alert_ids=alert_ids, moment=run.moment)
 
 
 def destination_id(destination: Destination) -> str:
@@ -52,9 +53,7 @@ def enqueue(run: Run, alerts: Sequence[Mapping[str, Any]]) -> None:
         if _wants(destination, alert)
     }
     if owed:
-        run.db.run(
-            "alerts.enqueue", given=_table([{"alert_id": a, "destination": d} for a, d in sorted(owed)])
-        )
+        add_deliveries(run.db, given=_table([{"alert_id": a, "destination": d} for a, d in sorted(owed)]))
 
 
 def _raise(run: Run, findings: Sequence[Finding]) -> None:
@@ -69,7 +68,7 @@ def _raise(run: Run, findings: Sequence[Finding]) -> None:
         }
         for one in findings
     ]
-    run.db.run("alerts.raise", given=_table(alerts), run_id=run.id, moment=run.moment)
+    add_alerts(run.db, given=_table(alerts), run_id=run.id, moment=run.moment)
     enqueue(run, alerts)
 
 

@@ -11,9 +11,10 @@ from cfmodels.evaluation import backtest as walking
 from cfmodels.forecaster import Request
 from cfmodels.registry import ENSEMBLE, MEMBERS
 from cfmodels.series import Origin, month_of
+from cfreport.wording import unknown
 from flows.modelling.history import History
 from flows.modelling.session import open_job
-from flows.project.errors import UsageError, unknown
+from flows.project.errors import UsageError
 from flows.project.folder import load_project
 from flows.steps.store.feeds import MONTHS
 

@@ -12,7 +12,8 @@ from cfingest.revisions import find_rebase
 from cfmodels.series import Origin, Panel, Series, first_day
 from flows.modelling.calendar import LaidOut, lay_out
 from flows.project.settings import Settings
-from warehouse.queries import Queries
+from warehouse.derived import read_catalog
+from warehouse.queries import Database
 from warehouse.timeline import Timeline
 
 TIMELY_DAYS = 62  # a release later than this after an origin's end came through downtime or a backfill
@@ -21,10 +22,10 @@ TIMELY_DAYS = 62  # a release later than this after an origin's end came through
 class History:
     """Reads everything at once, and so outlives the connection that it was made from."""
 
-    def __init__(self, db: Queries, settings: Settings) -> None:
+    def __init__(self, db: Database, settings: Settings) -> None:
         self._settings = settings
         self._timeline = Timeline(db)
-        self._catalog = {one["series"]: one for one in db.records("derived.catalog")}
+        self._catalog = {one["series"]: one for one in read_catalog(db)}
         self.unfit: dict[str, str] = {}  # price series that cannot be forecast, with the reason
         self.panel = self._panel(self._timeline.at(datetime.max))
         for name, one in self._catalog.items():

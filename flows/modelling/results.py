@@ -14,15 +14,25 @@ from cfmodels.forecaster import QUANTILES, Detail, Forecast, Skip
 from cfmodels.series import Floats, Panel, Series, first_day
 from cfreport.wording import figure, period_text
 from flows.project.run import Run
+from warehouse.forecasts import (
+    add_details,
+    add_forecasts,
+    add_members,
+    add_paths,
+    add_skips,
+    add_standing,
+    clear_standing,
+    standing_forecasts,
+)
 
 
 def store_outlook(
     run: Run, panel: Panel, outlook: Outlook, paths: Mapping[str, Floats], skips: list[dict[str, Any]]
 ) -> int:
     """Returns how many series have a forecast that differs from their last."""
-    before = {one["series"]: one for one in run.db.records("forecasts.standing")}
+    before = {one["series"]: one for one in standing_forecasts(run.db)}
     failed = [name for name, one in outlook.published.items() if isinstance(one, Skip) and one.is_failure]
-    run.db.run("forecasts.clear_standing", kept=failed)
+    clear_standing(run.db, kept=failed)
     standing, forecasts, members, details = [], [], [], []
     for name, one in outlook.published.items():
         if isinstance(one, Skip):
@@ -54,21 +64,20 @@ def store_outlook(
                 weight = outlook.weights[name].get(model, 0.0)
                 members.append({**ahead, "model": model, "forecast": member.median, "weight": weight})
                 details += [(name, model, *detail) for detail in member.details]
-    _add(run, "standing", standing)
-    _add(run, "skips", skips)
-    for table, blocks in (("forecasts", forecasts), ("members", members)):
+    for add, records in ((add_standing, standing), (add_skips, skips)):
+        if records:
+            add(run.db, given=pa.Table.from_pylist(records))
+    for add, blocks in ((add_forecasts, forecasts), (add_members, members)):
         if blocks:
-            run.db.run(f"forecasts.add_{table}", given=_stack(blocks))
+            add(run.db, given=_stack(blocks))
     if details:
         frame = pd.DataFrame(details, columns=["series", "model", *Detail._fields])
-        run.db.run(
-            "forecasts.add_details", given=frame.assign(period=_dates(frame["period"].to_numpy(float)))
-        )
+        add_details(run.db, given=frame.assign(period=_dates(frame["period"].to_numpy(float))))
     if paths:
         values = np.concatenate([futures.T for futures in paths.values()])
         index = _stack([_ahead(panel[name], futures.shape[1]) for name, futures in paths.items()])
         lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
-        run.db.run("forecasts.add_paths", given=index.drop_columns("horizon").append_column("futures", lists))
+        add_paths(run.db, given=index.drop_columns("horizon").append_column("futures", lists))
     return len(forecasts)
 
 
@@ -81,11 +90,6 @@ def _remark(series: Series) -> str | None:
             period = period_text(first_day(series.months[position]), series.step)
             return f"{figure(series.values[position])} for {period} {remark}, so check it for a slip"
     return None
-
-
-def _add(run: Run, table: str, records: list[dict[str, Any]]) -> None:
-    if records:
-        run.db.run(f"forecasts.add_{table}", given=pa.Table.from_pylist(records))
 
 
 def _dates(months: Any) -> Any:

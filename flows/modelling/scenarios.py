@@ -9,10 +9,11 @@ from cfmodels.forecaster import NotApplicableError, Training
 from cfmodels.models.scenario import Scenario, what_if
 from cfmodels.registry import ENSEMBLE
 from cfmodels.series import Series
+from cfreport.wording import unknown
 from flows.modelling.history import History
 from flows.modelling.session import open_job
 from flows.modelling.weights import load_trainings
-from flows.project.errors import UsageError, unknown
+from flows.project.errors import UsageError
 from flows.project.folder import load_project
 
 

@@ -10,10 +10,11 @@ from cfmodels.ensemble import Trainings
 from cfmodels.forecaster import Learned, Skip, Training
 from flows.project.folder import WEIGHTS, Project
 from warehouse import blobs
-from warehouse.queries import Queries
+from warehouse.forecasts import replace_trainings, stored_trainings
+from warehouse.queries import Database
 
 
-def save_trainings(db: Queries, project: Project, trainings: Trainings) -> None:
+def save_trainings(db: Database, project: Project, trainings: Trainings) -> None:
     rows = []
     for model, training in trainings.items():
         parts = [(None, training.shared), *training.by_series.items()]
@@ -35,12 +36,12 @@ def save_trainings(db: Queries, project: Project, trainings: Trainings) -> None:
             }
             for series, part in parts
         ]
-    db.run("forecasts.replace_trainings", given=pa.Table.from_pylist(rows))
+    replace_trainings(db, given=pa.Table.from_pylist(rows))
 
 
-def load_trainings(db: Queries, project: Project) -> Trainings:
+def load_trainings(db: Database, project: Project) -> Trainings:
     """Empty if there are none, or a file of weights is lost or damaged: then they are rebuilt."""
-    rows = db.records("forecasts.trainings")
+    rows = stored_trainings(db)
     arrays: dict[tuple[str, str | None], dict[str, np.ndarray]] = {}
     for model, file in {row["model"]: row["weights_file"] for row in rows}.items():
         content = blobs.read(project.state / WEIGHTS, file)
@@ -58,6 +59,6 @@ def load_trainings(db: Queries, project: Project) -> Trainings:
             shared[model] = learned
         else:
             by_series[model][series] = (
-                learned if row["settings"] else Skip(row["skip_reason"], row["is_failure"])
+                learned if row["skip_reason"] is None else Skip(row["skip_reason"], row["is_failure"])
             )
     return {model: Training(by_series[model], shared[model]) for model in shared}

@@ -1,11 +1,6 @@
 """What stops a command, and how any error is put into one line."""
 
-import difflib
-from collections.abc import Collection
-
 from cfingest.secrets import conceal
-
-LISTED = 8
 
 
 class UsageError(Exception):
@@ -18,16 +13,6 @@ class NothingToForecastError(Exception):
 
 class ServiceError(Exception):
     """`costcast serve` cannot start, or cannot stay up."""
-
-
-def unknown(what: str, name: str, valid: Collection[str]) -> str:
-    """A sentence that names the bad value and the nearest valid one."""
-    by_folded = {known.casefold(): known for known in valid}
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
-    if nearest:
-        return f"unknown {what} '{name}'. Did you mean '{by_folded[nearest[0]]}'?"
-    more = f" and {len(valid) - LISTED} more" if len(valid) > LISTED else ""
-    return f"unknown {what} '{name}'. Known: {', '.join(sorted(valid)[:LISTED]) or 'none'}{more}."
 
 
 def one_line(error: BaseException) -> str:

@@ -10,10 +10,11 @@ from pydantic import BaseModel, ValidationError
 
 from cfingest.sources import SOURCES, source_class
 from cfingest.sources.base import Source
-from flows.project.errors import UsageError, unknown
+from cfreport.wording import unknown
+from flows.project.errors import UsageError
 from flows.project.settings import Settings
 from warehouse.database import open_warehouse
-from warehouse.queries import Queries
+from warehouse.queries import Database
 from warehouse.snapshot import SNAPSHOT
 
 SETTINGS = "costcast.toml"
@@ -39,7 +40,7 @@ class Project:
     def snapshot(self) -> Path:
         return self.published / SNAPSHOT
 
-    def warehouse(self, wait: float = 0) -> AbstractContextManager[Queries]:
+    def warehouse(self, wait: float = 0) -> AbstractContextManager[Database]:
         return open_warehouse(self.state, wait=max(wait, self.settings.compute.lock_wait_seconds))
 
 

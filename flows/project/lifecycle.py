@@ -11,15 +11,16 @@ from flows.project.errors import UsageError, one_line
 from flows.project.folder import Project
 from flows.project.run import Run, now, product_version
 from flows.project.status import write_status
+from warehouse.runs import add_run, last_moment
 
 
 @contextmanager
 def start_run(project: Project, command: str, as_of: date | None = None, wait: float = 0) -> Iterator[Run]:
     """Holds the writer's lock. Whatever happens inside ends up in `runs` and in the status file."""
     with project.warehouse(wait) as db:
-        moment = _moment(as_of, db.value("runs.last_moment"))
-        run_id = db.value(
-            "runs.start",
+        moment = _moment(as_of, last_moment(db))
+        run_id = add_run(
+            db,
             command=command,
             started_at=now(),
             acted_at=moment,

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from flows.project.folder import Project
 from flows.project.settings import Settings
-from warehouse.queries import Queries
+from warehouse.queries import Database
+from warehouse.runs import finish_run, read_mark, record_size, write_mark
 
 if TYPE_CHECKING:
     from flows.modelling.history import History
@@ -34,7 +35,7 @@ def digest(*parts: Any) -> str:
 @dataclass
 class Run:
     project: Project
-    db: Queries
+    db: Database
     id: int
     moment: datetime  # what the run takes for now
     is_replay: bool  # the moment was given with --as-of
@@ -48,25 +49,21 @@ class Run:
         return self.project.settings
 
     def mark(self, step: str) -> Any:
-        return read_mark(self.db, step)
+        return json.loads(read_mark(self.db, step=step) or "null")
 
     def set_mark(self, step: str, mark: Any) -> None:
-        self.db.run("runs.set_mark", step=step, mark=json.dumps(mark))
+        write_mark(self.db, step=step, mark=json.dumps(mark))
 
     def record_state(self) -> str:
         """Changes whenever the stored values, the settings that shape figures or the product do."""
-        return digest(self.db.run("runs.record_state"), self.settings.public(), product_version())
+        return digest(record_size(self.db), self.settings.public(), product_version())
 
     def finish(self, failure: str | None = None) -> None:
-        self.db.run(
-            "runs.finish",
+        finish_run(
+            self.db,
             run_id=self.id,
             status="failed" if failure else "partial" if self.problems else "ok",
             message=failure or "; ".join(self.problems) or None,
             finished_at=now(),
             fingerprint=(self.mark("forecast") or {}).get("fingerprint"),
         )
-
-
-def read_mark(db: Queries, step: str) -> Any:
-    return json.loads(db.value("runs.mark", step=step) or "null")

@@ -5,22 +5,27 @@ from typing import Any
 
 from flows.project.folder import Project
 from flows.project.run import Run
+from warehouse.alerts import open_alerts
 from warehouse.database import is_in_use
 from warehouse.files import replacing
+from warehouse.forecasts import requested_retrains
+from warehouse.observations import held_values
+from warehouse.runs import latest_runs
+from warehouse.sources import source_freshness
 
 STATUS = "status.json"
 
 
-Status = dict[str, list[dict[str, Any]]]
+Status = dict[str, list[Any]]
 
 
 def write_status(run: Run) -> Status:
-    status = {
-        "runs": run.db.records("runs.latest"),
-        "sources": run.db.records("sources.freshness"),
-        "alerts": run.db.records("alerts.open"),
-        "held": run.db.records("observations.held"),
-        "drifted": run.db.records("forecasts.requested"),
+    status: Status = {
+        "runs": latest_runs(run.db),
+        "sources": source_freshness(run.db),
+        "alerts": open_alerts(run.db),
+        "held": held_values(run.db),
+        "drifted": requested_retrains(run.db),
     }
     with replacing(run.project.state / STATUS) as draft:
         draft.write_text(json.dumps(status, default=str), encoding="utf-8")

@@ -3,6 +3,7 @@
 from flows.alerts.data import check_changed_data, check_sources, check_standing_data
 from flows.alerts.outbox import Finding, reconcile
 from flows.project.run import Run, digest
+from warehouse.alerts import changed_series, model_failures
 
 
 def review(run: Run) -> None:
@@ -15,7 +16,7 @@ def review(run: Run) -> None:
         if state != last["state"]:
             from flows.alerts.drift import check_drift
 
-            touched = {name for (name,) in run.db.run("alerts.touched", since=last["run_id"])}
+            touched = set(changed_series(run.db, since=last["run_id"]))
             check_changed_data(run, last["run_id"], touched)
             check_drift(run, last["run_id"], touched)
             run.set_mark("review", {"run_id": run.id, "state": state})
@@ -32,5 +33,5 @@ def _model_failures(run: Run) -> list[Finding]:
             "The view model_skips lists them all.",
             is_about_series=False,
         )
-        for one in run.db.records("alerts.model_failures")
+        for one in model_failures(run.db)
     ]

@@ -12,6 +12,7 @@ from flows.project.errors import one_line
 from flows.project.folder import RAW, Project
 from flows.project.run import Run, digest, now, product_version
 from warehouse import blobs
+from warehouse.sources import source_memory
 
 
 @dataclass
@@ -38,7 +39,7 @@ def fetch(run: Run, source: Source) -> Fetched:
         if one.role or one.cumulative
     }
     key = digest(source.model_dump(), readers, roles, run.settings.aliases, product_version())
-    remembered = json.loads(run.db.value("sources.memory", source=source.name) or "{}")
+    remembered = json.loads(source_memory(run.db, source=source.name) or "{}")
     context = Context(run.project.root, run.moment.date(), keep, remembered.get(key, {}))
     fetched.batch = _read(source, context)
     fetched.errors = [conceal(failure) for failure in fetched.batch.failures] if fetched.batch else []

@@ -12,6 +12,19 @@ from cfreport.wording import listing
 from flows.modelling.calendar import LaidOut, lay_out
 from flows.project.run import Run
 from flows.steps.store.feeds import MONTHS
+from warehouse.derived import (
+    CatalogEntry,
+    add_earlier_fills,
+    ever_filled,
+    monthly_averages,
+    own_values,
+    read_catalog,
+    record_link,
+    replace_catalog,
+    replace_derived,
+    series_spans,
+    series_with_gaps,
+)
 
 COLUMNS = {
     "series": "str",
@@ -25,10 +38,10 @@ COLUMNS = {
 
 def derive(run: Run) -> None:
     with run.db.transaction():
-        _replace(run, "average", run.db.arrow("derived.averages", moment=run.moment))
+        _replace(run, "average", monthly_averages(run.db, moment=run.moment))
         _replace(run, "splice", _table(_splices(run)))
-        run.db.run("derived.replace_catalog", given=_catalog(run))
-        catalog = {one["series"]: one for one in run.db.records("derived.catalog")}
+        replace_catalog(run.db, given=_catalog(run))
+        catalog = {one["series"]: one for one in read_catalog(run.db)}
         filled = _fill(run, catalog)
         run.set_mark("derive", run.record_state())
     if missing := {name: one["missing_count"] for name, one in catalog.items() if one["missing_count"]}:
@@ -42,7 +55,7 @@ def _table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
 
 
 def _replace(run: Run, kind: str, given: Any) -> None:
-    run.db.run("derived.replace", given=given, kind=kind, run_id=run.id, moment=run.moment)
+    replace_derived(run.db, given=given, kind=kind, run_id=run.id, moment=run.moment)
 
 
 def _splices(run: Run) -> list[tuple[Any, ...]]:
@@ -51,9 +64,7 @@ def _splices(run: Run) -> list[tuple[Any, ...]]:
     for name, settings in run.settings.series.items():
         if not (successor := settings.successor):
             continue
-        old, new = (
-            run.db.frame("derived.own_values", series=one).set_index("period") for one in (name, successor)
-        )
+        old, new = (own_values(run.db, series=one).set_index("period") for one in (name, successor))
         if old.empty or new.empty:
             continue
         shared = old.index.intersection(new.index[new["value"] != 0])
@@ -62,8 +73,8 @@ def _splices(run: Run) -> list[tuple[Any, ...]]:
             continue
         link = shared.max()
         factor = float(old["value"][link] / new["value"][link])
-        run.db.run(
-            "derived.record_link",
+        record_link(
+            run.db,
             series=name,
             successor=successor,
             period=link.date(),
@@ -80,7 +91,7 @@ def _splices(run: Run) -> list[tuple[Any, ...]]:
 
 
 def _catalog(run: Run) -> pd.DataFrame:
-    spans = run.db.frame("derived.spans")
+    spans = series_spans(run.db)
     chosen = [run.settings.of(name) for name in spans["series"]]
     step = spans["frequency"].map(MONTHS).to_numpy(int)
     first, last = (spans[end].to_numpy("M8[M]").astype(int) for end in ("first_period", "last_period"))
@@ -102,12 +113,12 @@ def _catalog(run: Run) -> pd.DataFrame:
     )
 
 
-def _fill(run: Run, catalog: dict[str, dict[str, Any]]) -> int:
+def _fill(run: Run, catalog: dict[str, CatalogEntry]) -> int:
     standing: list[tuple[Any, ...]] = []
     earlier: list[tuple[Any, ...]] = []
     if any(one["missing_count"] for one in catalog.values()):
-        gaps, known = run.settings.gaps, set(run.db.run("derived.ever_filled"))
-        for laid in lay_out(run.db.frame("derived.with_gaps"), catalog):
+        gaps, known = run.settings.gaps, set(ever_filled(run.db))
+        for laid in lay_out(series_with_gaps(run.db), catalog):
             filled, stages = laid.fill(gaps), defaultdict(list)
             standing += _fill_rows(laid, filled, filled.methods)
             # A gap that is first seen in an old history also gets the values that it would have had while
@@ -118,7 +129,7 @@ def _fill(run: Run, catalog: dict[str, dict[str, Any]]) -> int:
                         stages[moment].append(position)
             for moment, positions in stages.items():
                 earlier += _fill_rows(laid, laid.fill(gaps, moment), positions)
-    run.db.run("derived.add_earlier_fills", given=_table(earlier), run_id=run.id)
+    add_earlier_fills(run.db, given=_table(earlier), run_id=run.id)
     _replace(run, "fill", _table(standing))
     return len(standing)
 

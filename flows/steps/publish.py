@@ -6,6 +6,8 @@ from pkgutil import resolve_name
 from flows.alerts.outbox import reconcile
 from flows.project.errors import one_line
 from flows.project.run import Run, digest
+from warehouse.alerts import open_alerts, stale_series
+from warehouse.derived import read_catalog
 from warehouse.files import replacing
 from warehouse.snapshot import open_snapshot, write_snapshot
 
@@ -19,8 +21,8 @@ def publish(run: Run) -> None:
     with run.db.transaction():
         reconcile(run, ["run"], [])
     publish_snapshot(run)
-    alerts = [alert["alert_id"] for alert in run.db.records("alerts.open")]
-    stale = run.db.run("alerts.stale", moment=run.moment)
+    alerts = [alert["alert_id"] for alert in open_alerts(run.db)]
+    stale = stale_series(run.db, moment=run.moment)
     content = digest(_figures(run), alerts, stale, run.moment.date().isocalendar()[:2])
     problems = len(run.problems)
     for name, writer in OUTPUTS.items():
@@ -47,7 +49,7 @@ def publish_snapshot(run: Run) -> None:
 
 
 def _figures(run: Run) -> str:
-    return digest(run.record_state(), run.mark("forecast"), run.db.run("derived.catalog"))
+    return digest(run.record_state(), run.mark("forecast"), read_catalog(run.db))
 
 
 def _stamp(run: Run) -> str:

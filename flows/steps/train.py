@@ -10,6 +10,12 @@ from cfmodels.series import Series
 from flows.modelling.session import history_of, open_job
 from flows.modelling.weights import load_trainings, save_trainings
 from flows.project.run import ATTEMPTS, Run, digest, product_version
+from warehouse.forecasts import (
+    close_retrain_requests,
+    rebase_counts,
+    replace_track_record,
+    requested_retrains,
+)
 
 Scope = Literal["due", "drifted", "all"]
 
@@ -21,7 +27,7 @@ WHOLE_SHARE = 0.2  # with this many series untrained, what the series share is l
 def train(run: Run, scope: Scope) -> None:
     history = history_of(run)
     kept, last = load_trainings(run.db, run.project), run.mark("train") or {}
-    rebases = dict(run.db.run("forecasts.rebase_counts"))
+    rebases = dict(rebase_counts(run.db))
     marks = {name: _mark(run, history.panel[name], rebases) for name in history.targets}
     due = {name for name, mark in marks.items() if not _is_valid(last.get("series", {}).get(name), mark)}
     newest = max((mark["end"] for mark in marks.values()), default=0)
@@ -33,7 +39,7 @@ def train(run: Run, scope: Scope) -> None:
         or len(due) >= WHOLE_SHARE * len(marks)
     )
     if scope == "drifted":
-        due |= {name for (name,) in run.db.run("forecasts.requested")}
+        due |= set(requested_retrains(run.db))
     names = tuple(name for name in history.targets if is_whole or name in due)
     trainings, untouched = kept, set(marks) - set(names)
     if names:
@@ -41,11 +47,11 @@ def train(run: Run, scope: Scope) -> None:
             trained = ensemble.train(replace(job, names=names), None if is_whole else kept)
         trainings = _merge({} if is_whole else kept, trained, untouched)
     with run.db.transaction():
-        run.db.run("forecasts.close_requests", run_id=run.id, untouched=sorted(untouched))
+        close_retrain_requests(run.db, run_id=run.id, untouched=sorted(untouched))
         if not names:
             return
         save_trainings(run.db, run.project, trainings)
-        run.db.run("forecasts.replace_track_record", given=ensemble.track_record(trainings))
+        replace_track_record(run.db, given=ensemble.track_record(trainings))
         parts = (part for training in trained.values() for part in training.by_series.values())
         has_failures = any(isinstance(part, Skip) and part.is_failure for part in parts)
         mark = {

@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 from cfreport.explain import explain, page_name, write_explanation
 from cfreport.wording import figure
 from costcast.cli import app
-from flows.project.errors import UsageError
 from tests.projects import Folder, walks
 from tests.reports import HOSTILE, awkward_project, chromium, editable_copy, overflows, visiting
-from warehouse.queries import Queries
+from warehouse.errors import UnknownSeriesError
+from warehouse.queries import Database
 from warehouse.snapshot import find_snapshot, open_snapshot
 
 
@@ -71,7 +71,7 @@ def test_control_characters_do_not_reach_the_terminal(awkward, tmp_path):
 
 
 def test_a_misspelt_series_gets_the_nearest_name(awkward):
-    with pytest.raises(UsageError, match="Did you mean 'rebar'"):
+    with pytest.raises(UnknownSeriesError, match="Did you mean 'rebar'"):
         told(awkward.root, "rebbar")
 
 
@@ -84,7 +84,7 @@ def test_html_is_written_from_a_copy_of_published_alone(awkward, tmp_path):
 
 @pytest.mark.parametrize(("out", "cause"), [("prices.csv", "must end in .html"), ("no/a.html", "no folder")])
 def test_an_unfit_out_is_refused(awkward, out, cause):
-    with pytest.raises(UsageError, match=cause):
+    with pytest.raises(UnknownSeriesError, match=cause):
         told(awkward.root, "rebar", "--out", awkward.root / out)
 
 
@@ -109,7 +109,7 @@ def test_the_papers_figures_are_drawn_with_hostile_inputs_as_text(tmp_path):
     )
     project.run("2025-01-20")
     with closing(open_snapshot(find_snapshot(project.root))) as snapshot:
-        db = Queries(snapshot)
+        db = Database(snapshot)
         write_explanation(db, explain(db, "concrete"), tmp_path / "page.html")
     assert f"It leans most on {cement}" in told(project.root, "concrete")
     assert "It feeds the forecast of concrete." in told(project.root, "sand")

@@ -3,6 +3,7 @@ import pytest
 from flows.project.errors import UsageError
 from flows.project.folder import load_project
 from tests.projects import FILE_SOURCE, walks
+from warehouse.observations import stored_loads
 
 
 @pytest.mark.parametrize(
@@ -37,7 +38,7 @@ def test_an_unknown_series_stores_nothing(project):
     with pytest.raises(UsageError, match=r"unknown series 'cemnt'\. Did you mean 'cement'"):
         project.ingest("2025-01-20")
     with load_project(project.root).warehouse() as db:
-        assert db.run("observations.loads") == []
+        assert stored_loads(db) == []
 
 
 def test_the_published_settings_hold_no_address(project):

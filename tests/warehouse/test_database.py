@@ -8,6 +8,7 @@ import pytest
 from tests.projects import walks
 from warehouse.database import migrations, open_warehouse
 from warehouse.errors import BusyError, NewerFormatError
+from warehouse.runs import record_size
 
 NEXT = [*migrations(), "ALTER TABLE runs ADD COLUMN host VARCHAR"]
 
@@ -38,7 +39,7 @@ def test_a_migration_keeps_the_data_and_a_backup_and_older_versions_refuse_it(pu
             (36, 0)
         ]
     with open_warehouse(state / "backups/format-1", wait=0) as db:
-        assert db.run("runs.record_state")[0][0] == 36
+        assert record_size(db)[0] == 36
     with pytest.raises(NewerFormatError, match="has format 2"):
         published.run("2025-01-21")
 

@@ -8,25 +8,36 @@ import pandas as pd
 
 from cfingest.parsing.periods import parse_period
 from cfingest.parsing.units import Measure
+from cfreport.wording import unknown
 from flows.alerts.data import check_standing_data
 from flows.job import fill
-from flows.project.errors import UsageError, unknown
+from flows.project.errors import UsageError
 from flows.project.folder import load_project
 from flows.project.lifecycle import start_run
 from flows.project.run import Run
 from flows.steps.store.feeds import MONTHS, Feeds
 from flows.steps.store.load import Load
 from flows.steps.store.rows import split
+from warehouse.observations import (
+    HeldValue,
+    StoredLoad,
+    VanishedRow,
+    held_values,
+    retract_held,
+    retract_stored,
+    stored_loads,
+    vanished_rows,
+)
 
 
-def accept(root: Path, series: str | None = None, period: str | None = None) -> list[dict[str, Any]]:
+def accept(root: Path, series: str | None = None, period: str | None = None) -> list[HeldValue]:
     """Store held-back values as known from now, and return them."""
     first, last = _span(period)
     with start_run(load_project(root), "accept") as run:
         feeds = _feeds(run, series)
         chosen = [
             one
-            for one in run.db.records("observations.held")
+            for one in held_values(run.db)
             if series in (None, one["series"]) and (first is None or first <= one["period"] <= last)
         ]
         released = [one for one in chosen if _is_meant(one, series, period)]
@@ -59,8 +70,8 @@ def retract(
         _feeds(run, series)
         chosen = {"series": series, "first": first, "last": last, "reason": reason}
         with run.db.transaction():
-            count = run.db.value(
-                "observations.retract",
+            count = retract_stored(
+                run.db,
                 **chosen,
                 load_id=load,
                 only_vanished=only_vanished,
@@ -68,27 +79,27 @@ def retract(
                 moment=run.moment,
             )
             if load is None and not only_vanished:
-                count += run.db.value("observations.retract_held", **chosen)
+                count += retract_held(run.db, **chosen)
         if not count:
             raise UsageError("No stored value matches that, so nothing was withdrawn.")
         _settle(run)
     return count
 
 
-def retractable(root: Path) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+def retractable(root: Path) -> tuple[list[VanishedRow], list[StoredLoad]]:
     """The rows that have vanished from their source, and the loads."""
     with load_project(root).warehouse() as db:
-        return db.records("observations.vanished"), db.records("observations.loads")
+        return vanished_rows(db), stored_loads(db)
 
 
-def _is_meant(held: dict[str, Any], series: str | None, period: str | None) -> bool:
+def _is_meant(held: HeldValue, series: str | None, period: str | None) -> bool:
     """A retracted value has to be named by its series, and a price of zero or less by its period too."""
     if held["kind"] == "scale" and held["value"] <= 0:
         return period is not None
     return held["kind"] != "future" and (series is not None or held["kind"] != "retracted")
 
 
-def _release(load: Load, held: list[dict[str, Any]]) -> None:
+def _release(load: Load, held: list[HeldValue]) -> None:
     latest = {one["feed_id"]: one for one in held}
     rows = pd.DataFrame(held).drop_duplicates(["feed_id", "period"], keep="last").assign(published=pd.NaT)
     for feed_id, read in split(rows, "feed_id", "published"):

@@ -8,6 +8,7 @@ import pyarrow as pa
 from cfingest.batch import MONTHS_IN, SeriesInfo
 from cfingest.sources.base import Source
 from flows.project.run import Run
+from warehouse.sources import feed_sizes, replace_feeds, stored_feeds
 
 MONTHS = {**MONTHS_IN, "day": 1}  # of the series that a feed makes: quotes are averaged to months
 LAG_DAYS = {"day": 15, "month": 15, "quarter": 30, "year": 60}
@@ -42,8 +43,8 @@ class Feeds:
         self._run = run
         self._sources = {source.name: source for source in run.settings.source}
         self._aliases = run.settings.aliases
-        self._saved = [Feed(**record) for record in run.db.records("sources.feeds")]
-        self._sizes: dict[int, int] = dict(run.db.run("sources.feed_sizes"))
+        self._saved = [Feed(**record) for record in stored_feeds(run.db)]
+        self._sizes: dict[int, int] = dict(feed_sizes(run.db))
         self.by_id: dict[int, Feed] = {}
         self._ids: dict[tuple[str, str], int] = {}
         self._by_series: dict[str, set[int]] = {}
@@ -108,7 +109,7 @@ class Feeds:
         feeds = list(self.by_id.values())
         if feeds != self._saved:
             given = pa.Table.from_pylist([f._asdict() for f in feeds])
-            self._run.db.run("sources.replace_feeds", given=given, moment=self._run.moment)
+            replace_feeds(self._run.db, given=given, moment=self._run.moment)
             self._saved = feeds
 
     def _writers(self, series: str) -> list[Feed]:

@@ -17,6 +17,16 @@ from cfingest.sources.base import Source
 from flows.project.run import Run
 from flows.steps.store.feeds import MONTHS, Feed, Feeds, RefusedError
 from flows.steps.store.rows import DAY, NOTHING, last_days, split
+from warehouse.observations import (
+    append_observations,
+    hold_values,
+    record_rebase,
+    record_vanished,
+    retracted_values,
+    settle_periods,
+    stored_values,
+    waiting_periods,
+)
 
 YEAR = 367 * DAY
 ROW_GROUP = 122_880
@@ -38,13 +48,11 @@ class Load:
         # Live, a day's leeway is for time zones east of UTC.
         tomorrow = self._now.astype("M8[D]") + DAY * (1 if run.is_replay else 2)
         self._first_early, self._surely_over = tomorrow.astype("M8[us]"), tomorrow - YEAR
-        self._stored = dict(
-            split(run.db.frame("observations.stored", source=source), "feed_id", "available_at")
-        )
+        self._stored = dict(split(stored_values(run.db, source=source), "feed_id", "available_at"))
         self._retracted, self._waiting = defaultdict(set), defaultdict(list)
-        for feed_id, period, value in run.db.run("observations.retracted", source=source):
+        for feed_id, period, value in retracted_values(run.db, source=source):
             self._retracted[feed_id].add((period, value))
-        for feed_id, period in run.db.run("observations.waiting", source=source):
+        for feed_id, period in waiting_periods(run.db, source=source):
             self._waiting[feed_id].append(period)
 
     def add(self, feed: Feed, read: Values, coverage: str, measures: Mapping[date | None, Measure]) -> None:
@@ -78,9 +86,7 @@ class Load:
             new = read._replace(known_at=np.where(news.is_dated, read.known_at, np.datetime64("NaT")))
         self._new.append((feed, new if news.is_news.all() else new.take(news.is_news), False))
         if news.rebase:
-            self.run.db.run(
-                "observations.record_rebase", feed_id=feed.feed_id, run_id=self.run.id, factor=news.rebase
-            )
+            record_rebase(self.run.db, feed_id=feed.feed_id, run_id=self.run.id, factor=news.rebase)
             rest = stored.take(~np.isin(stored.period, read.period))
             now = np.full(len(rest.value), self._now)
             self._new.append((feed, rest._replace(value=rest.value * news.rebase, known_at=now), True))
@@ -94,10 +100,10 @@ class Load:
         self.feeds.save()
         if self._new:
             self._append()
-        waiting = {"settle": self._settled, "hold": self.held, "record_vanished": self._vanished}
-        for query, records in waiting.items():
+        waiting = {settle_periods: self._settled, hold_values: self.held, record_vanished: self._vanished}
+        for write, records in waiting.items():
             if records:
-                self.run.db.run(f"observations.{query}", given=pa.Table.from_pylist(records))
+                write(self.run.db, given=pa.Table.from_pylist(records))
 
     def _append(self) -> None:
         feeds, parts, is_rescaled = zip(*self._new, strict=True)
@@ -112,8 +118,8 @@ class Load:
         self.added = sum(sizes)
         given = pa.table({**columns, "position": np.arange(self.added)})
         given = pa.Table.from_batches(given.to_batches(ROW_GROUP))  # so that DuckDB's threads share the work
-        self.run.db.run(
-            "observations.append", given=given, run_id=self.run.id, source=self.source, moment=self.run.moment
+        append_observations(
+            self.run.db, given=given, run_id=self.run.id, source=self.source, moment=self.run.moment
         )
         for feed, size in zip(feeds, sizes, strict=True):
             self.feeds.count(feed, size)

@@ -11,6 +11,7 @@ from flows.project.folder import SETTINGS
 from flows.project.run import Run
 from flows.steps.fetch import Fetched
 from flows.steps.store.feeds import MAX_SERIES, Feeds
+from warehouse.sources import drop_other_sources, record_downloads, record_fetch
 
 SHOWN = 3
 
@@ -26,7 +27,7 @@ def store_all(run: Run, fetches: Sequence[Fetched]) -> None:
         for fetched in fetches:
             feeds.adopt(fetched.source, fetched.batch.series if fetched.batch else ())
         feeds.save()
-        run.db.run("sources.drop_others", names=[fetched.source.name for fetched in fetches])
+        drop_other_sources(run.db, names=[fetched.source.name for fetched in fetches])
         for fetched in fetches:
             _store(run, feeds, fetched)
 
@@ -49,12 +50,12 @@ def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
         run.notes.append(f"{name}: nothing new")
     if fetched.downloads:
         given = pa.table(list(zip(*fetched.downloads, strict=True)), names=["sha256", "address"])
-        run.db.run("sources.record_downloads", given=given, run_id=run.id, source=name)
+        record_downloads(run.db, given=given, run_id=run.id, source=name)
     error = "; ".join(errors[:SHOWN]) + (f"; and {len(errors) - SHOWN} more" if len(errors) > SHOWN else "")
     if error:
         run.problems.append(f"source '{name}' failed: {error}")
-    run.db.run(
-        "sources.record",
+    record_fetch(
+        run.db,
         source=name,
         kind=fetched.source.kind,
         moment=run.moment,

@@ -170,6 +170,6 @@ def test_details_add_up_to_the_last_120_prices(training):
 
 
 def test_loading_the_member_imports_no_heavy_library():
-    script = "import sys, cfmodels.models.hybrid;"
-    script += "print({'torch', 'numba', 'PyEMD', 'statsmodels'} & set(sys.modules))"
+    heavy = "{'torch', 'numba', 'PyEMD', 'statsmodels'}"
+    script = f"import sys, cfmodels.models.hybrid; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

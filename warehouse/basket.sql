@@ -1,9 +1,9 @@
 -- What `costcast basket` reads from the snapshot. `wanted` has the bill's series.
 
--- name: catalog
+-- name: published_series
 SELECT series, title, role, period_months, strftime(first_period, '%Y-%m') AS first_month, note FROM series;
 
--- name: months
+-- name: monthly_values
 -- As in `escalation`, a finished period's value comes before a forecast of it. An unfinished month is forecast.
 WITH periods AS (
     SELECT series, period, value AS actual, status = 'imputed' AS is_imputed, status = 'provisional' AS is_provisional
@@ -22,14 +22,14 @@ JOIN (SELECT series, period_months FROM data.series) USING (series)
 JOIN range(12) AS offsets (offset_) ON offset_ < period_months
 ORDER BY position, month;
 
--- name: paths
+-- name: joint_paths
 SELECT position, futures FROM data.paths JOIN wanted USING (series) WHERE period <= $last ORDER BY position, period;
 
--- name: run
+-- name: published_run
 SELECT run_id, published_at, as_of, publication.version, fingerprint, settings
 FROM publication LEFT JOIN runs USING (run_id);
 
--- name: warnings
+-- name: series_warnings
 SELECT message FROM alerts
 WHERE resolved_at IS NULL AND list_contains($names::VARCHAR[], series)
     AND kind IN ('shock', 'bias', 'held', 'revision', 'rename', 'vanished', 'discontinued')

@@ -1,6 +1,6 @@
 -- Monthly averages, spliced values and filled gaps, and the catalog of series.
 
--- name: averages
+-- name: monthly_averages
 -- A month is finished once it has ended, and a later quote has come or no further one was due in it.
 -- Three quotes a month are due at most 11 days apart, and working days at most 3.
 WITH readings AS (
@@ -38,7 +38,7 @@ SELECT series, month AS period, value,
     if(is_finished, greatest(available_at, last_day(month)::TIMESTAMP), available_at) AS rests_on
 FROM judged;
 
--- name: replace
+-- name: replace_derived
 -- `given` is every value of this kind that should stand. A first version is dated by the newest value that
 -- it rests on. So is a later one, unless the cause is not a newer value: a retraction, a setting, the clock.
 INSERT INTO derived
@@ -56,7 +56,7 @@ SELECT DISTINCT series, date_diff('month', DATE '1970-01-01', period) FROM deriv
 -- name: add_earlier_fills
 INSERT INTO derived SELECT DISTINCT $run_id, 'fill', series, period, value, status, method, rests_on FROM given;
 
--- name: has_partial
+-- name: has_partial_month
 SELECT count(*) > 0 FROM derived_versions WHERE status = 'partial' AND withdrawn_at IS NULL;
 
 -- name: own_values
@@ -72,7 +72,7 @@ WHERE NOT EXISTS (
     WHERE successor = $successor AND period = $period AND factor = $factor
 );
 
--- name: spans
+-- name: series_spans
 -- Each series with the feed that describes it: the one of highest priority, and then the one that ends last.
 -- Periods are counted as bits, one for each 28 days, which is several times quicker than count(DISTINCT).
 WITH by_feed AS (
@@ -104,10 +104,10 @@ ORDER BY series;
 DELETE FROM catalog;
 INSERT INTO catalog BY NAME SELECT * FROM given;
 
--- name: catalog
+-- name: read_catalog
 SELECT * FROM catalog ORDER BY series;
 
--- name: with_gaps
+-- name: series_with_gaps
 SELECT series, period, value, available_at FROM known_at('infinity')
 WHERE status IN ('final', 'provisional') AND series IN (SELECT series FROM catalog WHERE missing_count > 0)
 ORDER BY series, period;

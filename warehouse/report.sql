@@ -4,23 +4,23 @@
 -- name: publication
 SELECT run_id, as_of, version FROM publication;
 
--- name: sources
+-- name: source_rows
 SELECT *, (SELECT arg_max(period_months, last_period) FROM series WHERE source = sources.source) AS step
 FROM sources ORDER BY source;
 
--- name: series
+-- name: series_rows
 SELECT series, title, role, unit, tax_basis, frequency, period_months AS step, source, last_period, is_stale, note,
     value AS last_value
 FROM series LEFT JOIN (SELECT series, period AS last_period, value FROM history) USING (series, last_period)
 WHERE series = coalesce($only, series)
 ORDER BY lower(title), series;
 
--- name: forecasts
+-- name: forecast_rows
 -- In the order of the fields of cfreport.outlook.Step.
 SELECT series, origin, last_price, is_fallback, period, horizon, p10, p50, p80, p90, has_skill, is_tested
 FROM forecasts WHERE series = coalesce($only, series) ORDER BY series, horizon;
 
--- name: records
+-- name: accuracy_rows
 -- The published forecast's record, at the horizons that are shown.
 SELECT series, kind, horizon * period_months AS months, n, mape, skill, coverage_80
 FROM accuracy JOIN series USING (series)
@@ -29,12 +29,12 @@ WHERE model = 'ensemble' AND n > 0 AND horizon <= reach AND series = coalesce($o
     AND (horizon IN (1, reach) OR months IN (3, 6) OR months % 12 = 0)
 ORDER BY series, kind, horizon;
 
--- name: alerts
+-- name: alert_rows
 SELECT series, severity, kind, raised_at, message FROM alerts
 WHERE resolved_at IS NULL AND ($only IS NULL OR series = $only)
 ORDER BY list_position(['critical', 'warning'], severity), raised_at DESC, alert_id;
 
--- name: history
+-- name: history_rows
 -- The newest 120 periods, to 6 digits, on a calendar that has NULL in its gaps.
 WITH spans AS (
     SELECT series, period_months AS step, max(period) AS last,
@@ -52,7 +52,7 @@ SELECT series, date_diff('month', DATE '1970-01-01', min(period)) AS start,
     coalesce(list(place) FILTER (status = 'provisional'), []) AS provisional
 FROM calendar LEFT JOIN history USING (series, period) GROUP BY series;
 
--- name: members
+-- name: member_rows
 -- Each member's share and own forecast a year ahead, or as far as the forecast goes.
 WITH reach AS (
     SELECT series, max(horizon) AS horizon FROM forecasts JOIN series USING (series)
@@ -61,7 +61,7 @@ WITH reach AS (
 SELECT series, model, weight, forecast FROM model_forecasts JOIN reach USING (series, horizon)
 ORDER BY series, weight DESC, model;
 
--- name: earlier
+-- name: earlier_forecasts
 -- The medians of the newest 12 forecasts that the data have since caught up with, from their origins on.
 SELECT series, date_diff('month', DATE '1970-01-01', origin) AS start,
     list_prepend(any_value(last_price), list(printf('%.6g', forecast)::DOUBLE ORDER BY horizon)) AS "values"
@@ -71,7 +71,7 @@ GROUP BY series, origin
 QUALIFY row_number() OVER (PARTITION BY series ORDER BY origin DESC) <= 12
 ORDER BY series, origin;
 
--- name: outcomes
+-- name: outcome_rows
 -- The newest actuals, each beside the last forecast that was made of it.
 SELECT series, period, origin, forecast, actual,
     CASE WHEN actual > p90 * (1 + 1e-9) THEN 'above' WHEN actual < p10 * (1 - 1e-9) THEN 'below' ELSE 'inside' END AS place

@@ -1,6 +1,6 @@
 -- The public face of published/forecasts.duckdb, in SQL that DuckDB 1.1 knows.
 
--- name: create
+-- name: create_public_views
 CREATE MACRO data.status_on(day, period, status) AS
 CASE WHEN status = 'partial' OR last_day(period) > CAST(day AS DATE) THEN 'provisional' ELSE status END;
 

@@ -1,9 +1,9 @@
 -- What `explain` reads from a snapshot, beside report.sql.
 
--- name: names
+-- name: series_titles
 SELECT series, title FROM series;
 
--- name: previous
+-- name: previous_forecast
 -- The forecast that was published before the standing one.
 SELECT published_at, origin, last_price, period, forecast, actual FROM forecast_history
 WHERE series = $series AND run_id = (
@@ -12,16 +12,16 @@ WHERE series = $series AND run_id = (
 )
 ORDER BY horizon;
 
--- name: details
+-- name: model_details
 SELECT * EXCLUDE (series) FROM model_details WHERE series = $series ORDER BY model, kind, term, period, x, y;
 
--- name: skips
+-- name: model_skips
 SELECT model, reason, is_failure FROM model_skips WHERE series = $series AND model <> 'ensemble' ORDER BY model;
 
--- name: feeds
+-- name: series_fed_by
 -- The series whose models take this one in.
 SELECT DISTINCT series FROM model_details WHERE term = $series AND kind = 'input_range' ORDER BY series;
 
--- name: year_ago
+-- name: value_a_year_ago
 SELECT value FROM history JOIN series USING (series)
 WHERE series = $series AND role = 'price' AND period = last_period - INTERVAL 1 YEAR AND status <> 'imputed';

@@ -1,8 +1,8 @@
 -- The stored format's version: the number of migrations that have been applied.
 
--- name: read
+-- name: stored_format
 CREATE TABLE IF NOT EXISTS format (version INTEGER NOT NULL);
 SELECT coalesce(max(version), 0) FROM format;
 
--- name: write
+-- name: record_format
 INSERT INTO format VALUES ($version);

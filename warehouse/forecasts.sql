@@ -1,6 +1,6 @@
 -- Trainings and forecasts.
 
--- name: trainings
+-- name: stored_trainings
 SELECT * FROM trainings;
 
 -- name: replace_trainings
@@ -22,15 +22,15 @@ INSERT INTO retrain_requests
 SELECT $series, $reason, $run_id, NULL
 WHERE NOT EXISTS (FROM retrain_requests WHERE series = $series AND done_run_id IS NULL);
 
--- name: requested
+-- name: requested_retrains
 SELECT series FROM retrain_requests WHERE done_run_id IS NULL ORDER BY series;
 
--- name: close_requests
+-- name: close_retrain_requests
 -- A request for a series that is no longer forecast ends too.
 UPDATE retrain_requests SET done_run_id = $run_id
 WHERE done_run_id IS NULL AND series NOT IN (SELECT unnest($untouched::VARCHAR[]));
 
--- name: standing
+-- name: standing_forecasts
 SELECT * FROM standing;
 
 -- name: clear_standing

@@ -1,6 +1,6 @@
 -- Read from the snapshot.
 
--- name: outlook
+-- name: summary_rows
 -- Each price with its forecast a year ahead, or at the horizon if that is nearer.
 SELECT series.series, period_months, last_period, history.value AS last_price, ahead.period, forecast, p10, p90,
     coalesce(series.note, ahead.note) AS note

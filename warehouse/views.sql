@@ -1,6 +1,6 @@
 -- Views over the stored tables. They are made anew for each connection, so they need no migration.
 
--- name: versions
+-- name: create_versions
 CREATE TEMP VIEW live_observations AS
 SELECT * FROM observations ANTI JOIN retractions USING (observation_id);
 
@@ -36,7 +36,16 @@ FROM derived_versions
 LEFT JOIN (SELECT series, max(priority) AS priority FROM feeds WHERE frequency = 'day' GROUP BY series) USING (series)
 WHERE value IS NOT NULL;
 
--- name: forecasts
+CREATE TEMP VIEW source_freshness AS
+SELECT source, kind, checked_at, succeeded_at, changed_at, last_period, coalesce(series_count, 0) AS series_count, error
+FROM sources
+LEFT JOIN (SELECT source, max(acted_at) AS changed_at FROM loads JOIN runs USING (run_id) GROUP BY source) USING (source)
+LEFT JOIN (
+    SELECT feeds.source, max(last_period) AS last_period, count(DISTINCT series) AS series_count
+    FROM feeds JOIN catalog USING (series) GROUP BY ALL
+) USING (source);
+
+-- name: create_forecast_record
 -- Every published forecast, carried to today's base, with the actual once there is one.
 CREATE TEMP VIEW forecast_record AS
 WITH factors AS (

@@ -1,47 +1,47 @@
 -- Alerts, their outbox, and what the checks read.
 
--- name: open
+-- name: open_alerts
 SELECT * FROM alerts WHERE resolved_at IS NULL
 ORDER BY list_position(['critical', 'warning', 'info'], severity), run_id, kind, subject;
 
--- name: raise
+-- name: add_alerts
 INSERT INTO alerts BY NAME SELECT *, $run_id AS run_id, $moment AS raised_at FROM given;
 
--- name: resolve
+-- name: resolve_alerts
 UPDATE alerts SET resolved_at = $moment WHERE list_contains($alert_ids, alert_id);
 
--- name: reword
+-- name: reword_alert
 UPDATE alerts SET message = $message WHERE alert_id = $alert_id;
 
--- name: enqueue
+-- name: add_deliveries
 INSERT INTO outbox SELECT alert_id, destination, NULL FROM given ANTI JOIN outbox USING (alert_id, destination);
 
 -- name: drop_destinations
 DELETE FROM outbox WHERE delivered_at IS NULL AND NOT list_contains($kept::VARCHAR[], destination);
 
--- name: undelivered
+-- name: undelivered_alerts
 -- What is still owed to someone, so that a destination whose address is corrected inherits it.
 SELECT * FROM alerts WHERE alert_id IN (SELECT alert_id FROM outbox WHERE delivered_at IS NULL);
 
--- name: owed
+-- name: owed_alerts
 SELECT alerts.*, title FROM outbox JOIN alerts USING (alert_id) LEFT JOIN catalog USING (series)
 WHERE destination = $destination AND delivered_at IS NULL ORDER BY run_id, kind, subject;
 
--- name: delivered
+-- name: record_delivery
 UPDATE outbox SET delivered_at = $moment WHERE destination = $destination AND delivered_at IS NULL;
 
--- name: stale
+-- name: stale_series
 SELECT series, source, step, last_period,
     is_overdue(last_period + to_months(greatest(12, 2 * step)), step, lag_days, $moment) AS is_discontinued
 FROM catalog WHERE is_overdue(last_period, step, lag_days, $moment) ORDER BY series;
 
--- name: touched
+-- name: changed_series
 -- Series whose stored values have changed since a run.
 SELECT series FROM observations JOIN loads USING (load_id) JOIN feeds USING (feed_id) WHERE run_id > $since
 UNION SELECT series FROM retractions JOIN observations USING (observation_id) JOIN feeds USING (feed_id) WHERE run_id > $since
 UNION SELECT series FROM derived WHERE run_id > $since;
 
--- name: revisions
+-- name: large_revisions
 -- Each series' largest revision since a run. A first load's own vintages and a rebase are not revisions.
 WITH recent AS (
     SELECT feed_id, period, arg_max(value, observation_id) AS value, min(load_id) AS load_id
@@ -63,10 +63,10 @@ FROM recent JOIN earlier USING (feed_id, period) JOIN scales USING (feed_id) JOI
 WHERE abs(value - old) > $share * if(is_level AND role = 'price', abs(old), greatest(abs(old), scale))
 QUALIFY row_number() OVER (PARTITION BY series ORDER BY abs(value - old) DESC, period) = 1;
 
--- name: rebases
+-- name: recent_rebases
 SELECT series, product(factor) AS factor FROM rebases JOIN feeds USING (feed_id) WHERE run_id > $since GROUP BY series;
 
--- name: renames
+-- name: likely_renames
 -- A series that stopped, and one of the same source that starts there at a like level, or repeats its values.
 WITH ends AS (
     SELECT series, source, step, first_period, last_period, arg_min(value, period) AS first_value,
@@ -91,7 +91,7 @@ pairs AS (
 )
 SELECT series, arg_max(new_name, likeness - distance) AS new_name FROM pairs GROUP BY series ORDER BY series;
 
--- name: track
+-- name: actuals_with_forecasts
 -- Each actual, with the last forecast that was published before it, if there was one. A forecast is read as a
 -- change from its origin, so that a revised or corrected origin does not count against it.
 WITH actuals AS (
@@ -116,14 +116,14 @@ LEFT JOIN (SELECT series, max(origin) AS judged FROM forecasts WHERE run_id <= $
 WHERE series IN (SELECT series FROM restated)
 ORDER BY series, period;
 
--- name: outlooks
+-- name: year_ahead_forecasts
 -- The standing forecast a year ahead, or as far as it goes.
 SELECT series, step, period, p50 FROM forecasts JOIN standing USING (series, run_id)
 JOIN (SELECT series, step FROM catalog) USING (series)
 WHERE horizon * step <= 12
 QUALIFY row_number() OVER (PARTITION BY series ORDER BY horizon DESC) = 1;
 
--- name: outlook_moves
+-- name: forecast_moves
 -- Beside it, the last forecast from an earlier origin, or else the first of all, for a period that both cover.
 SELECT series, step, period, now.p50, earlier.p50 AS was
 FROM (FROM forecast_record SEMI JOIN standing USING (series, run_id)) AS now
@@ -134,7 +134,7 @@ QUALIFY row_number() OVER (
     PARTITION BY series ORDER BY if(earlier.origin < now.origin, earlier.run_id, -earlier.run_id) DESC, period DESC
 ) = 1;
 
--- name: watched_details
+-- name: watched_inputs
 SELECT series, model, kind, term, value, period, y, low, high, note, step
 FROM details JOIN (SELECT series, step FROM catalog) USING (series)
 WHERE kind IN ('parting', 'input_range') ORDER BY series, model, kind, term, period;

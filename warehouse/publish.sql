@@ -1,15 +1,15 @@
 -- What the snapshot holds. The names, comments and macros that people see are in public.sql.
 
--- name: attach
+-- name: attach_snapshot
 ATTACH {path} AS snapshot (STORAGE_VERSION 'v1.0.0');
 
--- name: flush
+-- name: flush_snapshot
 CHECKPOINT snapshot;
 
--- name: detach
+-- name: detach_snapshot
 DETACH DATABASE IF EXISTS snapshot;
 
--- name: figures
+-- name: copy_figures
 CREATE SCHEMA snapshot.data;
 
 CREATE TABLE snapshot.data.versions AS SELECT * FROM versions ORDER BY series, period;
@@ -80,7 +80,7 @@ FROM (
 ) JOIN runs USING (run_id)
 ORDER BY series, run_id;
 
--- name: state
+-- name: copy_state
 -- The small tables that change at every run, also when no figure does.
 CREATE OR REPLACE TABLE snapshot.data.series AS
 SELECT series, coalesce(title, series) AS title, role, unit, tax_basis,
@@ -117,7 +117,7 @@ LEFT JOIN runs AS done ON done.run_id = done_run_id;
 
 CREATE OR REPLACE TABLE snapshot.data.runs AS SELECT * FROM runs ORDER BY run_id;
 
-CREATE OR REPLACE TABLE snapshot.data.sources AS SELECT * FROM freshness;
+CREATE OR REPLACE TABLE snapshot.data.sources AS SELECT * FROM source_freshness ORDER BY source;
 
 CREATE OR REPLACE TABLE snapshot.data.publication AS
 SELECT run_id, finished_at AS published_at, acted_at AS as_of, version FROM runs WHERE run_id = $run_id;

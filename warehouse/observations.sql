@@ -1,17 +1,17 @@
 -- Storing observations, holding them back and withdrawing them.
 
--- name: stored
+-- name: stored_values
 SELECT feed_id, period, value, available_at, is_provisional
 FROM latest_observations JOIN feeds USING (feed_id)
 WHERE source = $source AND is_reading = (frequency = 'day')
 ORDER BY feed_id, period;
 
--- name: retracted
+-- name: retracted_values
 SELECT DISTINCT feed_id, period, value
 FROM observations SEMI JOIN retractions USING (observation_id) JOIN feeds USING (feed_id)
 WHERE source = $source;
 
--- name: append
+-- name: append_observations
 -- A value is dated by its release time, or on a series' first load by its period's end and its lag, or else now.
 SET VARIABLE stored = (SELECT count(*) FROM observations);
 SET VARIABLE load_id = (SELECT coalesce(max(load_id), 0) + 1 FROM loads);
@@ -33,24 +33,24 @@ FROM given JOIN (
 -- name: record_rebase
 INSERT INTO rebases VALUES ($feed_id, $run_id, $factor);
 
--- name: waiting
+-- name: waiting_periods
 SELECT feed_id, period FROM (SELECT feed_id, period FROM held UNION SELECT feed_id, period FROM vanished)
 JOIN feeds USING (feed_id) WHERE source = $source;
 
--- name: settle
+-- name: settle_periods
 DELETE FROM held USING given WHERE held.feed_id = given.feed_id AND held.period = given.period;
 DELETE FROM vanished USING given WHERE vanished.feed_id = given.feed_id AND vanished.period = given.period;
 
--- name: hold
+-- name: hold_values
 INSERT INTO held BY NAME SELECT * FROM given;
 
 -- name: record_vanished
 INSERT INTO vanished BY NAME SELECT * FROM given ANTI JOIN vanished USING (feed_id, period);
 
--- name: held
+-- name: held_values
 SELECT series, source, frequency, held.* FROM held JOIN feeds USING (feed_id) ORDER BY series, period;
 
--- name: vanished
+-- name: vanished_rows
 -- A row that its source now gives under an alias has not vanished.
 SELECT series, source, frequency, period FROM vanished JOIN feeds USING (feed_id)
 ANTI JOIN (
@@ -58,7 +58,7 @@ ANTI JOIN (
 ) USING (series, source, period)
 ORDER BY series, period;
 
--- name: retract
+-- name: retract_stored
 INSERT INTO retractions
 SELECT observation_id, $run_id, $moment, $reason
 FROM live_observations AS live JOIN feeds USING (feed_id)
@@ -83,7 +83,7 @@ UPDATE held SET kind = 'retracted', reason = 'it was retracted: ' || $reason
 WHERE kind <> 'retracted' AND feed_id IN (SELECT feed_id FROM feeds WHERE series = $series)
     AND ($first IS NULL OR period BETWEEN $first AND $last);
 
--- name: loads
+-- name: stored_loads
 SELECT load_id, run_id, source, acted_at AS loaded_at, row_count
 FROM loads JOIN runs USING (run_id)
 JOIN (SELECT load_id, count(*) AS row_count FROM observations GROUP BY load_id) USING (load_id)

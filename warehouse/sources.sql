@@ -1,9 +1,9 @@
 -- Sources, their feeds and their raw downloads.
 
--- name: memory
+-- name: source_memory
 SELECT memory FROM sources WHERE source = $source;
 
--- name: record
+-- name: record_fetch
 INSERT INTO sources VALUES ($source, $kind, $moment, if($error IS NULL, $moment, NULL), $error, $memory)
 ON CONFLICT DO UPDATE SET
     kind = excluded.kind,
@@ -12,20 +12,13 @@ ON CONFLICT DO UPDATE SET
     error = excluded.error,
     memory = coalesce(excluded.memory, memory);
 
--- name: drop_others
+-- name: drop_other_sources
 DELETE FROM sources WHERE NOT list_contains($names, source);
 
--- name: freshness
-SELECT source, kind, checked_at, succeeded_at, changed_at, last_period, coalesce(series_count, 0) AS series_count, error
-FROM sources
-LEFT JOIN (SELECT source, max(acted_at) AS changed_at FROM loads JOIN runs USING (run_id) GROUP BY source) USING (source)
-LEFT JOIN (
-    SELECT feeds.source, max(last_period) AS last_period, count(DISTINCT series) AS series_count
-    FROM feeds JOIN catalog USING (series) GROUP BY ALL
-) USING (source)
-ORDER BY source;
+-- name: source_freshness
+FROM source_freshness ORDER BY source;
 
--- name: feeds
+-- name: stored_feeds
 SELECT * FROM feeds ORDER BY feed_id;
 
 -- name: feed_sizes

@@ -1,0 +1,11 @@
+"""The stored format's version."""
+
+from warehouse.queries import Database, query
+
+
+@query
+def stored_format(db: Database) -> int: ...
+
+
+@query
+def record_format(db: Database, *, version: int) -> None: ...

@@ -1,0 +1,74 @@
+"""Sources, their feeds and their raw downloads."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import TYPE_CHECKING, TypedDict
+
+from warehouse.queries import Database, query
+
+if TYPE_CHECKING:
+    from pyarrow import Table
+
+
+class SourceFreshness(TypedDict):
+    source: str
+    kind: str
+    checked_at: datetime
+    succeeded_at: datetime | None
+    changed_at: datetime | None
+    last_period: date | None
+    series_count: int
+    error: str | None
+
+
+class FeedRow(TypedDict):
+    feed_id: int
+    source: str
+    label: str
+    frequency: str
+    title: str | None
+    unit: str | None
+    tax_basis: str | None
+    is_cumulative: bool
+    series: str
+    role: str
+    lag_days: int
+    priority: int
+
+
+@query
+def source_memory(db: Database, *, source: str) -> str | None: ...
+
+
+@query
+def record_fetch(
+    db: Database, *, source: str, kind: str, moment: datetime, error: str | None, memory: str | None
+) -> None: ...
+
+
+@query
+def drop_other_sources(db: Database, *, names: Sequence[str]) -> None: ...
+
+
+@query
+def source_freshness(db: Database) -> list[SourceFreshness]: ...
+
+
+@query
+def stored_feeds(db: Database) -> list[FeedRow]: ...
+
+
+@query
+def feed_sizes(db: Database) -> list[tuple[int, int]]: ...
+
+
+@query
+def replace_feeds(db: Database, *, given: "Table", moment: datetime) -> None: ...
+
+
+@query
+def record_downloads(db: Database, *, given: "Table", run_id: int, source: str) -> None: ...
+
+
+@query
+def expire_downloads(db: Database, *, before: datetime) -> list[str]: ...
