@@ -9,8 +9,9 @@ import pytest
 import tomli_w
 
 from tests.projects import Folder
+from tests.services.china import Bulletins
 from tests.services.fetching import Fetcher, values
-from tests.services.packs import serve_source
+from tests.services.packs import TEN_DAY_PRODUCTS, serve_source
 from tests.services.world_bank import serve_edition
 
 PACKS = ["us", "china", "europe", "world"]
@@ -52,6 +53,39 @@ def test_pack_runs_from_its_services_to_forecasts(site, tmp_path, pack, prices):
     assert project.ingest("2026-09-16").problems == []
     project.run("2026-09-16")
     assert project.one("select count(*) from observations") == stored
+
+
+@pytest.mark.parametrize("pack", PACKS)
+def test_trial_costs_one_request_a_source_or_one_for_each_step_of_a_crawl(site, pack):
+    for source in load(pack)["source"]:
+        fetch = Fetcher(**serve_source(site, source, "2024-05", "2026-07"))
+        site.requests.clear()
+        batch = fetch(is_trial=True)
+        assert (batch.failures, batch.rows.empty) == ([], False)
+        asked = [request for request in site.requests if request.path != "/robots.txt"]
+        assert len(asked) == 1 + len(source.get("follow", ()))
+
+
+def test_china_pack_reads_old_bulletins_and_joins_no_two_specifications(site):
+    older = [
+        "螺纹钢（Φ16-25mm，HRB400E）",
+        "线材（Φ6.5mm，HPB300）",
+        TEN_DAY_PRODUCTS[3],
+        "浮法平板玻璃（4.8/5mm）",
+    ]
+    bulletins = Bulletins(site)
+    path = bulletins.publish("2022-12", "上", dict.fromkeys(older, 300))
+    site.routes[path] = site.routes[path].replace("trs_word_table", "MsoNormalTable")
+    bulletins.publish("2025-12", "上", dict.fromkeys([*TEN_DAY_PRODUCTS[:4], older[3]], 310))
+    bulletins.publish("2026-01", "上", dict.fromkeys(TEN_DAY_PRODUCTS, 320))
+    fetch = Fetcher(**load("china")["source"][0] | {"base_url": site.url, "pause": 0})
+    batch = fetch()
+    assert batch.failures == []
+    assert [list(values(batch, name).values()) for name in ("cement", "rebar", "glass")] == [
+        [300, 310, 320],
+        [310, 320],
+        [320],
+    ]
 
 
 def test_us_pack_has_the_benchmark_series(shared):

@@ -1,12 +1,13 @@
 """The one HTTP client: deadline, retries, pacing, conditional requests and limits."""
 
 import logging
+import re
+import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -18,16 +19,21 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from cfingest.batch import SourceError
 from cfingest.http.failures import StopError, UnavailableError
+from cfingest.http.hosts import host_of
 from cfingest.http.replies import Reply, status_text
 from cfingest.secrets import conceal, redact, show_address
 
-USER_AGENT = f"costcast/{version('costcast')} (construction price forecasts)"
+PRODUCT = "costcast"
+# The library's own token comes first, since FRED is reported to stall clients that it does not know.
+USER_AGENT = f"python-httpx/{httpx.__version__} {PRODUCT}/{version('costcast')}"
 MAX_BYTES = 100_000_000  # of one reply, after any compression is undone
 MAX_REDIRECTS = 5
 ATTEMPTS = 4
 SILENCE_SECONDS = 30.0
 MAX_RETRY_AFTER_SECONDS = 120.0
-PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504}
+UNIX_TIME_FROM = 1e9  # a larger Retry-After is a moment, not a wait
+PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524}  # 52x are Cloudflare's
+PUBLIC_HEADERS = {"accept", "accept-encoding", "host", "if-modified-since", "if-none-match", "user-agent"}
 
 _trusted_authorities = cache(httpx.create_ssl_context)  # loading them costs more than most requests
 
@@ -67,7 +73,7 @@ class Client:
             reply, redirect = self._send(request)
             if redirect is None:
                 return reply
-            request = redirect
+            request = _without_secrets(redirect, request)
         raise SourceError(f"{show_address(url)}: more than {MAX_REDIRECTS} redirects; check the address")
 
     def fetch(self, method: str, url: str, **options: Any) -> Reply:
@@ -97,7 +103,7 @@ class Client:
         return self.started + self.timeout - time.monotonic()
 
     def _send(self, request: httpx.Request) -> tuple[Reply, httpx.Request | None]:
-        address = show_address(str(request.url))
+        address = conceal(show_address(str(request.url)))
         try:
             for attempt in stamina.retry_context(
                 _backoff, ATTEMPTS, timeout=max(self.seconds_left, 0.001), wait_initial=1, wait_max=20
@@ -128,7 +134,7 @@ class Client:
         finally:
             self.answered = time.monotonic()
         if response.status_code in PASSING_STATUSES:
-            wait = _retry_after(response.headers.get("Retry-After", ""))
+            wait = _retry_after(response.headers)
             asked = f", and it asks for a wait of {wait:.0f} seconds" if wait else ""
             raise _PassingError(
                 f"{address}: {status_text(response.status_code)}{asked}", response.status_code, wait
@@ -158,6 +164,20 @@ def download(url: str, timeout: float = 120.0) -> bytes:
     return reply.content
 
 
+def _without_secrets(redirect: httpx.Request, origin: httpx.Request) -> httpx.Request:
+    """Any header or body may hold a key, so neither follows a redirect to another host or out of TLS."""
+    is_downgrade = (origin.url.scheme, redirect.url.scheme) == ("https", "http")
+    if host_of(str(redirect.url)) == host_of(str(origin.url)) and not is_downgrade:
+        return redirect
+    if redirect.method != "GET":
+        raise SourceError(
+            f"{show_address(str(origin.url))} redirects to {show_address(str(redirect.url))}; a request's "
+            "body is not passed on to another host. If the service has moved, set its new address"
+        )
+    headers = {name: value for name, value in redirect.headers.items() if name in PUBLIC_HEADERS}
+    return httpx.Request("GET", redirect.url, headers=headers, extensions=redirect.extensions)
+
+
 async def _read_body(response: httpx.Response, address: str) -> bytes:
     too_large = SourceError(f"{address}: the reply is larger than {MAX_BYTES // 10**6} MB; ask for less")
     if "," in response.headers.get("Content-Encoding", ""):  # one chunk could unpack to gigabytes
@@ -175,13 +195,19 @@ async def _read_body(response: httpx.Response, address: str) -> bytes:
 def _transport_error(error: Exception, address: str) -> SourceError:
     if isinstance(error, httpx.TimeoutException):
         return _PassingError(f"{address}: no answer for {SILENCE_SECONDS:g} seconds")
-    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+    if _is_untrusted(error):
         return UnavailableError(
             f"{address}: its TLS certificate is not trusted; for a private authority, set SSL_CERT_FILE"
         )
     if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError | httpx.ProxyError):
         return _PassingError(redact(f"{address}: the connection failed ({error!r})"))
     return SourceError(redact(f"{address}: {error}"))
+
+
+def _is_untrusted(error: BaseException | None) -> bool:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def _backoff(error: BaseException) -> bool | float:
@@ -192,14 +218,20 @@ def _backoff(error: BaseException) -> bool | float:
     return error.wait_seconds if error.wait_seconds <= MAX_RETRY_AFTER_SECONDS else False
 
 
-def _retry_after(header: str) -> float | None:
-    """RFC 9110, 10.2.3: a number of seconds or a date."""
-    if header.isdecimal():
-        return float(header)
-    try:
-        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
-    except (ValueError, TypeError):
-        return None
+def _retry_after(headers: httpx.Headers) -> float | None:
+    """RFC 9110, 10.2.3: seconds, or a date by the server's own clock. Some send a fraction or a Unix time."""
+    stated = headers.get("Retry-After", "")
+    now = _timestamp(headers.get("Date", "")) or time.time()
+    if number := re.fullmatch(r"(\d+(?:\.\d*)?)(?:,.*)?", stated):  # a proxy may repeat the header
+        seconds = float(number[1])
+        return seconds if seconds < UNIX_TIME_FROM else max(0.0, seconds - now)
+    moment = _timestamp(stated)
+    return moment and max(0.0, moment - now)
+
+
+def _timestamp(http_date: str) -> float | None:
+    parts = parsedate_tz(http_date)
+    return mktime_tz(parts) if parts and parts[0] < 10_000 else None
 
 
 def _redact_record(record: logging.LogRecord) -> bool:

@@ -14,14 +14,14 @@ MAX_UNANSWERED = 2  # in a row: one may be a broken part, more are an outage
 
 
 class UnavailableError(SourceError):
-    """The service gave no proper answer, perhaps to this one request only."""
+    """The service gave no proper answer, so a later try may succeed."""
 
 
 class StopError(UnavailableError):
     """We are blocked, or out of quota or time. Nothing more is asked in this run."""
 
 
-def read_each(parts: Iterable[Part], read: Callable[[Part], None]) -> list[str]:
+def read_each(parts: Iterable[Part], read: Callable[[Part], None]) -> list[SourceError]:
     """Read the parts until the service stops answering, and return the failures."""
     failures = []
     unanswered = 0
@@ -34,17 +34,20 @@ def read_each(parts: Iterable[Part], read: Callable[[Part], None]) -> list[str]:
                 unanswered = unanswered + 1 if isinstance(error, UnavailableError) else 0
                 if isinstance(error, StopError) or unanswered == MAX_UNANSWERED:
                     raise
-                failures.append(str(error))
+                failures.append(error)
     except SourceError as error:
-        failures.append(str(error))
+        failures.append(error)
     return failures
 
 
-def raise_first(failures: Sequence[str]) -> None:
-    """Fail a fetch that has failures and nothing to show."""
+def raise_first(failures: Sequence[SourceError]) -> None:
+    """Fail a fetch that has failures and nothing to show. The error's type says whether to try again soon."""
     if failures:
         more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
-        raise SourceError(failures[0] + more)
+        for kind in (StopError, UnavailableError, SourceError):
+            for failure in failures:
+                if isinstance(failure, kind):
+                    raise kind(f"{failure}{more}")
 
 
 @contextmanager

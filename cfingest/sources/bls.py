@@ -1,11 +1,13 @@
 """The Public Data API of the US Bureau of Labor Statistics, whose failures arrive as HTTP 200."""
 
+import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from cfingest.batch import Batch, Context, Frequency, SourceError
-from cfingest.http.failures import StopError, expecting
+from cfingest.http.failures import StopError, UnavailableError, expecting
 from cfingest.secrets import excerpt, expand
 from cfingest.sources.collector import Collector, Observation, read_value
 from cfingest.sources.remote import Address, Key, NamedIds, RemoteSource, Start
@@ -28,6 +30,9 @@ PERIODS: dict[str, tuple[Frequency, int]] = {
     **{f"Q{quarter:02}": ("quarter", 3 * quarter - 2) for quarter in range(1, 5)},
     "A01": ("year", 1),
 }
+# BLS has no error codes, only these sentences. Any other one means that values may be missing.
+HARMLESS_NOTE = re.compile(r"No Data Available for Series|Unable to get Catalog Data", re.IGNORECASE)
+UNKNOWN_ID_NOTE = re.compile(r"Invalid Series|Series does not exist", re.IGNORECASE)
 
 
 class BlsSource(RemoteSource):
@@ -45,7 +50,7 @@ class BlsSource(RemoteSource):
         if self.start > context.today:
             raise SourceError(f"`start` is {self.start}, which is still to come")
         collector = Collector(context)
-        collector.read_each(self._plan(context), lambda part: self._read_group(client, collector, *part))
+        collector.read_requests(self._plan(context), lambda part: self._read_group(client, collector, *part))
         return collector.batch()
 
     def _plan(self, context: Context) -> Iterator[tuple[list[str], bool]]:
@@ -63,13 +68,13 @@ class BlsSource(RemoteSource):
         codes = sorted({self.series[name].upper() for name in names})
         rows: dict[str, list[Any]] = {code: [] for code in codes}
         titles: dict[str, str | None] = {}
-        notes: list[str] = []
+        faults: dict[str, SourceError] = {}
         with expecting("that of BLS's API", "BLS"):
-            for end in ends if is_whole else ends[:1]:
+            for end in ends if is_whole and not context.is_trial else ends[:1]:
                 body = self._call(
                     client, context, codes, max(self.start.year, end - self.limits.years + 1), end
                 )
-                notes += body.get("message", [])
+                faults |= _faults(body, codes)
                 for found in body["Results"]["series"]:
                     rows[found["seriesID"]] += found["data"]
                     titles[found["seriesID"]] = found.get("catalog", {}).get("series_title") or titles.get(
@@ -78,8 +83,9 @@ class BlsSource(RemoteSource):
 
         def add(name: str) -> None:
             code = self.series[name].upper()
-            if not rows[code] and any(note.endswith(f"for Series {code}") for note in notes):
-                raise SourceError(f"BLS has no series {code}; check the id, or whether it was discontinued")
+            if code in faults:  # not raised, since the others came whole in the same reply
+                collector.failures.append(faults[code])
+                return
             if rows[code] or is_whole:
                 with expecting("that of BLS's API", f"BLS series {code}"):
                     collector.add(
@@ -106,15 +112,28 @@ class BlsSource(RemoteSource):
             raise self._quota_error()
         if body["status"] != "REQUEST_SUCCEEDED":
             raise StopError(f"BLS refused the request: {message or body['status']}")
-        if "has been reduced" in message:
-            raise reply.error(f"BLS answered only part of the request: {excerpt(message)}")
-        if {found["seriesID"] for found in body["Results"]["series"]} != set(codes):
-            raise reply.error("BLS did not answer for the series that were asked; check their ids")
         return body
 
     def _quota_error(self) -> StopError:
         remedy = "" if self.api_key else f", or set `api_key` for {KEYED.requests} a day"
         return StopError(f"BLS's daily quota of {self.limits.requests} requests is spent; wait a day{remedy}")
+
+
+def _faults(body: Any, codes: list[str]) -> dict[str, SourceError]:
+    """What is wrong with each series of a reply. A note that names no series counts against them all."""
+    answered = {found["seriesID"] for found in body["Results"]["series"]}
+    faults = {
+        code: SourceError(f"BLS did not answer for the series {code}; check its id")
+        for code in set(codes) - answered
+    }
+    for note in filterfalse(HARMLESS_NOTE.match, body.get("message", [])):
+        for code in set(codes) & set(re.findall(r"\w+", note)) or codes:
+            faults[code] = (
+                SourceError(f"BLS has no series {code}; check the id, or whether it was discontinued")
+                if UNKNOWN_ID_NOTE.match(note)
+                else UnavailableError(f"BLS series {code} is left for the next run: {excerpt(note)}")
+            )
+    return faults
 
 
 def _observations(rows: list[Any], code: str) -> list[Observation]:

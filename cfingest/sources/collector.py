@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from cfingest.batch import ROW_COLUMNS, Batch, Context, Frequency, SeriesInfo, SourceError
@@ -25,7 +26,7 @@ class Collector:
     context: Context
     rows: dict[str, list[Observation]] = field(default_factory=dict)
     series: dict[str, SeriesInfo] = field(default_factory=dict)
-    failures: list[str] = field(default_factory=list)
+    failures: list[SourceError] = field(default_factory=list)
 
     def add(self, name: str, observations: Iterable[Observation], place: str, **about: Any) -> None:
         """Take one whole series, or none of it. `about` holds fields of `SeriesInfo`."""
@@ -57,6 +58,10 @@ class Collector:
         failures = read_each(parts, read)
         self.failures += failures
 
+    def read_requests(self, parts: Iterable[Part], read: Callable[[Part], None]) -> None:
+        """`read_each`, for parts that each cost a request. A trial asks for the first only."""
+        self.read_each(islice(parts, 1 if self.context.is_trial else None), read)
+
     def batch(self, coverage: Literal["span", "part"] = "span") -> Batch | None:
         import pandas as pd
 
@@ -70,7 +75,7 @@ class Collector:
         ]
         frame = pd.DataFrame(records, columns=list(ROW_COLUMNS))
         frame = frame.astype({"period": "datetime64[us]", "published": "datetime64[us]"})
-        return Batch(frame, self.series, coverage, failures=self.failures)
+        return Batch(frame, self.series, coverage, failures=[*map(str, self.failures)])
 
 
 def read_value(text: str) -> float | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from itertools import islice
 from typing import Any
 from urllib.parse import unquote, urljoin
 
@@ -13,7 +14,7 @@ from cfingest.http.client import Client
 from cfingest.http.failures import raise_first, read_each
 from cfingest.http.replies import Reply
 from cfingest.parsing.periods import find_period
-from cfingest.secrets import expand
+from cfingest.secrets import expand_url
 from cfingest.sources.pages import Link, Page, Robots
 from cfingest.sources.web_settings import Step, WebSettings
 from cfingest.tables.reader import merge, read_table
@@ -31,11 +32,12 @@ class Crawl:
         self.documents: dict[str, dict[str, Any]] = context.memory.setdefault("documents", {})
         self.newest = max(map(self._last_period, self.entries), default="")
         self.batches: dict[str, Batch] = {}
+        self.most_links = 1 if context.is_trial else None  # to follow from any page
         self.robots = Robots(client)
         client.admit = self._admit
 
     def run(self) -> Batch | None:
-        failures = read_each(self._due_entries(), self._read_entry)
+        failures = read_each(islice(self._due_entries(), self.most_links), self._read_entry)
         self.context.memory["is_complete"] = not failures
         if not self.batches:
             raise_first(failures)
@@ -43,7 +45,7 @@ class Crawl:
         is_one_document = not self.source.is_paged and all(step.limit == 1 for step in self.source.follow)
         batches = {address: self._drop_superseded(batch) for address, batch in self.batches.items()}
         batch = merge(batches, "span" if is_one_document else "part")
-        return replace(batch, failures=[*batch.failures, *failures])
+        return replace(batch, failures=[*batch.failures, *map(str, failures)])
 
     def _admit(self, url: str) -> None:
         self.source.check_host(url)
@@ -86,7 +88,7 @@ class Crawl:
             yield page
             if source.page_url:
                 number = str(source.second_page + len(seen))
-                url = urljoin(source.home, expand(source.page_url).replace("{page}", number))
+                url = urljoin(source.home, expand_url(source.page_url).replace("{page}", number))
             else:
                 following = page.links(Step(select=source.next_page)) if source.next_page else []
                 url = following[0].url if following else None
@@ -124,7 +126,7 @@ class Crawl:
         published = self._published(page.reply) or published
         return [
             address
-            for child in links
+            for child in links[: self.most_links]
             for address in self._follow(child, depth + 1, (child.title, *titles, page.title), published)
         ]
 

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from cfingest.batch import Batch, Context, SourceError
 from cfingest.formats.limits import MAX_BYTES
+from cfingest.secrets import expand_path
 from cfingest.sources.base import Source
 from cfingest.tables.settings import TableSettings
 
@@ -34,7 +35,7 @@ class FileSource(Source, TableSettings):
         return batch
 
     def _find(self, root: Path) -> list[str]:
-        pattern = str(Path(self.path).expanduser())
+        pattern = str(Path(expand_path(self.path)))
         if (root / pattern).is_file():
             return [pattern]
         if (root / pattern).is_dir():
@@ -45,7 +46,7 @@ class FileSource(Source, TableSettings):
             names = [n for n in found if (root / n).is_file() and not Path(n).name.startswith(_NOT_TABLES)]
             if names:
                 return sorted(names)
-        raise SourceError(f"{self.path}: no such file in {root}; check `path`")
+        raise SourceError(f"{pattern}: no such file in {root}; check `path`")
 
 
 def _read(root: Path, name: str) -> bytes:

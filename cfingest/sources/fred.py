@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import model_validator
 
 from cfingest.batch import Batch, Context, Frequency, SourceError
-from cfingest.http.failures import StopError, expecting
+from cfingest.http.failures import StopError, UnavailableError, expecting
 from cfingest.secrets import expand
 from cfingest.sources.collector import Collector, Observation, read_value
 from cfingest.sources.remote import Key, NamedIds, RemoteSource, Start
@@ -31,8 +31,8 @@ API_FREQUENCIES: dict[str, Frequency] = {
 }
 
 
-class TooManyVintagesError(SourceError):
-    pass
+class RefusedError(SourceError):
+    """FRED answered with an error of its own."""
 
 
 class FredSource(RemoteSource):
@@ -55,9 +55,9 @@ class FredSource(RemoteSource):
         key = expand(self.api_key) if self.api_key else None
         collector = Collector(context)
         if key:
-            collector.read_each(self.series, lambda name: self._read_api(client, collector, name, key))
+            collector.read_requests(self.series, lambda name: self._read_api(client, collector, name, key))
         else:
-            collector.read_each(self.series, lambda name: self._read_csv(client, collector, name))
+            collector.read_requests(self.series, lambda name: self._read_csv(client, collector, name))
         return collector.batch()
 
     def _read_csv(self, client: "Client", collector: Collector, name: str) -> None:
@@ -85,6 +85,7 @@ class FredSource(RemoteSource):
     def _read_api(self, client: "Client", collector: Collector, name: str, key: str) -> None:
         query = {"series_id": self.series[name], "api_key": key, "file_type": "json"}
         place = f"FRED series {self.series[name]}"
+        has_vintages = self.vintages and not collector.context.is_trial
         with expecting("that of FRED's API", place):
             about = self._call(client, "series", query)["seriess"][0]
             validators = {"last_updated": about["last_updated"]}
@@ -93,23 +94,30 @@ class FredSource(RemoteSource):
             frequency = API_FREQUENCIES.get(about["frequency_short"])
             if frequency is None:
                 raise SourceError(f"{place} is {about['frequency']}, which Costcast cannot forecast")
-            rows = self._read_rows(client, query)
-            observations = list(_distinct_vintages(rows, frequency, is_dated=self.vintages))
+            rows = self._read_rows(client, query, has_vintages)
+            observations = list(_distinct_vintages(rows, frequency, is_dated=has_vintages))
         collector.add(name, observations, place, title=about.get("title"), unit=about.get("units"))
         collector.set_validators(name, validators)
 
-    def _read_rows(self, client: "Client", query: dict[str, str]) -> list[dict[str, str]]:
+    def _read_rows(self, client: "Client", query: dict[str, str], has_vintages: bool) -> list[dict[str, str]]:
         since = {"observation_start": str(self.start)} if self.start else {}
 
         def read(window: dict[str, str]) -> list[dict[str, str]]:
             return self._read_pages(client, "series/observations", query | since | window, "observations")
 
-        if not self.vintages:
+        if not has_vintages:
             return read({})
         try:
             return read({"realtime_start": FIRST_DAY, "realtime_end": LAST_DAY})
-        except TooManyVintagesError:
-            days = self._read_pages(client, "series/vintagedates", query, "vintage_dates")
+        except RefusedError as refusal:  # too many vintages for one request, or no record of them
+            try:
+                days = self._read_pages(client, "series/vintagedates", query, "vintage_dates")
+            except UnavailableError:
+                raise
+            except SourceError:
+                days = []
+            if not days:
+                raise SourceError(f"{refusal} If it has no vintages, set `vintages = false`") from None
         starts = sorted(days)[:: min(MAX_VINTAGES, math.ceil(len(days) / 2))]
         ends = [str(date.fromisoformat(day) - timedelta(1)) for day in starts[1:]]
         windows = zip(starts, [*ends, LAST_DAY], strict=True)
@@ -133,11 +141,9 @@ class FredSource(RemoteSource):
             reply.check()
             return body
         message = f"FRED series {query['series_id']}: {body['error_message']}"
-        if "api_key" in message:
+        if "api_key" in body["error_message"]:  # a wrong key and a wrong id have the same status and code
             raise StopError(f"{message} Check {self.api_key}")
-        if "ALFRED" in message:
-            raise SourceError(f"{message} Set `vintages = false` for it")
-        raise (TooManyVintagesError if "vintage" in message.lower() else SourceError)(message)
+        raise RefusedError(message)
 
 
 def _distinct_vintages(

@@ -75,7 +75,9 @@ class JsonSource(RemoteSource, Call):
             issue = redact(json.dumps(fields, ensure_ascii=False, sort_keys=True))
             if last_periods.get(issue, recent) < recent:
                 return
-            records = self.read_records(client.fetch, self.home, {"today": str(context.today)} | fields)
+            records = self.read_records(
+                client.fetch, self.home, {"today": str(context.today)} | fields, context.is_trial
+            )
             entries = [entry for record in records for entry in self._entries(record, fields)]
             rows = self._parse(entries, f"{self._place} for {issue}" if fields else self._place)
             for entry, row in zip(entries, rows, strict=True):
@@ -83,7 +85,7 @@ class JsonSource(RemoteSource, Call):
             if fields:
                 finished[issue] = str(max(row.period for row in rows))
 
-        collector.read_each(self._issues(client, context.today), read_issue)
+        collector.read_requests(self._issues(client, context), read_issue)
         unread = len(collector.failures)
         collector.read_each(found, lambda name: self._add(collector, name, found[name]))
         if len(collector.failures) == unread:  # or the issues would be lost to the series that failed
@@ -94,14 +96,17 @@ class JsonSource(RemoteSource, Call):
     def _place(self) -> str:
         return show_address(self.home)
 
-    def _issues(self, client: "Client", today: date) -> list[dict[str, Any]]:
+    def _issues(self, client: "Client", context: Context) -> list[dict[str, Any]]:
         issues: list[dict[str, Any]] = [{}]
         for listing in self.each:
             issues = [
                 known | {name: search(expression, record) for name, expression in listing.fields.items()}
-                for known in issues
+                for known in issues[: 1 if context.is_trial else None]
                 for record in listing.read_records(
-                    client.request, self.address(listing.url), {"today": str(today)} | known
+                    client.request,
+                    self.address(listing.url),
+                    {"today": str(context.today)} | known,
+                    context.is_trial,
                 )
             ]
             if not 0 < len(issues) <= MAX_ISSUES or any(None in issue.values() for issue in issues):

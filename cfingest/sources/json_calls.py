@@ -92,12 +92,16 @@ class Call(BaseModel):
             raise ValueError("give `form` or `body`, not both")
         return self
 
-    def read_records(self, send: Callable[..., "Reply"], url: str, known: Mapping[str, Any]) -> list[Any]:
+    def read_records(
+        self, send: Callable[..., "Reply"], url: str, known: Mapping[str, Any], is_trial: bool
+    ) -> list[Any]:
+        """A trial ends at the first page that has a wanted record."""
         url = PLACEHOLDER.sub(
             lambda name: quote(str(known[name[1]]), "") if name[1] in known else name[0], url
         )
         paging = self.paging
         records: list[Any] = []
+        wanted: list[Any] = []
         body = previous = None
         for pages in range(paging.max_pages if paging else 1):
             position = paging.position(pages, len(records), body) if paging else None
@@ -111,11 +115,12 @@ class Call(BaseModel):
                     f"`{self.records}` finds no list in the reply, which begins {excerpt(reply.text)}"
                 )
             records += found
+            wanted += [record for record in found if not self.where or search(self.where, record)]
             has_more = paging.has_more(pages + 1, len(records), body) if paging else False
             if (has_more and not found) or (found and found == previous):
                 raise reply.error(f"page {pages + 1} is empty or repeats the one before; correct `paging`")
-            if has_more is False or not found:
-                return [record for record in records if not self.where or search(self.where, record)]
+            if has_more is False or not found or (is_trial and wanted):
+                return wanted
             previous = found
         raise reply.error(f"there are more than {pages + 1} pages; ask for less, or raise `max_pages`")
 

@@ -24,6 +24,7 @@ ROOT_IDS = {
 RANGES = {"month": "{}01MM-{}12MM", "quarter": "{}01SS-{}04SS", "year": "{}YY-{}YY"}
 PERIOD_CODES = {"month": r"(\d{4})(\d\d)MM", "quarter": r"(\d{4})(\d\d)SS", "year": r"(\d{4})()YY"}
 YEAR_TO_DATE = "累计值"
+NO_UNIT = {"", "无"}
 
 
 class Table(BaseModel):
@@ -65,7 +66,7 @@ class NbsSource(RemoteSource):
 
     def read(self, client: "Client", context: Context) -> Batch | None:
         collector = Collector(context)
-        collector.read_each(self.series, lambda name: self._read_series(client, collector, name))
+        collector.read_requests(self.series, lambda name: self._read_series(client, collector, name))
         return collector.batch()
 
     def _read_series(self, client: "Client", collector: Collector, name: str) -> None:
@@ -73,18 +74,18 @@ class NbsSource(RemoteSource):
         observations: list[Observation] = []
         label, units = "", set()
         with expecting("that of the NBS portal", place):
-            for table in series.tables:
+            for table in series.tables[-1:] if collector.context.is_trial else series.tables:
                 cells = list(self._read_cells(client, series, table, collector.context.today))
                 if observations and not cells:  # the first tables may end before `start`
                     raise SourceError(f"{place}: table {table.cid} has no values; check its ids")
                 for period, cell in cells:
                     label = self._check_label(collector.context, name, table, cell["i_showname"].strip())
-                    units.add(cell.get("du_name") or None)
+                    units.add((cell.get("du_name") or "").strip())
                     observations.append(Observation(period, series.frequency, read_value(str(cell["value"]))))
-        if len(units - {None}) > 1:
+        if len(units := units - NO_UNIT) > 1:
             raise SourceError(f"{place}: its tables have different units, so they cannot be joined")
         is_cumulative = YEAR_TO_DATE in label if series.cumulative is None else series.cumulative
-        unit = min(filter(None, units), default=None)
+        unit = min(units, default=None)
         collector.add(name, observations, place, title=label, unit=unit, is_cumulative=is_cumulative)
 
     def _read_cells(

@@ -1,7 +1,7 @@
 """What a crawl needs from a site: its robots.txt, and each page's links, title and release time."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from urllib.parse import urldefrag, urljoin, urlsplit
@@ -11,9 +11,9 @@ from bs4 import BeautifulSoup
 from protego import Protego
 
 from cfingest.batch import SourceError
-from cfingest.http.client import USER_AGENT, Client
+from cfingest.http.client import PRODUCT, Client
 from cfingest.http.failures import UnavailableError
-from cfingest.http.replies import Reply
+from cfingest.http.replies import Reply, status_text
 from cfingest.parsing.periods import find_period
 from cfingest.secrets import show_address
 from cfingest.sources.web_settings import Step
@@ -91,24 +91,23 @@ class Robots:
     def check(self, url: str) -> None:
         place = urljoin(url, "/robots.txt")
         if place not in self.rules:
-            self._load(place)
-        if not self.rules[place].can_fetch(url, USER_AGENT):
+            self.rules[place] = Protego.parse(self._download(place)[:MAX_ROBOTS_CHARACTERS])
+            self.client.pause = max(self.client.pause, self.rules[place].crawl_delay(PRODUCT) or 0)
+        if not self.rules[place].can_fetch(url, PRODUCT):
             raise SourceError(f"{show_address(url)}: the site's robots.txt forbids fetching this")
 
-    def _load(self, place: str) -> None:
-        self.rules[place] = Protego.parse("")  # lets the request below pass `check`
-        answered = self.client.answered
+    def _download(self, place: str) -> str:
+        # The file may redirect to any host (2.3.1.2). A copy of the client also leaves the pages' pace alone.
+        client = replace(self.client, admit=lambda url: None)
         try:
-            reply = self.client.request("GET", place)
+            reply = client.request("GET", place)
         except UnavailableError:
-            del self.rules[place]
             raise
         except SourceError:  # redirects that lead nowhere count as a missing file
-            return
-        if reply.status == 200:
-            self.rules[place] = Protego.parse(reply.text[:MAX_ROBOTS_CHARACTERS])
-        self.client.pause = max(self.client.pause, self.rules[place].crawl_delay(USER_AGENT) or 0)
-        self.client.answered = answered  # the pause is between pages
+            return ""
+        if reply.status >= 500:
+            raise UnavailableError(f"{reply.address}: {status_text(reply.status)}, so nothing may be fetched")
+        return reply.text if reply.status == 200 else ""
 
 
 def _without_posting_date(text: str) -> str:

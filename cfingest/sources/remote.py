@@ -6,12 +6,12 @@ from dataclasses import replace
 from datetime import date
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from cfingest.batch import Batch, Context, SourceError
-from cfingest.secrets import VARIABLE, expand, redact
+from cfingest.http.hosts import host_of
+from cfingest.secrets import VARIABLE, conceal, expand_url, remove, secrets_in
 from cfingest.sources.base import Source
 
 if TYPE_CHECKING:
@@ -64,10 +64,10 @@ class RemoteSource(Source):
 
     def address(self, path: str = "") -> str:
         """A path under `base_url`, or a whole address, with its variables expanded."""
-        path = expand(path)
+        path = expand_url(path)
         if not self.base_url or ADDRESS.match(path):
             return path
-        return f"{expand(self.base_url).rstrip('/')}/{path.lstrip('/')}"
+        return f"{expand_url(self.base_url).rstrip('/')}/{path.lstrip('/')}"
 
     @property
     def home(self) -> str:
@@ -78,8 +78,10 @@ class RemoteSource(Source):
         is_downgrade = url.startswith("http:") and self.home.startswith("https:")
         if is_downgrade and VARIABLE.search(self.model_dump_json()):
             raise SourceError("a link or redirect leads from https to http, where a key could be read")
-        host = _host(url)
-        if host != _host(self.home) and not any(fnmatchcase(host, _host(f"//{name}")) for name in self.hosts):
+        host = host_of(url)
+        if host != host_of(self.home) and not any(
+            fnmatchcase(host, host_of(f"//{name}")) for name in self.hosts
+        ):
             raise SourceError(
                 f'a link or redirect leads to another host; add "{host}" to `hosts` to allow it'
             )
@@ -87,31 +89,23 @@ class RemoteSource(Source):
     def fetch(self, context: Context) -> Batch | None:
         from cfingest.http.client import connect
 
-        def keep(reply: "Reply") -> None:
+        def hide(text: str) -> str:
             # Only this source's secrets: another's, such as a port number, could also be a price.
-            text = redact(reply.content.decode(errors="surrogateescape"), self.model_dump_json())
-            context.keep(text.encode(errors="surrogateescape"), reply.address)
+            return remove(text, secrets_in(self.model_dump()))
+
+        def keep(reply: "Reply") -> None:
+            text = hide(reply.content.decode(errors="surrogateescape"))
+            context.keep(text.encode(errors="surrogateescape"), hide(reply.address))
+
+        def shown(message: str) -> str:
+            return " ".join(conceal(hide(message)).split())
 
         try:
             with connect(self.timeout, self.pause) as client:
                 client.admit, client.keep = self.check_host, keep
                 batch = self.read(client, context)
         except SourceError as error:
-            raise type(error)(_shown(str(error))) from None
+            raise type(error)(shown(str(error))) from None
         if batch is None:
             return None
-        failures = [_shown(failure) for failure in batch.failures]
-        return replace(batch, failures=failures, skipped=[_shown(note) for note in batch.skipped])
-
-
-def _shown(message: str) -> str:
-    return " ".join(redact(message).split())
-
-
-def _host(url: str) -> str:
-    """The host and any unusual port. A site is the same with and without `www.`."""
-    try:
-        host = urlsplit(url).netloc.rpartition("@")[2].lower()
-    except ValueError:
-        raise SourceError("an address has no valid host; correct it") from None
-    return host.removeprefix("www.").removesuffix(":443").removesuffix(":80")
+        return replace(batch, failures=[*map(shown, batch.failures)], skipped=[*map(shown, batch.skipped)])

@@ -68,7 +68,7 @@ class SdmxSource(RemoteSource):
 
     def read(self, client: "Client", context: Context) -> Batch | None:
         collector = Collector(context)
-        collector.read_each(self.series, lambda name: self._read_key(client, collector, name))
+        collector.read_requests(self.series, lambda name: self._read_key(client, collector, name))
         return collector.batch()
 
     def _read_key(self, client: "Client", collector: Collector, template: str) -> None:
@@ -101,7 +101,7 @@ class SdmxSource(RemoteSource):
         collector.read_each(groups, add)
         if absent := _absent_codes(key, {code for codes in groups for _, code in codes}):
             collector.failures.append(
-                f"{place}: nothing came for {', '.join(absent)}; take it out of the key"
+                SourceError(f"{place}: nothing came for {', '.join(absent)}; take it out of the key")
             )
         if len(collector.failures) == failed:
             collector.set_validators(template, reply.validators)
@@ -148,12 +148,14 @@ def _read_rows(reply: "Reply") -> dict[tuple[tuple[str, str], ...], list[Row]]:
         cause = excerpt(said[said.lastindex or 0]) if said else "no SDMX-CSV came"
         raise SourceError(f"{reply.address}: {cause} (HTTP {reply.status}); check `flow` and the key")
     lines = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;", key=first_line.count))
-    header = [heading.partition(":")[0].upper() for heading in next(lines)]  # labels follow a colon
+    # A label follows a colon, and brackets mark lists, as in the IMF's `STRUCTURE[;]`.
+    header = [re.split(r"[:\[]", heading)[0].upper() for heading in next(lines)]
     dimensions = [column for column in header[: header.index("TIME_PERIOD")] if column not in PREAMBLE]
     groups = defaultdict(list)
     for line in filter(None, lines):
         row = dict(zip(header, line, strict=True))
-        groups[tuple((column, row[column]) for column in dimensions)].append(row)
+        if row["TIME_PERIOD"]:  # a row without one describes the dataset or a group of series
+            groups[tuple((column, row[column]) for column in dimensions)].append(row)
     if not groups:
         raise reply.error("no series matches; check the key and `start`")
     return groups

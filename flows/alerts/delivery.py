@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from cfingest.batch import SourceError
-from cfingest.secrets import expand
+from cfingest.secrets import expand_url
 from flows.alerts.outbox import destination_id, enqueue
 from flows.project.errors import UsageError
 from flows.project.folder import Project
@@ -17,6 +17,7 @@ from warehouse.alerts import drop_destinations, open_alerts, owed_alerts, record
 
 DETAILED = 30  # alerts that a digest spells out; the rest it names
 HEARTBEAT_SECONDS = 20
+ONE_SMS, LONGEST_TEXT_MESSAGE = 160, 4096  # characters
 NOTIFY_TYPES = {"info": "info", "warning": "warning", "critical": "failure"}  # Apprise's, for icon and colour
 MENTION = re.compile(r"@(?=(?:everyone|here|channel|all)\b)")  # some chats act on these even in plain text
 
@@ -82,7 +83,7 @@ def call_heartbeat(run: Run) -> None:
         from cfingest.http.client import download
 
         try:
-            download(expand(url), HEARTBEAT_SECONDS)
+            download(expand_url(url), HEARTBEAT_SECONDS)
         except SourceError:
             run.notes.append("heartbeat_url did not take the call")  # the error would name the address
 
@@ -121,7 +122,7 @@ def _plain(text: str) -> str:
 
 def _address(destination: Destination) -> str:
     try:
-        return expand(destination.url)
+        return expand_url(destination.url)
     except SourceError as error:
         raise UsageError(f"[alerts]: {error}") from None
 
@@ -142,6 +143,12 @@ def _client(number: int, destination: Destination) -> Any:
     return client
 
 
+def _is_text_message(service: Any) -> bool:
+    """Each part of a split message would be paid for. Apprise has no category for these services."""
+    has_number = any("phone" in token for token in service.template_tokens)
+    return service.body_maxlen <= (LONGEST_TEXT_MESSAGE if has_number else ONE_SMS)
+
+
 @_unlogged()
 def _send(number: int, destination: Destination, title: str, body: str, severity: str) -> str | None:
     """What went wrong, if anything. One destination's trouble never keeps a message from the others."""
@@ -150,7 +157,8 @@ def _send(number: int, destination: Destination, title: str, body: str, severity
     except UsageError as error:
         return str(error)
     for service in client:
-        service.overflow_mode = "split"  # chat services cap a message's length
+        if service.overflow_mode == "upstream":  # Apprise's default: the URL gives no `overflow`
+            service.overflow_mode = "truncate" if _is_text_message(service) else "split"
     if client.notify(title=title, body=body, body_format="text", notify_type=NOTIFY_TYPES[severity]):
         return None
     return f"{_name(number, destination)} could not be reached, or refused the message"

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from cfingest.sources import SOURCES, source_class
+from cfingest.sources import source_class, source_kinds
 from cfingest.sources.base import Source
 from cfreport.wording import unknown
 from flows.project.errors import UsageError
@@ -70,10 +70,10 @@ def parse_settings(text: str) -> Settings:
 def _source(raw: dict[str, Any], number: int) -> Source:
     place = f"source '{raw['name']}': " if "name" in raw else f"source {number}: "
     if "kind" not in raw:
-        raise UsageError(f"{place}kind is missing; it is one of {', '.join(SOURCES)}")
-    if str(raw["kind"]) not in SOURCES:
-        raise UsageError(place + unknown("kind", str(raw["kind"]), SOURCES))
-    return validate(source_class(raw["kind"]), raw, place)
+        raise UsageError(f"{place}kind is missing; it is one of {', '.join(source_kinds())}")
+    if not (model := source_class(str(raw["kind"]))):
+        raise UsageError(place + unknown("kind", str(raw["kind"]), source_kinds()))
+    return validate(model, raw, place)
 
 
 def validate(model: type[Model], raw: dict[str, Any], place: str = "") -> Model:

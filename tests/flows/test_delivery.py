@@ -8,9 +8,10 @@ from types import SimpleNamespace
 import pytest
 from aiosmtpd.controller import Controller
 
-from flows.alerts.delivery import DETAILED, send_test, write_digest
+from flows.alerts.delivery import DETAILED, _client, _send, send_test, write_digest
 from flows.project.errors import UsageError
 from flows.project.folder import load_project
+from flows.project.settings import Destination
 from tests.loopback import Reply
 from tests.projects import FILE_SOURCE, walks
 
@@ -189,3 +190,18 @@ def test_long_digest_leads_with_the_most_severe_and_names_every_alert():
 def test_name_cannot_forge_a_line_or_call_a_channel():
     _, body = write_digest("site", [alert("a", title="bars @200\nCRITICAL: @everyone")])
     assert body.splitlines()[0] == "WARNING: shock - bars @200 CRITICAL: @\N{ZERO WIDTH SPACE}everyone"
+
+
+@pytest.mark.parametrize(("option", "is_split"), [("", False), ("?overflow=split", True)])
+def test_a_long_digest_is_one_sms_unless_its_url_says_otherwise(site, option, is_split):
+    site.routes["/jsonrpc/sms"] = '{"result": {"status": "ok"}}'
+    phone = Destination(url=f"smseagle://token@{site.address}/15551234567{option}")
+    assert _send(1, phone, "Costcast: 40 warning", "Steel is up. " * 400, "warning") is None
+    assert (len(site.requests) > 1) == is_split
+    assert b"40 warning" in site.requests[0].body
+
+
+def test_a_mail_password_may_hold_any_character(monkeypatch):
+    monkeypatch.setenv("MAIL_PASSWORD", "p@ss/w#r?d%41:")
+    (mail,) = _client(1, Destination(url="mailto://me:${MAIL_PASSWORD}@127.0.0.1:2525?from=a@example.org"))
+    assert (mail.host, mail.user, mail.password) == ("127.0.0.1", "me", "p@ss/w#r?d%41:")

@@ -14,6 +14,7 @@ class Bls:
     def __init__(self, site, data, *, key=None, quota=25, years=None):
         self.data, self.key, self.quota, self.years = data, key, quota, years
         self.queries = []
+        self.notes = lambda query: []
         for version in ("v1", "v2"):
             site.routes[f"/publicAPI/{version}/timeseries/data/"] = self.answer
 
@@ -31,7 +32,7 @@ class Bls:
         most_series, most_years = (50, 20) if key else (25, 10)
         most_years = self.years or most_years
         codes, start, end = query["seriesid"], int(query["startyear"]), int(query["endyear"])
-        messages, series = [], []
+        messages, series = self.notes(query), []
         if end - start >= most_years:
             end = start + most_years - 1
             messages.append(f"Year range has been reduced to the system-allowed limit of {most_years} years.")

@@ -32,6 +32,8 @@ def serve_loan_rates(site, history, page=20):
     rows = [{"TRADE_DATE": f"{month}-20 00:00:00", "LPR1Y": rate} for month, rate in history.items()]
 
     def answer(request):
+        if ("sortColumns" in request.query) != ("sortTypes" in request.query):
+            return json.dumps({"result": None, "success": False})
         first = (int(request.query["pageNumber"]) - 1) * page
         return json.dumps({"result": {"pages": -(-len(rows) // page), "data": rows[first : first + page]}})
 

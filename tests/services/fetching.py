@@ -23,9 +23,11 @@ class Fetcher:
         self.memory = {}
         self.kept = []
 
-    def __call__(self, today="2026-09-15"):
+    def __call__(self, today="2026-09-15", is_trial=False):
         memory = json.loads(json.dumps(self.memory))
-        context = Context(Path(), date.fromisoformat(today), lambda *kept: self.kept.append(kept), memory)
+        context = Context(
+            Path(), date.fromisoformat(today), lambda *kept: self.kept.append(kept), memory, is_trial
+        )
         with without_waits():
             batch = self.source.fetch(context)
         self.memory = memory

@@ -10,6 +10,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
+import httpx
 import pytest
 import trustme
 
@@ -18,7 +19,7 @@ from cfingest.http import client as http
 from cfingest.http.client import connect, download
 from cfingest.http.failures import StopError
 from cfingest.secrets import expand
-from tests.loopback import Reply, Site
+from tests.loopback import Reply, Site, serve_site
 from tests.services.fetching import without_waits
 
 
@@ -36,7 +37,7 @@ def drip():
 def test_download_names_the_product_and_follows_redirects(site):
     site.routes |= {"/old": Reply(status=301, headers={"Location": "/new"}), "/new": "prices"}
     assert download(f"{site.url}/old") == b"prices"
-    assert site.requests[0].headers["user-agent"].startswith("costcast/")
+    assert site.requests[0].headers["user-agent"].startswith(f"python-httpx/{httpx.__version__} costcast/")
 
 
 def test_download_accepts_an_empty_answer_as_heartbeats_give(site):
@@ -60,7 +61,9 @@ def test_passing_failures_are_retried(site):
         assert download(site.url) == b"ok"
 
 
-@pytest.mark.parametrize(("status", "requests"), [(500, http.ATTEMPTS), (404, 1), (400, 1), (403, 1)])
+@pytest.mark.parametrize(
+    ("status", "requests"), [(500, 4), (520, 4), (522, 4), (524, 4), (404, 1), (400, 1), (403, 1)]
+)
 def test_lasting_failure_is_named_after_bounded_tries(site, status, requests):
     site.routes["/"] = Reply("no", status)
     with without_waits(), pytest.raises(SourceError, match=f"HTTP {status}"):
@@ -189,3 +192,43 @@ def test_key_and_password_reach_neither_error_nor_log(site, monkeypatch, caplog)
 def test_malformed_address_is_a_source_error(url):
     with pytest.raises(SourceError):
         download(url)
+
+
+@pytest.mark.parametrize(
+    ("stated", "seconds"),
+    [
+        ("30", 30),
+        ("1.5", 1.5),
+        ("30, 30", 30),
+        ("Sun, 06 Nov 1994 08:50:00 GMT", 60),
+        ("Sunday, 06-Nov-94 08:50:00 GMT", 60),
+        ("Sun Nov  6 08:50:00 1994", 60),
+        ("Sun, 06 Nov 1994 08:00:00 GMT", 0),
+        ("1000000060", 1000000060 - 784111740),
+        ("soon", None),
+    ],
+)
+def test_each_form_of_retry_after_is_read_by_the_servers_clock(stated, seconds):
+    headers = httpx.Headers({"Retry-After": stated, "Date": "Sun, 06 Nov 1994 08:49:00 GMT"})
+    assert http._retry_after(headers) == seconds
+
+
+def test_key_header_follows_a_redirect_within_its_host_only(site):
+    with serve_site() as other, connect(30) as client:
+        site.routes["/"] = Reply(status=302, headers={"Location": "/moved"})
+        site.routes["/moved"] = Reply(status=307, headers={"Location": other.url})
+        other.routes["/"] = "prices"
+        reply = client.request("GET", site.url, headers={"X-Api-Key": "k3y", "Accept": "text/csv"})
+    assert (reply.content, site.requests[1].headers["x-api-key"]) == (b"prices", "k3y")
+    assert "k3y" not in repr(other.requests)
+    assert other.requests[0].headers["accept"] == "text/csv"
+
+
+@pytest.mark.parametrize("status", [307, 308])
+def test_body_follows_a_redirect_within_its_host_only(site, status):
+    with serve_site() as other, connect(30) as client:
+        site.routes["/"] = Reply(status=status, headers={"Location": "/moved"})
+        site.routes["/moved"] = Reply(status=status, headers={"Location": other.url})
+        with pytest.raises(SourceError, match="set its new address"):
+            client.request("POST", site.url, json={"key": "k3y"})
+    assert (b"k3y" in site.requests[1].body, other.requests) == (True, [])

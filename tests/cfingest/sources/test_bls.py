@@ -1,6 +1,7 @@
 import pytest
 
 from cfingest.batch import SourceError
+from cfingest.http.failures import UnavailableError
 from tests.services.bls import Bls, rows
 from tests.services.fetching import Fetcher, values
 from tests.services.histories import months, walk
@@ -58,6 +59,23 @@ def test_unknown_id_costs_no_other_series(site):
     batch = source(site, ["A", "AB"])()
     assert list(batch.series) == ["AB"]
     assert "BLS has no series A;" in batch.failures[0]
+
+
+@pytest.mark.parametrize("note", ["Database is locked for Series {}", "Series {} is being rebuilt."])
+def test_unknown_note_on_old_years_fails_its_series_until_they_come_whole(site, note):
+    service, fetch = Bls(site, dict.fromkeys("ABCD", HISTORY)), source(site, "ABCD")
+    service.notes = lambda query: [note.format(code) for code in "ABC" if query["endyear"] == "2016"]
+    batch = fetch()
+    assert list(batch.series) == ["D"]
+    assert batch.failures[0].endswith(note.format("A"))
+    service.notes = lambda query: ["Unable to get Catalog Data for series A"]
+    assert len(values(fetch("2026-09-16"), "A")) == len(HISTORY)
+
+
+def test_note_that_names_no_series_is_an_outage_of_all(site):
+    Bls(site, {"A": HISTORY}).notes = lambda query: ["Partial results."]
+    with pytest.raises(UnavailableError, match="Partial results"):
+        source(site)()
 
 
 def test_spent_quota_keeps_whole_series_and_the_rest_come_first_next_day(site):

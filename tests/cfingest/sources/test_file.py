@@ -93,3 +93,12 @@ def test_the_last_of_a_month_of_daily_files_stays_a_day(context):
 def test_a_path_without_files_is_an_error(context, path, cause):
     with pytest.raises(SourceError, match=cause):
         fetch(context, path)
+
+
+def test_variable_in_the_path_is_read_and_a_missing_one_is_named(context, monkeypatch):
+    monkeypatch.setenv("PRICES", str(context.root / "drive"))
+    batch = fetch(context, "${PRICES}/*.csv", {"drive/a.csv": "month,sand\n2025-01,5\n2025-02,6\n"})
+    assert batch.rows["value"].tolist() == [5, 6]
+    monkeypatch.delenv("PRICES")
+    with pytest.raises(SourceError, match="PRICES is not set"):
+        fetch(context, "${PRICES}/*.csv")

@@ -79,3 +79,11 @@ def test_recorded_reply_gives_only_the_indicator_asked_for(site, shared):
     found = values(batch, "starts")
     assert (len(found), found["2026-02-01"], found["2026-09-01"]) == (8, 5083.9, 34031.3)
     assert batch.series["starts"].is_cumulative
+
+
+@pytest.mark.parametrize(("newer", "unit"), [("无", None), ("%", "%")])
+def test_unit_that_says_none_is_no_unit(site, newer, unit):
+    serve_portal(
+        site, {("c1", "i1"): ("CPI", "无", {"202512MM": 1}), ("c2", "i2"): ("CPI", newer, {"202601MM": 2})}
+    )
+    assert source(site, cpi={"tables": [OLD, NEW]})().series["cpi"].unit == unit

@@ -134,3 +134,13 @@ def test_recorded_csv_is_read(site, shared, file, name, series, day, value):
 def test_recorded_error_is_passed_on(site, shared, file, status, cause):
     with pytest.raises(SourceError, match=cause):
         answering(site, Reply(recorded(shared, f"eurostat/{file}"), status))()
+
+
+def test_imf_heading_and_its_row_about_the_dataset_are_no_series(site):
+    header = "STRUCTURE[;],STRUCTURE_ID,ACTION,COUNTRY,INDICATOR,TIME_PERIOD,OBS_VALUE,TOPIC[]\n"
+    about = "dataflow,IMF.RES:PCPS(9.0.0),R,,,,,a;b\n"
+    row = "dataflow,IMF.RES:PCPS(9.0.0),R,G001,PCOPP,2026-M08,9700.5,\n"
+    batch = answering(site, header + about + row, "G001.", "G001.")()
+    assert values(batch, "G001.PCOPP") == {"2026-08-01": 9700.5}
+    with pytest.raises(SourceError, match="no series matches"):
+        answering(site, header + about)()

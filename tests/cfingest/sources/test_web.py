@@ -3,6 +3,7 @@ from pydantic import ValidationError
 
 from benchmarks.bulletins import draw_table, write_pdf
 from cfingest.batch import SourceError
+from cfingest.http.failures import StopError, UnavailableError
 from tests.loopback import Reply, serve_site
 from tests.services.china import CHALLENGE, Bulletins
 from tests.services.fetching import Fetcher, values
@@ -72,6 +73,7 @@ def test_key_in_the_address_is_not_remembered_or_shown(site, monkeypatch):
         ("User-agent: *\nDisallow: /*.html$", "forbids"),
         ("User-agent: costcast\nDisallow: /", "forbids"),
         (Reply(status=503), "503"),
+        (Reply(status=501), "501"),
     ],
 )
 def test_robots_txt_is_obeyed(site, robots, cause):
@@ -79,6 +81,33 @@ def test_robots_txt_is_obeyed(site, robots, cause):
     with pytest.raises(SourceError, match=cause):
         Fetcher("web", url=f"{site.url}/prices.html")()
     assert paths(site) == []
+
+
+def test_robots_txt_is_followed_to_another_host(site):
+    with serve_site() as other:
+        other.routes["/rules.txt"] = "User-agent: *\nDisallow: /"
+        site.routes["/robots.txt"] = Reply(status=301, headers={"Location": f"{other.url}/rules.txt"})
+        with pytest.raises(SourceError, match="forbids"):
+            Fetcher("web", url=f"{site.url}/prices.html")()
+
+
+def test_typed_key_that_the_page_repeats_is_not_archived(site):
+    site.routes["/"] = TABLE.format("54,1").replace("</html>", "<p>Asked with typed-k3y</p></html>")
+    fetch = Fetcher("web", url=f"{site.url}/?apikey=typed-k3y")
+    assert len(fetch().rows) == 2
+    assert b"Asked with ***" in fetch.kept[0][0]
+    assert "typed-k3y" not in repr(fetch.kept)
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [(Reply(status=503), UnavailableError), (CHALLENGE, StopError), (Reply(status=404), SourceError)],
+)
+def test_failed_fetch_says_by_its_type_whether_to_try_again(site, reply, kind):
+    site.routes |= {"/": links(("gone.csv", "Old"), ("a.csv", "New")), "/a.csv": reply}
+    with pytest.raises(SourceError) as failure:
+        csv_files(site)()
+    assert failure.type is kind
 
 
 def test_crawl_delay_slows_the_crawl(site):
