@@ -20,6 +20,10 @@ class SourceError(Exception):
     """A source could not be fetched or read. The message is one line: the place, the cause and the remedy."""
 
 
+class SettingError(SourceError):
+    """A table could not be read, and its remedy names a setting of the source."""
+
+
 @dataclass(frozen=True)
 class SeriesInfo:
     frequency: Frequency
@@ -27,6 +31,12 @@ class SeriesInfo:
     unit: str | None = None
     tax_basis: Literal["included", "excluded"] | None = None
     is_cumulative: bool = False
+    code: str | None = None  # the publisher's
+    specification: str | None = None
+    category: str | None = None
+    material: str | None = None  # of a series that has a supplier: its name without that supplier
+    supplier: str | None = None
+    former_names: tuple[str, ...] = ()  # under which it may be stored already, and then stays
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +47,7 @@ class Batch:
     `value` is finite: a missing value has no row. `published` is the publisher's release time in UTC,
     without a zone, or NaT. A series and period repeat only as vintages, each with its own `published`.
     If some rows are not in their series' unit or tax basis, a further column, `measure`, has theirs.
+    Purchases have a further column, `quantity`: the weight of each price in a mean, or NaN if unknown.
 
     `coverage` says what a missing row means. In a `whole` batch, a local file, it has been deleted. A `span`
     should hold every period between its first and last. A `part` holds only what is new.
@@ -46,6 +57,7 @@ class Batch:
     series: Mapping[str, SeriesInfo]
     coverage: Literal["whole", "span", "part"] = "span"
     skipped: Sequence[str] = ()  # what was passed over on purpose, for `preview`
+    left_out: Sequence[str] = ()  # whole price tables that were not read, which every command names
     failures: Sequence[str] = ()  # parts that failed: the rows are stored, and the source is reported
 
 

@@ -1,13 +1,12 @@
 """Reading one table outside a project, to show what was understood."""
 
-import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from cfingest.batch import Batch, Context, SourceError
+from cfingest.batch import Batch, Context, SettingError
 from cfingest.sources.file import FileSource
 from cfingest.tables.reader import read_table
 from cfingest.tables.settings import TableSettings
@@ -25,9 +24,8 @@ def read(place: str, folder: Path, declared: Mapping[str, Any]) -> Batch:
     source = FileSource(name="preview", path=place, **settings.model_dump(exclude_unset=True))
     try:
         batch = source.fetch(Context(folder.resolve(), date.today()))
-    except SourceError as error:
-        hint = " (here, as --set KEY=VALUE)" if re.search(r"\bset [`a-z_]+( =|`)", str(error)) else ""
-        raise SourceError(f"{error}{hint}") from None
+    except SettingError as error:
+        raise SettingError(f"{error} (here, a setting is given as --set KEY=VALUE)") from None
     assert batch is not None  # only a source with a memory can find nothing new
     return batch
 

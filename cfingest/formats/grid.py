@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cfingest.batch import SourceError
+from cfingest.batch import SettingError, SourceError
 from cfingest.formats.limits import MAX_CELLS
 from cfingest.parsing.numbers import is_number
 
@@ -107,8 +107,8 @@ class Grid:
             letters = chr(ord("A") + last) + letters
         return letters
 
-    def error(self, row: int, column: int | None, problem: str) -> SourceError:
-        return SourceError(f"{self.place}, {self.locate(row, column)}: {problem}")
+    def error(self, row: int, column: int | None, problem: str) -> SettingError:
+        return SettingError(f"{self.place}, {self.locate(row, column)}: {problem}")
 
 
 def _to_text(cell: Any) -> str:

@@ -2,6 +2,16 @@
 
 import re
 import unicodedata
+from typing import Literal
+
+Setting = Literal["decimal", "day_first", "missing", "era", "utc_offset"]
+_REMEDIES: dict[Setting, str] = {
+    "decimal": 'set decimal = "." or decimal = ","',
+    "day_first": "set day_first = true or false",
+    "missing": "correct it, or list it in the setting `missing`",
+    "era": 'set era = "buddhist", "roc" or "reiwa"',
+    "utc_offset": "set utc_offset = 0, or to the publisher's hours ahead of UTC",
+}
 
 _PLAIN = re.compile(r"[\w.-]*", re.ASCII)
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
@@ -23,11 +33,15 @@ LONGEST_VALUE = 80  # characters; a longer cell is prose, not a number or a peri
 
 
 class CellError(ValueError):
-    """The cell at `index` of a column cannot be read. The message gives the cause and the remedy."""
+    """The cell at `index` of a column cannot be read.
 
-    def __init__(self, index: int, message: str) -> None:
-        super().__init__(message)
-        self.index = index
+    `setting` is the one that would settle it, if any. The message words that remedy for a source; a caller
+    with other options words its own from `problem` and `setting`.
+    """
+
+    def __init__(self, index: int, problem: str, setting: Setting | None = None) -> None:
+        super().__init__(f"{problem}; {_REMEDIES[setting]}" if setting else problem)
+        self.index, self.problem, self.setting = index, problem, setting
 
 
 def tidy(text: str) -> str:

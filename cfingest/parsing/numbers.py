@@ -133,8 +133,9 @@ def parse_numbers(
     for code, cell in enumerate(encoded.dictionary.to_pylist()):
         reading = _read(cell)
         if reading is None and not is_missing(cell):
-            problem = f"{quote(cell)} is not a number; correct it, or list it in the setting `missing`"
-            raise CellError(int(others[np.argmax(codes == code)]), problem)
+            raise CellError(
+                int(others[np.argmax(codes == code)]), f"{quote(cell)} is not a number", "missing"
+            )
         readings.append(reading or _Readings(math.nan, math.nan))
     point[others] = np.array([reading.point for reading in readings])[codes]
     comma[others] = np.array([reading.comma for reading in readings])[codes]
@@ -162,18 +163,15 @@ def _choose(
         if is_wrong.any():
             index = int(np.argmax(is_wrong))
             problem = problem.format(point=point[index], comma=comma[index])
-            raise CellError(index, f"{quote(cells[index].as_py())} {problem}")
+            raise CellError(index, f"{quote(cells[index].as_py())} {problem}", "decimal")
 
     proves = {".": np.isnan(comma) & ~np.isnan(point), ",": np.isnan(point) & ~np.isnan(comma)}
     if decimal:
-        refuse(
-            proves["," if decimal == "." else "."], f'does not fit decimal = "{decimal}"; correct one of them'
-        )
+        refuse(proves["," if decimal == "." else "."], f'does not fit the decimal mark "{decimal}"')
     else:
         proven = [mark for mark, proofs in proves.items() if proofs.any()]
         decimal = None if len(proven) == 2 else proven[0] if proven else likely_decimal
     if decimal is None:
-        remedy = 'set decimal = "." or decimal = ","'
-        refuse(np.abs(point - comma) > 0, "could be {point:.10g} or {comma:.10g}; " + remedy)
+        refuse(np.abs(point - comma) > 0, "could be {point:.10g} or {comma:.10g}")
     first, second = (comma, point) if decimal == "," else (point, comma)
     return np.where(np.isnan(first), second, first)

@@ -204,10 +204,10 @@ def _prove_day_first(cells: Sequence[str]) -> bool | None:
         days, months = {day.day for _, day, _ in unclear}, {day.month for _, day, _ in unclear}
         if {1} in (days, months) and len(days | months) > 2:
             return days == {1}
-    remedy = (
-        "the column has dates in both orders, so correct them" if proofs else "set day_first = true or false"
-    )
-    raise CellError(doubtful[0], f"{quote(cells[doubtful[0]])} could be day-first or month-first; {remedy}")
+    problem = f"{quote(cells[doubtful[0]])} could be day-first or month-first"
+    if proofs:
+        raise CellError(doubtful[0], f"{problem}; the column has dates in both orders, so correct them")
+    raise CellError(doubtful[0], problem, "day_first")
 
 
 def parse_moments(cells: Sequence[str], day_first: bool | None = None) -> list[datetime | None]:

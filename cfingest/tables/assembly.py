@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cfingest.batch import Batch, Frequency, SeriesInfo, SourceError
+from cfingest.batch import Batch, Frequency, SeriesInfo, SettingError, SourceError
 from cfingest.parsing.cells import CellError, quote
 from cfingest.parsing.numbers import Numbers, parse_numbers
 from cfingest.parsing.units import Measure
@@ -144,7 +144,7 @@ def _read_numbers(cells: _Cells, settings: TableSettings) -> Numbers:
             missing=settings.missing,
         )
     except CellError as error:
-        raise SourceError(f"{', '.join(cells.locate(error.index))}: {error}") from None
+        raise SettingError(f"{', '.join(cells.locate(error.index))}: {error}") from None
 
 
 def _describe(
