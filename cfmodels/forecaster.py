@@ -77,6 +77,11 @@ class Training:
     shared: Learned = field(default_factory=Learned)
 
 
+Trainings = Mapping[str, Training]
+"""By member's name, and `ensemble` for the weights, the calibration and the track record."""
+Forecasts = dict[str, Forecast | Skip]
+"""By series."""
+
 Workers = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 """Maps a function over items, in order, perhaps in other processes: both must pickle."""
 

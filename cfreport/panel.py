@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from cfmodels import registry
 from cfmodels.series import month_of
 from cfreport.outlook import Outlook, Row, by_series
-from cfreport.verdicts import MEMBERS, cautions, change, counted, share, standing, trust
+from cfreport.verdicts import cautions, change, counted, share, standing, trust
 from cfreport.wording import figure
 from warehouse.queries import Database
 from warehouse.report import earlier_forecasts, history_rows, member_rows, outcome_rows, source_rows
@@ -101,7 +102,7 @@ def _members(outlook: Outlook, members: Sequence[Row]) -> Table:
     rows = [
         [
             member["model"],
-            MEMBERS.get(member["model"], ""),
+            registry.member(member["model"]).description,
             share(member["weight"]),
             change(member["forecast"] / outlook.base),
         ]

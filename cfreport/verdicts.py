@@ -5,18 +5,6 @@ from itertools import groupby
 
 from cfreport.outlook import Outlook, Step
 
-MEMBERS = {
-    "last_price": "repeats the last price",
-    "drift": "carries on the average trend",
-    "ets": "smooths recent prices",
-    "theta": "smooths recent prices and adds half the trend",
-    "arima": "follows patterns in recent changes",
-    "pooled": "learns from all the project's series together",
-    "hybrid": "forecasts fast and slow swings apart",
-    "pinn": "follows raw materials and the economy",
-    "svr": "follows the series' drivers",
-    "chronos": "is a network pretrained on other data",
-}
 GLOSSARY = {
     "P50": "The forecast: as likely to be too high as too low.",
     "80% range": "From P10 to P90. One price in ten should come in below it, and one in ten above.",

@@ -1,65 +1,66 @@
-"""Members' trainings and past forecasts, kept in the request's cache under a digest of all that went in."""
+"""Members' trainings and forecasts, kept in the request's cache under a digest of all that went in."""
 
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
-from cfmodels.ensemble.running import Forecasts, forecast_member, train_member
-from cfmodels.forecaster import Forecast, Learned, Request, Skip, Training
-from cfmodels.registry import identity
+from cfmodels.forecaster import Detail, Forecast, Forecasts, Learned, Request, Skip, Training
+from cfmodels.registry import code_fingerprint
 from cfmodels.series import fingerprint
 
 Parts = dict[str, Learned | Skip]
 SHARED = ""  # no series has this name
 
 
-class Trained:
-    """A member trained on a request. The work is put off until a forecast is not found in the cache."""
-
-    def __init__(self, model: str, request: Request) -> None:
-        self.model = model
-        self.request = replace(request, expected={}, wants_details=False)
-        self.key = _digest(identity(model), fingerprint(request.panel), request.names)
-
-    @cached_property
-    def training(self) -> Training:
-        def train() -> Parts:
-            training = train_member(self.model, self.request)
-            return {**training.by_series, SHARED: training.shared}
-
-        parts = _remembered(self.request, self.key, train)
-        shared = parts.pop(SHARED)
-        return Training(parts, shared if isinstance(shared, Learned) else Learned())
-
-    def forecast(self, request: Request) -> Forecasts:
-        """Quantiles alone, without notes or details."""
-
-        def forecast() -> Parts:
-            found = forecast_member(self.model, replace(request, wants_details=False), self.training)
-            return {
-                name: result if isinstance(result, Skip) else Learned(arrays={"quantiles": result.quantiles})
-                for name, result in found.items()
-            }
-
-        expected = [(name, future.quantiles.tobytes()) for name, future in sorted(request.expected.items())]
-        key = _digest(self.key, fingerprint(request.panel), request.names, request.horizon, expected)
-        return {
-            name: part if isinstance(part, Skip) else Forecast(part.arrays["quantiles"])
-            for name, part in _remembered(request, key, forecast).items()
-        }
+def cached_training(
+    model: str, request: Request, shared: Learned | None, train: Callable[[], Training]
+) -> Training:
+    parts = _cached(model, request, lambda: _parts(train()), shared and _digest({SHARED: shared}))
+    learned = parts.pop(SHARED)
+    return Training(parts, learned if isinstance(learned, Learned) else Learned())
 
 
-def _digest(*content: Any) -> str:
-    return hashlib.sha256(repr(content).encode()).hexdigest()
+def cached_forecasts(
+    model: str, request: Request, training: Training, forecast: Callable[[], Forecasts]
+) -> Forecasts:
+    def compute() -> Parts:
+        return {name: _stored(found) for name, found in forecast().items()}
+
+    expected = [(name, future.quantiles.tobytes()) for name, future in sorted(request.expected.items())]
+    given = (_digest(_parts(training)), request.horizon, request.wants_details, expected)
+    return {name: _restored(part) for name, part in _cached(model, request, compute, given).items()}
 
 
-def _remembered(request: Request, key: str, compute: Callable[[], Parts]) -> Parts:
+def _parts(training: Training) -> Parts:
+    return {**training.by_series, SHARED: training.shared}
+
+
+def _stored(result: Forecast | Skip) -> Learned | Skip:
+    if isinstance(result, Skip):
+        return result
+    words = {"note": result.note, "details": list(result.details)}
+    return Learned(words, {"quantiles": result.quantiles, **result.reasons})
+
+
+def _restored(part: Learned | Skip) -> Forecast | Skip:
+    if isinstance(part, Skip):
+        return part
+    reasons = dict(part.arrays)
+    details = [Detail(*row) for row in part.settings["details"]]
+    return Forecast(reasons.pop("quantiles"), part.settings["note"], details, reasons)
+
+
+def _digest(parts: Parts) -> bytes:
+    return hashlib.sha256(_pack(parts)).digest()
+
+
+def _cached(model: str, request: Request, compute: Callable[[], Parts], given: Any) -> Parts:
+    content = (model, code_fingerprint([model]), fingerprint(request.panel), request.names, given)
+    key = hashlib.sha256(repr(content).encode()).hexdigest()
     if (stored := request.cache.get(key)) is not None:
         return _unpack(stored)
     parts = compute()
@@ -78,7 +79,8 @@ def _pack(parts: Mapping[str, Learned | Skip]) -> bytes:
         else:
             index.append([name, None, dict(part.settings), list(part.arrays)])
             arrays |= {f"{number}/{key}": np.asarray(array, order="C") for key, array in part.arrays.items()}
-    return safetensors.numpy.save({**arrays, "index": np.frombuffer(json.dumps(index).encode(), np.uint8)})
+    text = json.dumps(index, default=np.generic.item)
+    return safetensors.numpy.save({**arrays, "index": np.frombuffer(text.encode(), np.uint8)})
 
 
 def _unpack(stored: bytes) -> Parts:

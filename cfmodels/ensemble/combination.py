@@ -1,6 +1,6 @@
 """Run the members on the newest data and combine their forecasts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,78 +8,58 @@ import numpy as np
 from cfmodels.ensemble import weights as weighting
 from cfmodels.ensemble.expected import expect, steps_needed
 from cfmodels.ensemble.learning import anchored
-from cfmodels.ensemble.running import (
-    YARDSTICK,
-    Forecasts,
-    Trainings,
-    forecast_member,
-    served,
-    usable,
-)
+from cfmodels.ensemble.running import YARDSTICK, assignments, forecast_member, usable
 from cfmodels.ensemble.validation import BAND
-from cfmodels.forecaster import MEDIAN, Forecast, Learned, Request, Skip, Training
-from cfmodels.registry import DRIVEN_MEMBERS, ENSEMBLE, MEMBERS, chosen
+from cfmodels.forecaster import MEDIAN, Forecast, Forecasts, Learned, Request, Skip, Training, Trainings
+from cfmodels.registry import ENSEMBLE, chosen, member
 from cfmodels.series import Floats, Series
 
 LONGEST = 84  # months; an input that needs more is carried on by a plain projection
 
-Run = Callable[[str, Request], Forecasts]
-"""Gives a member's forecasts for a request."""
-
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class EnsembleForecast:
     published: Forecasts
     members: dict[str, Forecasts]  # by model, then series
     weights: dict[str, dict[str, Floats]]  # by series, then model: a weight a period
     fallbacks: dict[str, str]  # why a series did not get the learned combination
 
 
-def forecast(request: Request, trainings: Trainings) -> Outlook:
-    return assemble(request, trainings[ENSEMBLE], runner(trainings))
-
-
-def runner(trainings: Trainings) -> Run:
-    return lambda model, request: forecast_member(model, request, trainings.get(model, Training()))
-
-
-def assemble(request: Request, combination: Training, run: Run) -> Outlook:
+def forecast(request: Request, trainings: Trainings) -> EnsembleForecast:
     """The driven members go last, on the others' combined forecasts of their inputs."""
-    members = _run_undriven(request, run)
-    driven = {
-        model: names for model in DRIVEN_MEMBERS if (names := served(model, request.panel, request.names))
-    }
-    if driven:
-        targets = tuple(sorted({name for names in driven.values() for name in names}))
-        expected = futures(replace(request, names=targets), combination, run)
-        for model, names in driven.items():
-            members[model] = run(model, replace(request, names=names, expected=expected))
-    return _combine_all(request, combination, members)
+    members = _run_members(request, trainings, driven=False)
+    served = assignments(request.panel, request.names)
+    if targets := {name for model, names in served.items() if member(model).driven_by for name in names}:
+        expected = expected_inputs(replace(request, names=tuple(sorted(targets))), trainings)
+        members |= _run_members(replace(request, expected=expected), trainings, driven=True)
+    return _combine_all(request, trainings[ENSEMBLE], members)
 
 
-def futures(request: Request, combination: Training, run: Run) -> dict[str, Forecast]:
+def expected_inputs(request: Request, trainings: Trainings) -> dict[str, Forecast]:
     """What the driven members are told to expect of the request's inputs, indicators and drivers."""
     months = {
         name: min(steps * request.panel[name].step, LONGEST)
         for name, steps in sorted(steps_needed(request).items())
         if request.panel[name].is_target and name not in request.expected
     }
-    inputs = replace(
-        request, names=tuple(months), horizon=max(months.values(), default=1), wants_details=False
-    )
-    return expect(request, usable(_combine_all(inputs, combination, _run_undriven(inputs, run)).published))
+    horizon = max(months.values(), default=1)
+    inputs = replace(request, names=tuple(months), horizon=horizon, wants_details=False)
+    combined = _combine_all(inputs, trainings[ENSEMBLE], _run_members(inputs, trainings, driven=False))
+    return expect(request, usable(combined.published))
 
 
-def _run_undriven(request: Request, run: Run) -> dict[str, Forecasts]:
+def _run_members(request: Request, trainings: Trainings, *, driven: bool) -> dict[str, Forecasts]:
+    if not driven:
+        request = replace(request, expected={})
     return {
-        model: run(model, replace(request, names=names, expected={}))
-        for model in MEMBERS
-        if model not in DRIVEN_MEMBERS and (names := served(model, request.panel, request.names))
+        model: forecast_member(model, replace(request, names=names), trainings.get(model, Training()))
+        for model, names in assignments(request.panel, request.names).items()
+        if bool(member(model).driven_by) == driven
     }
 
 
-def _combine_all(request: Request, combination: Training, members: dict[str, Forecasts]) -> Outlook:
-    outlook = Outlook({}, members, {}, {})
+def _combine_all(request: Request, combination: Training, members: dict[str, Forecasts]) -> EnsembleForecast:
+    combined = EnsembleForecast({}, members, {}, {})
     for series in request.series:
         name = series.name
         results = {model: found[name] for model, found in members.items() if name in found}
@@ -87,17 +67,17 @@ def _combine_all(request: Request, combination: Training, members: dict[str, For
         learned = combination.by_series.get(name)
         yardstick = results.get(YARDSTICK, Skip("has not been trained"))
         if reason := _why_not(series, results, forecasts):
-            outlook.published[name] = yardstick
+            combined.published[name] = yardstick
             if isinstance(yardstick, Forecast):
-                outlook.weights[name] = {YARDSTICK: np.ones(len(yardstick.quantiles))}
-                outlook.fallbacks[name] = f"repeats the last price: {reason}"
+                combined.weights[name] = {YARDSTICK: np.ones(len(yardstick.quantiles))}
+                combined.fallbacks[name] = f"repeats the last price: {reason}"
         elif isinstance(learned, Learned):
-            outlook.published[name], outlook.weights[name] = _combine(series, forecasts, learned)
+            combined.published[name], combined.weights[name] = _combine(series, forecasts, learned)
             if not learned.arrays["record"][-1, :, 0].any():
-                outlook.fallbacks[name] = "too short for a track record: uses the project's weights"
+                combined.fallbacks[name] = "too short for a track record: uses the project's weights"
         else:
-            outlook.published[name] = Skip("has not been trained")
-    return outlook
+            combined.published[name] = Skip("has not been trained")
+    return combined
 
 
 def _why_not(series: Series, results: Forecasts, forecasts: Mapping[str, Forecast]) -> str | None:

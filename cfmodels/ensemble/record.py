@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cfmodels.ensemble.running import Trainings
 from cfmodels.ensemble.validation import GRIDS, Validation
-from cfmodels.forecaster import Learned
+from cfmodels.forecaster import Learned, Trainings
 from cfmodels.registry import ENSEMBLE
 from cfmodels.series import Bools, Floats
 

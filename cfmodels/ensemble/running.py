@@ -2,23 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from cfmodels.forecaster import LEVELS, Forecast, Learned, Request, Skip, Training, attempt
-from cfmodels.registry import chosen, load
+from cfmodels.ensemble.cache import cached_forecasts, cached_training
+from cfmodels.forecaster import LEVELS, Forecast, Forecasts, Learned, Request, Skip, Training, attempt
+from cfmodels.registry import chosen, in_order, load
 from cfmodels.series import Panel
-
-Trainings = Mapping[str, Training]
-"""By member's name, and `ensemble` for the weights, the calibration and the track record."""
-Forecasts = dict[str, Forecast | Skip]
 
 YARDSTICK = "last_price"
 
 
-def served(model: str, panel: Panel, names: Iterable[str]) -> tuple[str, ...]:
-    """The series that a member runs on. The last price runs on all, as yardstick and as fallback."""
-    return tuple(name for name in names if model == YARDSTICK or model in chosen(panel[name]))
+def assignments(panel: Panel, names: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """The series that each member runs on. The last price runs on all, as yardstick and as fallback."""
+    served: dict[str, list[str]] = {}
+    for name in names:
+        for model in {YARDSTICK, *chosen(panel[name])}:
+            served.setdefault(model, []).append(name)
+    return {model: tuple(served[model]) for model in in_order(served)}
 
 
 def with_related(panel: Panel, names: Iterable[str]) -> tuple[str, ...]:
@@ -28,9 +30,26 @@ def with_related(panel: Panel, names: Iterable[str]) -> tuple[str, ...]:
     return tuple(name for name, series in panel.items() if name in wanted and series.is_target)
 
 
-def train_member(model: str, request: Request, shared: Learned | None = None) -> Training:
-    """An entry for each name that the member applies to."""
+def train_member(model: str, request: Request, kept: Training | None = None) -> Training:
+    """An entry for each name that the member applies to. The shared part of `kept` is not learned again."""
+    shared = kept.shared if kept and (kept.shared.settings or kept.shared.arrays) else None
+    request = replace(request, expected={}, wants_details=False)
+    return cached_training(model, request, shared, partial(_train, model, request, shared))
 
+
+def forecast_member(model: str, request: Request, training: Training, *, keep: bool = False) -> Forecasts:
+    """A checked forecast, or the reason for none, for each name that the member was trained on.
+
+    Every member's every forecast passes through here. It is cached if `keep` says that it will be asked for
+    again, or if the panel has daily quotes, since tomorrow's will ask for the same months' forecasts.
+    """
+    forecast = partial(_forecast, model, request, training)
+    if keep or any(series.quotes for series in request.panel.values()):
+        return cached_forecasts(model, request, training, forecast)
+    return forecast()
+
+
+def _train(model: str, request: Request, shared: Learned | None) -> Training:
     def train() -> Training:
         names = tuple(series.name for series in request.series if load(model).applies(series))
         if not names:
@@ -44,8 +63,7 @@ def train_member(model: str, request: Request, shared: Learned | None = None) ->
     return result
 
 
-def forecast_member(model: str, request: Request, training: Training) -> Forecasts:
-    """A checked forecast, or the reason for none, for each name that the member was trained on."""
+def _forecast(model: str, request: Request, training: Training) -> Forecasts:
     parts = {name: training.by_series[name] for name in request.names if name in training.by_series}
     names = tuple(name for name, part in parts.items() if isinstance(part, Learned))
     found = (

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfmodels.ensemble.cache import Trained
 from cfmodels.ensemble.learning import Learner
 from cfmodels.ensemble.record import measure
-from cfmodels.ensemble.running import Trainings, served, train_member
+from cfmodels.ensemble.running import assignments, train_member
 from cfmodels.ensemble.validation import validate
 from cfmodels.ensemble.weights import prior
-from cfmodels.forecaster import Learned, Request, Training
-from cfmodels.registry import ENSEMBLE, MEMBERS
+from cfmodels.forecaster import Learned, Request, Training, Trainings
+from cfmodels.registry import ENSEMBLE
 from cfmodels.series import Floats
 
 
@@ -19,13 +18,8 @@ def train(request: Request, kept: Trainings | None = None) -> Trainings:
     """Trainings for the request's names. The shared parts of `kept` are not learned again."""
     kept = kept or {}
     trainings = {model: Training(shared=training.shared) for model, training in kept.items()}
-    for model in MEMBERS:
-        own = replace(request, names=served(model, request.panel, request.names), expected={})
-        shared = kept[model].shared if model in kept else Learned()
-        if own.names and (shared.settings or shared.arrays):
-            trainings[model] = train_member(model, own, shared)
-        elif own.names:
-            trainings[model] = Trained(model, own).training
+    for model, names in assignments(request.panel, request.names).items():
+        trainings[model] = train_member(model, replace(request, names=names), kept.get(model))
     trainings[ENSEMBLE] = train_combination(request, kept[ENSEMBLE].shared if ENSEMBLE in kept else Learned())
     return trainings
 

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cfmodels.ensemble.cache import Trained
 from cfmodels.ensemble.expected import expect
-from cfmodels.ensemble.running import served, usable, with_related
+from cfmodels.ensemble.running import assignments, forecast_member, train_member, usable, with_related
+from cfmodels.ensemble.weights import ANCHOR
+from cfmodels.evaluation.walk_forward import WalkForward, as_of
 from cfmodels.forecaster import MEDIAN, QUANTILES, Forecast, Request
-from cfmodels.registry import DRIVEN_MEMBERS, MEMBERS, chosen
+from cfmodels.registry import chosen, member
 from cfmodels.series import Bools, Floats, Month, Origin, Panel, Series
 
 HORIZON = 36  # months; later horizons have no track record
-QUICK_MEMBERS = ("last_price", "drift", "pooled")
-SAMPLE = 100  # in a larger project the other members are validated on this many series
+SAMPLE = 100  # in a larger project the slow members are validated on this many series
 BAND = [QUANTILES.index("p10"), MEDIAN, QUANTILES.index("p90")]
 RESTATED = 0.1  # a past price that has since moved by more than this, in logs, was rebased, not revised
 
@@ -57,7 +57,7 @@ class Validation:
 
 
 def validate(request: Request, step: int) -> Validation:
-    """Validation for the request's series that have this step."""
+    """Past forecasts of the request's series that have this step, beside what then happened."""
     grid = GRIDS[step]
     names = tuple(series.name for series in request.series if series.step == step)
     peers = [series for series in request.panel.values() if series.is_target and series.step == step]
@@ -69,7 +69,7 @@ def validate(request: Request, step: int) -> Validation:
 
     oldest = min(request.panel[name].start for name in names)
     origins = [m for m in range(block_start(grid.reach), newest, grid.spacing) if m > oldest]
-    models = tuple(model for model in MEMBERS if served(model, request.panel, names))
+    models = tuple(assignments(request.panel, names))
     shape = (len(origins), len(names), HORIZON // step)
     validation = Validation(
         step,
@@ -83,23 +83,12 @@ def validate(request: Request, step: int) -> Validation:
         np.array([[model in chosen(request.panel[name]) for model in models] for name in names]),
     )
     sample = _sample(peers)
-    trained: dict[str, Trained] = {}
+    walks: dict[str, WalkForward] = {}
     for row, month in enumerate(origins):
-        if (month - phase) % grid.block == 0:
-            trained.clear()
-        panel = _known_then(request, Origin(step, month))
-        then = Request(
-            panel,
-            tuple(n for n in names if n in panel),
-            request.past,
-            HORIZON,
-            {},
-            False,
-            request.workers,
-            request.cache,
-        )
+        origin = Origin(step, month)
+        then = as_of(replace(request, names=names, horizon=HORIZON), origin)
         slow = sample if month >= block_start(grid.slow_reach) else set()
-        _enter(validation, row, request.panel, panel, _forecast_all(then, slow, trained))
+        _enter(validation, row, request.panel, then.panel, _forecast_all(origin, then, slow, walks))
     return validation
 
 
@@ -110,35 +99,31 @@ def _sample(peers: list[Series]) -> set[str]:
     return {s.name for rank, s in enumerate(ranked) if rank < SAMPLE or s.related or s.models != usual}
 
 
-def _known_then(request: Request, origin: Origin) -> Panel:
-    """An origin that was filled in late must not show a backtest more than its own moment knew."""
-    return {
-        name: series
-        for name, series in request.past(origin).items()
-        if name in request.panel and series.end <= request.panel[name].end
-    }
+def _walk(model: str) -> WalkForward:
+    def is_due(trained_at: Origin, origin: Origin) -> bool:
+        block = GRIDS[origin.step].block
+        return trained_at.month // block != origin.month // block
+
+    return WalkForward(
+        lambda request, kept: {model: train_member(model, request, kept.get(model))},
+        lambda request, trainings: forecast_member(model, request, trainings[model], keep=True),
+        is_due,
+    )
 
 
 def _forecast_all(
-    request: Request, slow: set[str], trained: dict[str, Trained]
+    origin: Origin, request: Request, slow: set[str], walks: dict[str, WalkForward]
 ) -> dict[str, dict[str, Forecast]]:
-    """Each member's forecasts at one origin. A training that served any series is kept in `trained`."""
+    """Each member's forecasts at one origin. Driven members go last, on the anchor's view of their inputs."""
     found: dict[str, dict[str, Forecast]] = {}
-    for model in sorted(MEMBERS, key=DRIVEN_MEMBERS.__contains__):
-        names = (
-            with_related(request.panel, request.names)
-            if model in QUICK_MEMBERS
-            else slow.intersection(request.names)
-        )
-        own = replace(request, names=served(model, request.panel, sorted(names)))
-        if not own.names:
-            continue
-        if model in DRIVEN_MEMBERS:
-            own = replace(own, expected=expect(own, found.get("pooled", {})))
-        member = trained.get(model) or Trained(model, own)
-        found[model] = usable(member.forecast(own))
-        if found[model] and model not in ("last_price", "drift"):  # these two learn nothing
-            trained[model] = member
+    served = assignments(request.panel, with_related(request.panel, request.names))
+    for model in sorted(served, key=lambda model: bool(member(model).driven_by)):
+        wanted = set(served[model]) if member(model).is_quick else slow.intersection(request.names)
+        own = replace(request, names=tuple(name for name in served[model] if name in wanted))
+        if member(model).driven_by:
+            own = replace(own, expected=expect(own, found.get(ANCHOR, {})))
+        if own.names:
+            found[model] = usable(walks.setdefault(model, _walk(model)).step(origin, own))
     return found
 
 

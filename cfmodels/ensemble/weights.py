@@ -6,22 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cfmodels.registry import member
 from cfmodels.series import Floats
 
 KNOTS = np.array([1, 6, 24])  # months ahead at which weights and calibration are learned
 ANCHOR = "pooled"  # its range is the one that is calibrated and published
-PRIOR = {
-    "last_price": 0.05,
-    "drift": 0.03,
-    "ets": 0.05,
-    "theta": 0.03,
-    "arima": 0.05,
-    "pooled": 3.5,
-    "hybrid": 0.02,
-    "pinn": 0.15,
-    "svr": 0.4,
-    "chronos": 0.7,
-}
 PROJECT_PULL = 20.0  # the prior counts as this many independent errors
 SERIES_PULL = 20.0  # and the project's weights as this many of a series' own
 FLOOR = 1e-4  # keeps a share for a member that is left alone when the others fail
@@ -30,7 +19,7 @@ ITERATIONS = 25
 
 
 def prior(models: Sequence[str]) -> Floats:
-    weights = np.array([PRIOR[model] for model in models])
+    weights = np.array([member(model).prior_weight for model in models])
     return weights / weights.sum()
 
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from cfmodels.ensemble.cache import Trained
-from cfmodels.ensemble.combination import assemble, futures
-from cfmodels.ensemble.running import Forecasts, served, usable, with_related
-from cfmodels.ensemble.training import train_combination
-from cfmodels.forecaster import LEVELS, QUANTILES, Forecast, Learned, Request, Skip
-from cfmodels.registry import DRIVEN_MEMBERS, ENSEMBLE, MEMBERS
+from cfmodels import ensemble
+from cfmodels.ensemble.combination import expected_inputs
+from cfmodels.ensemble.running import forecast_member, train_member, with_related
+from cfmodels.evaluation.walk_forward import WalkForward, as_of
+from cfmodels.forecaster import LEVELS, QUANTILES, Forecast, Forecasts, Request, Skip, Trainings
+from cfmodels.registry import ENSEMBLE, member
 from cfmodels.series import Floats, Origin, Panel, Series
 
 TRAINING_MONTHS = 12
-STALE_MONTHS = 24  # a series that had ended longer than this before an origin is not forecast from it
 DEFAULT_COUNT = 12
 DEFAULT_SPACING = {1: 5, 3: 9, 12: 12}
 COLUMNS = ["origin", "horizon", "period", *QUANTILES, "actual", "last_price"]
@@ -64,89 +64,39 @@ def walk(
     request: Request, model: str, origins: Sequence[Origin], *, given_inputs: bool = False
 ) -> Iterator[tuple[Origin, Request, Forecasts]]:
     """Each origin in turn, with the request as it stood then and the model's forecasts for it."""
-    standing: list[Standing] = []
-    trained_at = None
+    walker = WalkForward(partial(_train, model), partial(_forecast, model), _is_due)
     for origin in sorted(set(origins)):
-        then = _request_at(request, origin)
+        then = as_of(request, origin)
+        # Horizons count from the origin, so a series that had ended before it needs more periods.
+        lag = max((origin.month - series.end for series in then.series), default=0)
+        then = replace(then, horizon=request.horizon + max(lag, 0))
         if given_inputs:
             then = replace(then, expected=_true_futures(then, request.panel))
-        if (
-            not trained_at
-            or trained_at.step != origin.step
-            or origin.month - trained_at.month >= TRAINING_MONTHS
-        ):
-            standing, trained_at = [], origin
-        forecasts: Forecasts = {}
-        for trained in standing:
-            own = replace(then, names=tuple(name for name in then.names if name in trained.names))
-            forecasts |= trained.forecast(own)
-        # As in a live run, a series with no usable training is trained as soon as it can be.
-        if fresh := tuple(name for name in then.names if not isinstance(forecasts.get(name), Forecast)):
-            kept = standing[0].combination.shared if standing else Learned()
-            standing.append(Standing(model, replace(then, names=fresh), kept))
-            forecasts |= standing[-1].forecast(replace(then, names=fresh))
-            standing[-1].names = set(usable(forecasts)).intersection(fresh)
-        yield origin, then, forecasts
+        yield origin, then, walker.step(origin, then)
 
 
-class Standing:
-    """A model with the training that it got at one origin."""
-
-    def __init__(self, model: str, request: Request, kept: Learned) -> None:
-        self.model, self.names = model, set(request.names)
-        self.member = None if model == ENSEMBLE else Trained(model, request)
-        # A driven member needs the ensemble's forecasts of its inputs.
-        related = {name for series in request.series for name in series.related if model in DRIVEN_MEMBERS}
-        names = request.names if model == ENSEMBLE else (related & set(request.panel)) - set(request.expected)
-        whole = replace(request, names=with_related(request.panel, names))
-        self.members = {
-            m: Trained(m, replace(whole, names=served(m, request.panel, whole.names))) for m in MEMBERS
-        }
-        self.combination = train_combination(whole, kept)
-
-    def forecast(self, request: Request) -> Forecasts:
-        if self.member is None:
-            return assemble(request, self.combination, self._run).published
-        if self.model in DRIVEN_MEMBERS:
-            request = replace(request, expected=futures(request, self.combination, self._run))
-        return self.member.forecast(request)
-
-    def _run(self, model: str, request: Request) -> Forecasts:
-        return self.members[model].forecast(request)
+def _is_due(trained_at: Origin, origin: Origin) -> bool:
+    return trained_at.step != origin.step or origin.month - trained_at.month >= TRAINING_MONTHS
 
 
-def _request_at(request: Request, origin: Origin) -> Request:
-    panel = dict(request.past(origin))
-    for name, series in panel.items():
-        # Periods released together with the origin's come after it, and are what is to be forecast.
-        if (
-            series.step == origin.step
-            and series.is_target
-            and name in request.names
-            and series.end > origin.month
-        ):
-            panel[name] = _until(series, origin.month)
-    panel = {name: series for name, series in panel.items() if len(series.values)}
-    lags = {
-        name: origin.month - panel[name].end
-        for name in request.names
-        if name in panel
-        and panel[name].step == origin.step
-        and origin.month - panel[name].end <= STALE_MONTHS
-    }
-    return replace(
-        request,
-        panel=panel,
-        names=tuple(lags),
-        horizon=request.horizon + max(lags.values(), default=0),
-        expected={},
-    )
+def _train(model: str, request: Request, kept: Trainings) -> Trainings:
+    if model == ENSEMBLE:
+        return ensemble.train(replace(request, names=with_related(request.panel, request.names)), kept)
+    own = {model: train_member(model, request, kept.get(model))}
+    if not member(model).driven_by:
+        return own
+    # A driven member needs the ensemble's forecasts of the inputs that are not given.
+    inputs = {name for series in request.series for name in series.related} - set(request.expected)
+    names = with_related(request.panel, inputs & set(request.panel))
+    return {**ensemble.train(replace(request, names=names), kept), **own}
 
 
-def _until(series: Series, month: int) -> Series:
-    known = np.flatnonzero((series.months <= month) & ~np.isnan(series.actuals))
-    count = known[-1] + 1 if len(known) else 0
-    return replace(series, values=series.values[:count], is_imputed=series.is_imputed[:count])
+def _forecast(model: str, request: Request, trainings: Trainings) -> Forecasts:
+    if model == ENSEMBLE:
+        return ensemble.forecast(request, trainings).published
+    if member(model).driven_by:
+        request = replace(request, expected=expected_inputs(request, trainings))
+    return forecast_member(model, request, trainings[model])
 
 
 def _true_futures(then: Request, today: Panel) -> dict[str, Forecast]:

@@ -1,7 +1,7 @@
 """ETS, Theta and ARIMA on log prices.
 
-statsmodels estimates the parameters in training. A forecast only runs the fitted recursion over the newest
-data, which takes a few lines and spares every refresh the import of statsmodels.
+statsmodels estimates the parameters in training. Each of the three is an ARIMA(p, 1, q), so a forecast is
+one pass of scipy's filter over the newest data, which spares every refresh the import of statsmodels.
 """
 
 from abc import ABC, abstractmethod
@@ -112,12 +112,8 @@ class Ets(Statistical):
 
     def project(self, levels: Floats, steps: int, settings: Settings) -> Projection:
         alpha, beta, phi = settings["alpha"], settings["beta"], settings["phi"]
-        level, trend, errors = float(levels[0]), 0.0, []
-        for value in levels[1:].tolist():
-            errors.append(value - level - phi * trend)
-            level, trend = level + phi * trend + alpha * errors[-1], phi * trend + beta * errors[-1]
-        damped = np.cumsum(phi ** np.arange(1, steps + 1))
-        return level + trend * damped, np.array(errors), np.r_[1, alpha + beta * damped[:-1]]
+        # Damped-trend smoothing is this ARIMA(1, 1, 2).
+        return _project_arima(levels, steps, [phi], [alpha + phi * beta - 1 - phi, (1 - alpha) * phi])
 
 
 class Theta(Statistical):
@@ -167,19 +163,16 @@ class Arima(Statistical):
         return {**best, "ar": fitted[: order[0]].tolist(), "ma": fitted[order[0] :].tolist()}
 
     def project(self, levels: Floats, steps: int, settings: Settings) -> Projection:
-        ar, ma = np.array(settings["ar"]), np.array(settings["ma"])
-        changes = np.diff(levels) - settings["drift"]
-        errors = _filter(changes, -ar, ma)
-        future = _filter(np.r_[errors, np.zeros(steps)], ma, -ar)[-steps:]
-        response = _filter(np.eye(1, steps)[0], ma, -ar)
-        return levels[-1] + np.cumsum(future + settings["drift"]), errors, np.cumsum(response)
+        return _project_arima(levels, steps, settings["ar"], settings["ma"], settings["drift"])
 
 
-def _filter(signal: Floats, above: Floats, below: Floats) -> Floats:
-    """Apply the lag polynomial (1 + above) / (1 + below); scipy.signal takes longer to import than this."""
-    out = np.convolve(signal, np.r_[1, above])[: len(signal)].tolist()
-    terms = list(enumerate(below.tolist(), 1))
-    for t in range(len(out)):
-        for lag, weight in terms[:t]:
-            out[t] -= weight * out[t - lag]
-    return np.array(out)
+def _project_arima(
+    levels: Floats, steps: int, ar: list[float], ma: list[float], drift: float = 0.0
+) -> Projection:
+    from scipy.signal import lfilter
+
+    autoregressive, moving_average = [1, *(-term for term in ar)], [1, *ma]
+    errors = lfilter(autoregressive, moving_average, np.diff(levels) - drift)
+    future = lfilter(moving_average, autoregressive, np.append(errors, np.zeros(steps)))[-steps:]
+    response = lfilter(moving_average, autoregressive, np.eye(1, steps)[0])
+    return levels[-1] + np.cumsum(future + drift), errors, np.cumsum(response)

@@ -9,7 +9,7 @@ import pandas as pd
 from cfingest.parsing.periods import parse_period
 from cfmodels.evaluation import backtest as walking
 from cfmodels.forecaster import Request
-from cfmodels.registry import ENSEMBLE, MEMBERS
+from cfmodels.registry import ENSEMBLE, available
 from cfmodels.series import Origin, month_of
 from cfreport.wording import unknown
 from flows.modelling.history import History
@@ -29,8 +29,8 @@ def backtest(
 ) -> pd.DataFrame:
     """A row for each series, origin and horizon. `attrs["skipped"]` says why series were left out."""
     project = load_project(root)
-    if model not in (ENSEMBLE, *MEMBERS):
-        raise UsageError(unknown("model", model, (ENSEMBLE, *MEMBERS)))
+    if model not in (ENSEMBLE, *available()):
+        raise UsageError(unknown("model", model, (ENSEMBLE, *available())))
     with project.warehouse() as db:
         history = History(db, project.settings)
     if not history.targets:

@@ -1,4 +1,4 @@
-"""Storing an outlook: the forecasts that have changed, and the members, details and paths behind them."""
+"""Storing the forecasts that have changed, and the members, details and paths behind them."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cfingest.outliers import find_spike, find_stray
-from cfmodels.ensemble import Outlook
+from cfmodels.ensemble import EnsembleForecast
 from cfmodels.forecaster import QUANTILES, Detail, Forecast, Skip
 from cfmodels.series import Floats, Panel, Series, first_day
 from cfreport.wording import figure, period_text
@@ -26,22 +26,26 @@ from warehouse.forecasts import (
 )
 
 
-def store_outlook(
-    run: Run, panel: Panel, outlook: Outlook, paths: Mapping[str, Floats], skips: list[dict[str, Any]]
+def store_forecasts(
+    run: Run,
+    panel: Panel,
+    combined: EnsembleForecast,
+    paths: Mapping[str, Floats],
+    skips: list[dict[str, Any]],
 ) -> int:
     """Returns how many series have a forecast that differs from their last."""
     before = {one["series"]: one for one in standing_forecasts(run.db)}
-    failed = [name for name, one in outlook.published.items() if isinstance(one, Skip) and one.is_failure]
+    failed = [name for name, one in combined.published.items() if isinstance(one, Skip) and one.is_failure]
     clear_standing(run.db, kept=failed)
     standing, forecasts, members, details = [], [], [], []
-    for name, one in outlook.published.items():
+    for name, one in combined.published.items():
         if isinstance(one, Skip):
             continue
         series, ahead = panel[name], _ahead(panel[name], len(one.quantiles))
         figures = hashlib.sha256(f"{series.end}".encode() + one.quantiles.tobytes()).hexdigest()
         is_same = name in before and before[name]["digest"] == figures
         run_id = before[name]["run_id"] if is_same else run.id
-        fallback = outlook.fallbacks.get(name)
+        fallback = combined.fallbacks.get(name)
         standing.append(
             {
                 "series": name,
@@ -59,9 +63,9 @@ def store_outlook(
                 "last_price": series.values[-1],
             }
             forecasts.append({**ahead, **origin, **dict(zip(QUANTILES, one.quantiles.T, strict=True))})
-        for model, found in outlook.members.items():
+        for model, found in combined.members.items():
             if isinstance(member := found.get(name), Forecast):
-                weight = outlook.weights[name].get(model, 0.0)
+                weight = combined.weights[name].get(model, 0.0)
                 members.append({**ahead, "model": model, "forecast": member.median, "weight": weight})
                 details += [(name, model, *detail) for detail in member.details]
     for add, records in ((add_standing, standing), (add_skips, skips)):

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from cfmodels.ensemble.combination import futures, runner
+from cfmodels.ensemble.combination import expected_inputs
 from cfmodels.forecaster import NotApplicableError, Training
 from cfmodels.models.scenario import Scenario, what_if
-from cfmodels.registry import ENSEMBLE
 from cfmodels.series import Series
 from cfreport.wording import unknown
 from flows.modelling.history import History
@@ -38,7 +37,7 @@ def run_scenario(root: Path, name: str, changes: Mapping[str, float]) -> tuple[S
     model = "pinn" if series.inputs and set(changes) <= {*series.inputs, *series.indicators} else "svr"
     with open_job(project, history) as job:
         job = replace(job, names=(name,))
-        job = replace(job, expected=futures(job, trainings[ENSEMBLE], runner(trainings)))
+        job = replace(job, expected=expected_inputs(job, trainings))
         try:
             return series, model, what_if(job, model, trainings.get(model, Training()), name, changes)
         except NotApplicableError as error:

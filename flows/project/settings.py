@@ -16,10 +16,10 @@ SEVERITIES: tuple[Severity, ...] = ("info", "warning", "critical")
 
 
 def _member(name: str) -> str:
-    from cfmodels.registry import MEMBERS
+    from cfmodels.registry import BUILT_IN, available
 
-    if name not in MEMBERS:
-        raise ValueError(unknown("model", name, MEMBERS))
+    if name not in BUILT_IN and name not in available():
+        raise ValueError(unknown("model", name, available()))
     return name
 
 

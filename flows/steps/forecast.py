@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from cfmodels import ensemble
-from cfmodels.ensemble import Outlook
+from cfmodels.ensemble import EnsembleForecast
 from cfmodels.forecaster import Forecast, Skip
 from cfmodels.paths import simulate
 from cfmodels.registry import ENSEMBLE
 from cfmodels.series import fingerprint
-from flows.modelling.results import store_outlook
+from flows.modelling.results import store_forecasts
 from flows.modelling.session import history_of, open_job
 from flows.modelling.weights import load_trainings
 from flows.project.errors import NothingToForecastError
@@ -32,18 +32,18 @@ def forecast(run: Run) -> None:
     attempts = last["failed_attempts"] if is_repeat else 0
     if is_repeat and not 0 < attempts < ATTEMPTS:
         return
-    outlook, paths = Outlook({}, {}, {}, {}), {}
+    combined, paths = EnsembleForecast({}, {}, {}, {}), {}
     if history.targets:
         trainings = load_trainings(run.db, run.project)
         with open_job(run.project, history) as job:
-            outlook = ensemble.forecast(replace(job, wants_details=True), trainings)
-        published = {name: one for name, one in outlook.published.items() if isinstance(one, Forecast)}
+            combined = ensemble.forecast(replace(job, wants_details=True), trainings)
+        published = {name: one for name, one in combined.published.items() if isinstance(one, Forecast)}
         periods = sum(len(one.quantiles) for one in published.values())
         count = int(np.clip(PATH_VALUES // max(periods, 1), FEWEST_PATHS, PATHS))
         paths = simulate(history.panel, published, count)
     results = {
-        **outlook.members,
-        ENSEMBLE: outlook.published | {n: Skip(why) for n, why in history.unfit.items()},
+        **combined.members,
+        ENSEMBLE: combined.published | {n: Skip(why) for n, why in history.unfit.items()},
     }
     skips = [
         {"series": name, "model": model, "reason": one.reason, "is_failure": one.is_failure}
@@ -52,7 +52,7 @@ def forecast(run: Run) -> None:
         if isinstance(one, Skip)
     ]
     with run.db.transaction():
-        changed = store_outlook(run, history.panel, outlook, paths, skips)
+        changed = store_forecasts(run, history.panel, combined, paths, skips)
         failed = attempts + 1 if any(skip["is_failure"] for skip in skips) else 0
         run.set_mark(
             "forecast", {"inputs": inputs, "fingerprint": data, "failed_attempts": failed, "run_id": run.id}

@@ -24,10 +24,10 @@ def flat(request, factor=1.0):
 
 
 def test_the_published_median_is_the_weighted_mean_of_the_members():
-    outlook = run(request_of(walks(0), horizon=60))
-    for name, forecast in outlook.published.items():
-        weights = outlook.weights[name]
-        mean = sum(weights[model] * outlook.members[model][name].median for model in weights)
+    combined = run(request_of(walks(0), horizon=60))
+    for name, forecast in combined.published.items():
+        weights = combined.weights[name]
+        mean = sum(weights[model] * combined.members[model][name].median for model in weights)
         np.testing.assert_allclose(sum(weights.values()), np.ones(60))
         np.testing.assert_allclose(forecast.median, mean)
         assert (np.diff(forecast.quantiles) > 0).all()
@@ -36,12 +36,12 @@ def test_the_published_median_is_the_weighted_mean_of_the_members():
 def test_a_constant_is_forecast_as_itself_and_one_value_is_skipped_while_the_rest_go_on():
     table = walks(1, months=36).assign(constant=420.0, single=np.nan, pair=np.nan)
     table.iloc[-1, -2], table.iloc[-2:, -1] = 7.0, [8.0, 9.0]
-    outlook = run(request_of(table))
-    assert (outlook.published["constant"].median == 420).all()
-    assert outlook.published["single"] == Skip("needs at least 2 periods")
-    assert (outlook.published["pair"].median == 9).all()
-    assert outlook.fallbacks.keys() == {"constant", "pair"}
-    assert isinstance(outlook.published["s0"], Forecast)
+    combined = run(request_of(table))
+    assert (combined.published["constant"].median == 420).all()
+    assert combined.published["single"] == Skip("needs at least 2 periods")
+    assert (combined.published["pair"].median == 9).all()
+    assert combined.fallbacks.keys() == {"constant", "pair"}
+    assert isinstance(combined.published["s0"], Forecast)
 
 
 @pytest.mark.parametrize(
@@ -60,18 +60,18 @@ def test_a_constant_is_forecast_as_itself_and_one_value_is_skipped_while_the_res
 )
 def test_a_broken_member_is_a_published_failure_and_gets_no_weight(stand_in, answer, reason):
     stand_in("hybrid", answer)
-    outlook = run(request_of(walks(2, months=9, count=1), (*QUICK, "hybrid")))
-    assert outlook.members["hybrid"]["s0"].is_failure
-    assert reason in outlook.members["hybrid"]["s0"].reason
-    assert outlook.weights["s0"].keys() == set(QUICK)
+    combined = run(request_of(walks(2, months=9, count=1), (*QUICK, "hybrid")))
+    assert combined.members["hybrid"]["s0"].is_failure
+    assert reason in combined.members["hybrid"]["s0"].reason
+    assert combined.weights["s0"].keys() == set(QUICK)
 
 
 def test_when_every_chosen_member_fails_the_last_price_is_published_with_the_reason(stand_in):
     stand_in("hybrid", lambda request: 1 / 0)
     table = walks(2, months=9, count=1)
-    outlook = run(request_of(table, ("hybrid",)))
-    assert (outlook.published["s0"].median == table["s0"].iloc[-1]).all()
-    assert "hybrid failed" in outlook.fallbacks["s0"]
+    combined = run(request_of(table, ("hybrid",)))
+    assert (combined.published["s0"].median == table["s0"].iloc[-1]).all()
+    assert "hybrid failed" in combined.fallbacks["s0"]
 
 
 def test_a_member_that_turns_wild_after_training_does_not_move_the_forecast(stand_in):
@@ -93,14 +93,14 @@ def test_a_driven_member_gets_its_inputs_forecasts_to_the_end_of_its_own(stand_i
     growth = pd.DataFrame({"growth": [1.0, -2.0, 0.0, 3.0, -1.0]}, ["2010-01"] * 5)
     request = replace(request, panel={**to_panel(growth, 3, growth={"is_target": False}), **request.panel})
     trainings = ensemble.train(request, None)
-    outlook = ensemble.forecast(request, trainings)
+    combined = ensemble.forecast(request, trainings)
     assert len(seen["growth"].median) == 7  # from 2011-Q2 to 2012-Q4
     assert np.isfinite(seen["growth"].quantiles).all()
     longer = ensemble.forecast(replace(request, names=("s1",), horizon=14), trainings)
     np.testing.assert_array_equal(seen["s1"].quantiles, longer.published["s1"].quantiles)
     alone = ensemble.forecast(replace(request, names=("s0",)), trainings)
     assert alone.published.keys() == {"s0"}
-    np.testing.assert_array_equal(alone.published["s0"].quantiles, outlook.published["s0"].quantiles)
+    np.testing.assert_array_equal(alone.published["s0"].quantiles, combined.published["s0"].quantiles)
 
 
 def test_training_a_newcomer_keeps_what_is_shared_and_the_others_forecasts():
@@ -119,8 +119,8 @@ def test_training_a_newcomer_keeps_what_is_shared_and_the_others_forecasts():
 
 @pytest.mark.parametrize(("step", "periods"), [(3, 5), (12, 2)])
 def test_a_slower_series_gets_the_periods_that_cover_the_horizon(step, periods):
-    outlook = run(request_of(walks(6, months=12, count=1), step=step, horizon=13))
-    assert outlook.published["s0"].quantiles.shape == (periods, len(LEVELS))
+    combined = run(request_of(walks(6, months=12, count=1), step=step, horizon=13))
+    assert combined.published["s0"].quantiles.shape == (periods, len(LEVELS))
 
 
 @pytest.mark.slow
