@@ -1,0 +1,120 @@
+"""`costcast.forecast`: a frame of prices in and a frame of forecasts out, with no project and no files."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from cfingest.imputation import fill
+from cfmodels import ensemble, registry
+from cfmodels.ensemble.running import YARDSTICK, usable
+from cfmodels.forecaster import MEDIAN, QUANTILES, Forecast, Request, Skip
+from cfmodels.frames import cut
+from cfmodels.series import Panel
+from cfreport.wording import listing, unknown
+from costcast.frames import InputError, read_frame
+from flows.project.settings import Gaps
+
+LONGEST_HORIZON = 60  # months, as in a project's settings
+
+
+class ForecastWarning(UserWarning):
+    """A series was left out, or a model that was asked for could not serve it."""
+
+
+def forecast(
+    frame: pd.DataFrame | pd.Series,
+    horizon: int = 12,
+    indicators: pd.DataFrame | pd.Series | None = None,
+    models: str | Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Forecast every price in a frame, `horizon` months past its last value.
+
+    The frame is wide, with periods as its index, or long: `series, period, value` or `unique_id, ds, y`.
+    `indicators`, in the same forms, may help and are not forecast. `models` names the members to combine; by
+    default, those that need no search for each series. Returns series, period (its first day), horizon,
+    forecast and p05 ... p95. Raises `InputError`, a `ValueError`, for anything that it cannot use.
+    """
+    if isinstance(horizon, bool) or not isinstance(horizon, Integral) or not 1 <= horizon <= LONGEST_HORIZON:
+        raise InputError(f"horizon is a number of months from 1 to {LONGEST_HORIZON}, not {horizon!r}.")
+    prices, labels = read_frame(frame, are_prices=True)
+    others = {} if indicators is None else read_frame(indicators, are_prices=False).panel
+    if both := sorted(prices.keys() & others.keys()):
+        raise InputError(f"{listing(both)} cannot be both a price and an indicator.")
+    chosen = _members(models, has_indicators=bool(others))
+    drivers = tuple(sorted(others)) if any(registry.member(model).driven_by for model in chosen) else ()
+    prices = {name: replace(series, models=chosen, drivers=drivers) for name, series in prices.items()}
+    panel = dict(sorted((prices | others).items()))
+    past = cache(lambda origin: _filled(cut(panel, origin)))
+    request = Request(_filled(panel), tuple(sorted(prices)), past, int(horizon))
+    with threadpool_limits(1):  # as in a live run: more threads would change the last digits
+        combined = ensemble.forecast(request, ensemble.train(request))
+    results = {name: combined.published.get(name, Skip("has no values")) for name in labels}
+    skipped = {name: result.reason for name, result in results.items() if isinstance(result, Skip)}
+    if len(skipped) == len(results):
+        raise InputError(f"nothing can be forecast: {'; '.join(_grouped(skipped))}.")
+    for problem in _grouped(skipped):
+        warnings.warn(f"left out {problem}", ForecastWarning, stacklevel=2)
+    for model, found in combined.members.items():
+        is_wanted = models is not None and model != YARDSTICK
+        missed = {
+            n: r.reason for n, r in found.items() if isinstance(r, Skip) and (is_wanted or r.is_failure)
+        }
+        for problem in _grouped(missed):
+            warnings.warn(f"{model} did not forecast {problem}", ForecastWarning, stacklevel=2)
+    table = _table(request.panel, usable(results))
+    table["series"] = table["series"].map(labels)
+    table.attrs = {"skipped": skipped, "fallbacks": combined.fallbacks}
+    return table
+
+
+def _members(models: str | Sequence[str] | None, *, has_indicators: bool) -> tuple[str, ...]:
+    if models is None or models == registry.ENSEMBLE:
+        return tuple(name for name in registry.DEFAULT_MEMBERS if registry.member(name).is_quick)
+    names = (models,) if isinstance(models, str) else tuple(models)
+    if not names:
+        raise InputError("`models` is empty. Leave it out for the default members.")
+    for name in names:
+        if name not in registry.BUILT_IN and name not in registry.available():
+            raise InputError(unknown("model", str(name), registry.available()))
+        if registry.member(name).driven_by == "inputs":
+            raise InputError(f"{name} needs each price's `inputs`, which only a project's settings can name.")
+        if registry.member(name).driven_by and not has_indicators:
+            raise InputError(f"{name} forecasts from drivers. Give them as `indicators`.")
+    return names
+
+
+def _filled(panel: Panel) -> Panel:
+    """Short gaps are filled as a project's are by default."""
+    gaps, filled = Gaps(), {}
+    for name, series in panel.items():
+        values = fill(series.values, gaps.method, gaps.longest).values
+        filled[name] = replace(series, values=values, is_imputed=np.isnan(series.values) & ~np.isnan(values))
+    return filled
+
+
+def _grouped(reasons: dict[str, str]) -> list[str]:
+    return [
+        f"{listing([name for name in reasons if reasons[name] == reason])}: {reason}"
+        for reason in dict.fromkeys(reasons.values())
+    ]
+
+
+def _table(panel: Panel, published: dict[str, Forecast]) -> pd.DataFrame:
+    horizons = {name: np.arange(1, len(found.quantiles) + 1) for name, found in published.items()}
+    months = np.concatenate([panel[name].end + panel[name].step * ahead for name, ahead in horizons.items()])
+    quantiles = np.vstack([found.quantiles for found in published.values()])
+    return pd.DataFrame(
+        {
+            "series": [name for name, ahead in horizons.items() for _ in ahead],
+            "period": months.astype("M8[M]").astype("M8[us]"),
+            "horizon": np.concatenate(list(horizons.values())),
+            "forecast": quantiles[:, MEDIAN],
+            **dict(zip(QUANTILES, quantiles.T, strict=True)),
+        }
+    )
