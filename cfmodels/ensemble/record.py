@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cfmodels.ensemble.validation import GRIDS, Validation
+from cfmodels.evaluation.scores import skill
 from cfmodels.forecaster import Learned, Trainings
 from cfmodels.registry import ENSEMBLE
 from cfmodels.series import Bools, Floats
@@ -22,19 +23,18 @@ def measure(validation: Validation, bands: Floats) -> Floats:
     is_scored = ~np.isnan(validation.actual + bands[..., 1])
     actual, centre = np.where(is_scored, validation.actual, 0), np.where(is_scored, bands[..., 1], 0)
     count = is_scored.sum(axis=0)
-    prices = np.nan_to_num(validation.lasts)[..., None]
-    error = np.abs(np.exp(actual) - np.exp(centre.clip(-30, 30)))
-    own, yardstick = (error * prices).sum(axis=0), (np.abs(np.expm1(actual)) * prices).sum(axis=0)
-    skill = 1 - np.divide(own, yardstick, out=np.where(own > 0, np.nan, 1.0), where=yardstick > 0)
+    mape, last_price_mape = (
+        100 * np.abs(np.expm1(forecast - actual)).sum(axis=0) / np.maximum(count, 1)
+        for forecast in (centre.clip(-30, 30), 0)
+    )
+    gained = skill(mape, last_price_mape)
     is_inside = is_scored & (bands[..., 0] - TOLERANCE <= actual) & (actual <= bands[..., 2] + TOLERANCE)
     # From -1 to 1, so that one great swing can neither prove skill nor hide it.
     move, miss = np.abs(actual), np.abs(actual - centre)
     usual = move.sum(axis=0) / np.maximum(count, 1) + TOLERANCE
     gains = np.where(is_scored, (move - miss) / (move + miss + 3 * usual), np.nan)
-    has_skill = _is_beyond_luck(validation, gains) & (skill > LEAST_SKILL)
-    mape = 100 * (error / np.exp(actual)).sum(axis=0)
-    means = [total / np.maximum(count, 1) for total in (mape, is_inside.sum(axis=0))]
-    return np.stack([count, means[0], skill, means[1], has_skill], axis=-1)
+    has_skill = _is_beyond_luck(validation, gains) & (gained > LEAST_SKILL)
+    return np.stack([count, mape, gained, is_inside.sum(axis=0) / np.maximum(count, 1), has_skill], axis=-1)
 
 
 def _is_beyond_luck(validation: Validation, gains: Floats) -> Bools:

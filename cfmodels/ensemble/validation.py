@@ -46,7 +46,6 @@ class Validation:
     models: tuple[str, ...]
     origins: NDArray[np.int64]
     ends: Floats  # (origin, series): the last month known
-    lasts: Floats  # (origin, series): its price
     bands: NDArray[np.float32]  # (origin, series, horizon, model, p10 p50 p90)
     actual: Floats  # (origin, series, horizon)
     is_chosen: Bools  # (series, model)
@@ -76,7 +75,6 @@ def validate(request: Request, step: int) -> Validation:
         names,
         models,
         np.array(origins, np.int64),
-        np.full(shape[:2], np.nan),
         np.full(shape[:2], np.nan),
         np.full((*shape, len(models), len(BAND)), np.nan, np.float32),
         np.full(shape, np.nan),
@@ -145,7 +143,7 @@ def _enter(
         is_restated = abs(np.log(now.values[position] / last)) > RESTATED
         actual = now.actuals[position + 1 :][: validation.actual.shape[2]]
         validation.ends[row, column] = series.end
-        validation.lasts[row, column] = last = now.values[position] if is_restated else last
+        last = now.values[position] if is_restated else last
         validation.actual[row, column, : len(actual)] = np.log(actual / last)
         for index, model in enumerate(validation.models):
             if forecast := found.get(model, {}).get(name):

@@ -31,7 +31,10 @@ def backtest(
     names: list[str] = []
     rows = [np.empty((0, len(COLUMNS)))]
     skipped = {}
-    for origin, then, forecasts in walk(request, model, origins, given_inputs=given_inputs):
+    # The ensemble learns its weights from every price, as it does in a live run, whichever are asked for.
+    targets = tuple(name for name, series in request.panel.items() if series.is_target)
+    walked = replace(request, names=targets) if model == ENSEMBLE else request
+    for origin, then, forecasts in walk(walked, model, origins, given_inputs=given_inputs):
         for today in (series for series in request.series if series.step == origin.step):
             absent = "does not apply" if today.name in then.names else "had no recent value at an origin"
             result = forecasts.get(today.name, Skip(absent))
@@ -54,8 +57,9 @@ def default_origins(request: Request) -> list[Origin]:
         start = min(series.start for series in request.series if series.step == step)
         end = max(series.end for series in request.series if series.step == step)
         half = (end - start) // step // 2 * step
-        newest = end - max(step, min(12, half // step // 2 * step))
-        months = range(newest, max(end - half, start + step) - 1, -DEFAULT_SPACING[step])[:DEFAULT_COUNT]
+        newest = end - max(step, min(12, request.horizon, half // 2) // step * step)
+        spacing = DEFAULT_SPACING[step] if half >= 3 * DEFAULT_SPACING[step] else step
+        months = range(newest, max(end - half, start + step) - 1, -spacing)[:DEFAULT_COUNT]
         origins += [Origin(step, month) for month in reversed(months)]
     return origins
 

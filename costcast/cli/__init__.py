@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from costcast.cli import corrections, estimating, explaining, querying, running, starting, status
+from costcast.cli import backtesting, corrections, estimating, explaining, querying, running, starting, status
 from costcast.cli.terminal import complain
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (starting, running, querying, estimating, explaining, status, corrections):
+for commands in (starting, running, querying, estimating, explaining, backtesting, status, corrections):
     app.add_typer(commands.app)
 
 

@@ -1,4 +1,4 @@
-"""Commands that do the job: ingest, run, serve and backtest."""
+"""Commands that do the job: ingest, run and serve."""
 
 import os
 import shlex
@@ -87,45 +87,3 @@ def serve(
     from flows.service.supervisor import supervise
 
     supervise(load_project(folder), port, say)
-
-
-@app.command()
-def backtest(
-    folder: Folder = HERE,
-    model: Annotated[
-        str, typer.Option(help="ensemble, which is what is published, or a member.")
-    ] = "ensemble",
-    origins: Annotated[str, typer.Option(help="Last known periods, such as 2020-01,2020-06.")] = "",
-    horizon: Annotated[int | None, typer.Option(min=1, max=60, help="Months ahead.")] = None,
-    given_inputs: Annotated[
-        bool, typer.Option("--given-inputs", help="Give the PINN and the SVR their true future inputs.")
-    ] = False,
-    out: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="Write every forecast to this CSV.")
-    ] = None,
-) -> None:
-    """Forecast from past origins, with only what was known then, and score the result."""
-    from cfmodels.evaluation.scores import summarise
-    from cfmodels.forecaster import QUANTILES
-    from cfreport.wording import listing
-    from flows.modelling import backtest as backtesting
-    from flows.project.errors import NothingToForecastError
-
-    if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-    chosen = [origin.strip() for origin in origins.split(",") if origin.strip()]
-    frame = with_progress(
-        "backtest",
-        lambda: backtesting.backtest(folder, model, chosen, horizon=horizon, given_inputs=given_inputs),
-    )
-    skipped = frame.attrs["skipped"]
-    for reason in dict.fromkeys(skipped.values()):
-        complain(f"skipped {listing([name for name in skipped if skipped[name] == reason])}: {reason}")
-    if frame.empty:
-        raise NothingToForecastError(f"{model} gave no forecast from these origins.")
-    say(f"{model}: {frame['series'].nunique():,} series from {frame['origin'].nunique():,} origins")
-    scores = summarise(frame).round(3)
-    show_table(list(scores), scores.itertuples(index=False))
-    if out:
-        frame[["series", "origin", "horizon", "period", *QUANTILES[1:-1]]].to_csv(out, index=False)
-        say(f"Wrote {out}")

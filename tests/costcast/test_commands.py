@@ -80,18 +80,6 @@ def test_quick_commands_load_no_model_and_no_prefect(published):
 
 
 @pytest.mark.slow
-def test_backtest_writes_the_agreed_columns(published, tmp_path):
-    out = tmp_path / "new/out.csv"
-    result = published.command(
-        "backtest", "--model", "drift", "--origins", "2024-01,2024-06", "--horizon", 2, "--out", out
-    )
-    header, *rows = csv.reader(out.read_text().splitlines())
-    assert header == ["series", "origin", "horizon", "period", *(f"p{level}0" for level in range(1, 10))]
-    assert (len(rows), rows[-1][:4]) == (8, ["cement", "2024-06-01", "2", "2024-08-01"])
-    assert "coverage_80" in result.stdout
-
-
-@pytest.mark.slow
 def test_status_serves_a_monitor_also_while_a_run_has_the_lock(project):
     assert project.command("status").returncode == 1
     assert project.command("run").returncode == 1

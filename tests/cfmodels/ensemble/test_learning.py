@@ -100,8 +100,7 @@ def test_the_record_agrees_with_a_backtest_and_leaves_out_filled_values():
     error = (rows["p50"] - rows["actual"]).abs()
     assert record.loc[1, "n"] == len(rows) == len(origins) - 1
     assert record.loc[1, "mape"] == pytest.approx(100 * (error / rows["actual"]).mean(), rel=1e-5)
-    yardstick = (rows["last_price"] - rows["actual"]).abs()
-    assert record.loc[1, "skill"] == pytest.approx(1 - error.sum() / yardstick.sum(), abs=1e-5)
+    assert record.loc[1, "skill"] == pytest.approx(summarise(rows)["skill"].iloc[-1], abs=1e-5)
     assert record.index.max() == 24
 
 

@@ -1,0 +1,101 @@
+"""The backtest command: models side by side on a project's own past."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from costcast.cli.options import HERE, Folder
+from costcast.cli.terminal import complain, say, show_table, with_progress
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SHOWN_SERIES = 50  # unless they were asked for
+
+app = typer.Typer()
+
+
+@app.command()
+def backtest(
+    folder: Folder = HERE,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(help="ensemble (the default, which is published) or a member. Repeat it to compare."),
+    ] = None,
+    series: Annotated[
+        list[str] | None, typer.Option(help="Score only this series, or a pattern such as 'steel*'.")
+    ] = None,
+    origins: Annotated[
+        list[str] | None, typer.Option(help="Last known periods, such as 2020-01,2020-06.")
+    ] = None,
+    horizon: Annotated[int | None, typer.Option(min=1, max=60, help="Months ahead.")] = None,
+    given_inputs: Annotated[
+        bool, typer.Option("--given-inputs", help="Give the PINN and the SVR their true future inputs.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Write every forecast, with its actual, to this CSV.")
+    ] = None,
+) -> None:
+    """Forecast from past origins, with only what was known then, and score the result."""
+    from cfmodels.forecaster import QUANTILES
+    from cfreport.wording import listing
+    from flows.modelling import backtest as backtesting
+    from flows.project.errors import NothingToForecastError
+
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+    frame = with_progress(
+        "backtest",
+        lambda: backtesting.backtest(
+            folder,
+            _split(model),
+            _split(origins),
+            series=series or (),
+            horizon=horizon,
+            given_inputs=given_inputs,
+        ),
+    )
+    for name, skipped in frame.attrs["skipped"].items():
+        for reason in dict.fromkeys(skipped.values()):
+            complain(f"{name} skipped {listing([s for s in skipped if skipped[s] == reason])}: {reason}")
+    if frame.empty:
+        raise NothingToForecastError(
+            f"{', '.join(frame.attrs['skipped'])} gave no forecast from these origins."
+        )
+    for name, rows in frame.groupby("model", sort=False):
+        say(f"{name}: {rows['series'].nunique():,} series from {rows['origin'].nunique():,} origins")
+    _show_scores(frame, shows_all=bool(series))
+    if out:
+        columns = ["series", "origin", "horizon", "period", *QUANTILES[1:-1], "actual", "last_price", "model"]
+        frame[columns].to_csv(out, index=False)
+        say(f"Wrote {out}")
+
+
+def _split(options: list[str] | None) -> list[str]:
+    return [word.strip() for option in options or () for word in option.split(",") if word.strip()]
+
+
+def _show_scores(frame: "DataFrame", *, shows_all: bool) -> None:
+    from cfmodels.evaluation.scores import by_horizon, by_series
+
+    if frame["actual"].isna().all():
+        return say("Nothing can be scored: no actual is known after these origins.")
+    horizons, series = by_horizon(frame), by_series(frame)
+    if horizons.empty:
+        say("These models share no forecast, so they are not compared by horizon.")
+    else:
+        _show(horizons if frame["model"].nunique() > 1 else horizons.drop(columns="model"))
+    names = series["series"].unique()
+    shown = names if shows_all else names[:SHOWN_SERIES]
+    say()
+    _show(series[series["series"].isin(shown)])
+    if len(names) > len(shown):
+        say(f"And {len(names) - len(shown):,} more series: choose them with --series.")
+    return None
+
+
+def _show(scores: "DataFrame") -> None:
+    """A score that is not defined, such as the R² of one actual, is left blank."""
+    rounded = scores.round(dict.fromkeys(scores.columns.difference(["rmse", "mae"]), 3))
+    show_table(list(scores), rounded.astype(object).where(scores.notna(), None).itertuples(index=False))
