@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from datetime import date
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
     from pandas import DataFrame
+
+    from warehouse.reader import Escalation
 
 
 class Reader:
@@ -82,15 +85,25 @@ class Reader:
         with self._open() as snapshot:
             return reader.history_as_of(Database(snapshot), day=day)
 
-    def escalation(self, series: str, from_period: date | str, to_period: date | str) -> float:
-        """The ratio of two months' prices. A month outside history and forecasts is a `duckdb.Error`."""
-        from warehouse import reader
+    def escalation(
+        self, series: str, from_period: date | str, to_period: date | str, as_of: date | str | None = None
+    ) -> float:
+        """The ratio of two months' prices, today or as known at the end of the day `as_of`.
+
+        A month outside history and forecasts is a `duckdb.Error`.
+        """
+        return self.escalation_details(series, from_period, to_period, as_of).factor
+
+    def escalation_details(
+        self, series: str, from_period: date | str, to_period: date | str, as_of: date | str | None = None
+    ) -> Escalation:
+        """`escalation` as `factor`, with `is_forecast`, and each price and its status."""
         from warehouse.queries import Database
+        from warehouse.reader import escalation, escalation_as_of
 
         with self._open() as snapshot:
-            return reader.escalation(
-                Database(snapshot), series=series, from_period=from_period, to_period=to_period
-            )
+            ask = escalation if as_of is None else partial(escalation_as_of, as_of=as_of)
+            return ask(Database(snapshot), series=series, from_period=from_period, to_period=to_period)
 
     def sql(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> DataFrame:
         """`parameters` fill the query's `?` or `$name` places."""

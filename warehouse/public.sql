@@ -247,24 +247,3 @@ CREATE MACRO history_as_of(date) AS TABLE
 SELECT series, period, value, data.status_on(date, period, status) AS status, method
 FROM data.known_at(CAST(date AS DATE) + INTERVAL 1 DAY - INTERVAL 1 MICROSECOND);
 COMMENT ON MACRO TABLE history_as_of IS 'history as it was known at the end of a day, in UTC.';
-
--- Takes a date, a timestamp, or text such as '2025-03', '2025-Q2' or '2025'.
-CREATE MACRO data.month_of(given) AS TRY_CAST(concat(
-    nullif(regexp_extract(CAST(given AS VARCHAR), '^(\d{4})(?:$|[-/](?:\d\d?(?:$|[-/])|[Qq][1-4]$))', 1), ''),
-    '-',
-    CASE upper(substr(CAST(given AS VARCHAR), 6))
-        WHEN '' THEN '1' WHEN 'Q1' THEN '1' WHEN 'Q2' THEN '4' WHEN 'Q3' THEN '7' WHEN 'Q4' THEN '10'
-        ELSE regexp_extract(CAST(given AS VARCHAR), '^\d{4}.(\d+)', 1)
-    END,
-    '-1'
-) AS DATE);
-
-CREATE MACRO price_at(series, period) AS coalesce(
-    (SELECT any_value(value_) FROM data.monthly_prices WHERE series_ = series AND month_ = data.month_of(period)),
-    error(concat('There is no value or forecast of ', series, ' for ', period, '. See the views series and forecasts.'))
-);
-COMMENT ON MACRO price_at IS 'The value of a series in a month, or else its median forecast. An error outside both.';
-
-CREATE MACRO escalation(series, from_period, to_period) AS
-price_at(series, to_period) / price_at(series, from_period);
-COMMENT ON MACRO escalation IS 'The ratio of two months'' prices, over history and median forecasts. An error outside them.';

@@ -55,17 +55,6 @@ SELECT series, 'last_price', horizon, 'live', count(*), 100 * avg(abs(last_price
 FROM snapshot.data.forecast_history WHERE is_scored AND actual > 0 GROUP BY series, horizon
 ORDER BY series, kind, model, horizon;
 
--- One price for every month, for `escalation`. The odd names keep clear of a caller's own columns.
-CREATE TABLE snapshot.data.monthly_prices AS
-WITH prices AS (
-    SELECT series, period, value, 1 AS preference FROM snapshot.data.history WHERE status <> 'partial'
-    UNION ALL
-    SELECT series, period, p50, 2 FROM snapshot.data.forecasts
-)
-SELECT series AS series_, (period + to_months(offset_::INTEGER))::DATE AS month_, arg_min(value, preference) AS value_
-FROM prices JOIN catalog USING (series), range(step) AS offsets (offset_)
-GROUP BY ALL ORDER BY ALL;
-
 CREATE TABLE snapshot.data.paths AS SELECT * FROM paths;
 CREATE TABLE snapshot.data.model_forecasts AS SELECT * FROM member_forecasts;
 CREATE TABLE snapshot.data.model_details AS SELECT * FROM details;

@@ -4,4 +4,7 @@
 SELECT * FROM history_as_of($day) ORDER BY series, period;
 
 -- name: escalation
-SELECT escalation($series, $from_period, $to_period);
+SELECT * FROM escalation_details($series, $from_period, $to_period);
+
+-- name: escalation_as_of
+SELECT * FROM escalation_details($series, $from_period, $to_period, $as_of);

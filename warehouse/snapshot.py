@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from warehouse.errors import NotPublishedError
+from warehouse.escalation import create_escalation
 from warehouse.files import replacing
 from warehouse.public import create_public_views
 from warehouse.publish import attach_snapshot, copy_figures, copy_state, detach_snapshot, flush_snapshot
@@ -40,6 +41,7 @@ def _name_for_people(draft: Path) -> None:
     with duckdb.connect(draft, config=CONFIG) as connection, (db := Database(connection)).transaction():
         define_known_at(db, in_snapshot=True)
         create_public_views(db)
+        create_escalation(db)
 
 
 def open_snapshot(path: Path) -> duckdb.DuckDBPyConnection:

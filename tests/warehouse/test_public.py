@@ -121,6 +121,10 @@ def test_duckdb_1_1_reads_every_view_and_macro(path, client):
     if not old.is_dir():
         pytest.skip("no old client: pip install --target .venv/old-duckdb duckdb==1.1.3")
     queries = [*(f"from {view}" for view in COLUMNS), *COOKBOOK, "select price_at('timber', '2025-Q2')"]
+    queries += [
+        "from (select distinct series from forecasts), escalation_details(series, '2024-01', '2025-06')",
+        "from series where role = 'price' and escalation(series, '2023-01', '2024-06', '2025-03-01') > 1",
+    ]
     script = (
         "import duckdb, sys; client = duckdb.connect(sys.argv[1], read_only=True)\n"
         "print(duckdb.__version__, *(len(client.execute(query).fetchall()) for query in sys.argv[2:]))"
