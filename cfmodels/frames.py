@@ -25,14 +25,16 @@ def to_panel(table: pd.DataFrame, step: int = 1, **settings: Mapping[str, Any]) 
 
 
 def cut(panel: Panel, origin: Origin) -> Panel:
-    """The periods that had ended when the origin did."""
-    kept = {}
+    """The periods that had ended when the origin did, and the quotes up to that day."""
+    kept, end = {}, np.datetime64(origin.month + origin.step, "M")
     for name, series in panel.items():
         has_ended = series.months + series.step <= origin.month + origin.step
         known = np.flatnonzero(has_ended & ~np.isnan(series.actuals))
         if len(known):
             count = known[-1] + 1
-            kept[name] = replace(series, values=series.values[:count], is_imputed=series.is_imputed[:count])
+            values, is_imputed = series.values[:count], series.is_imputed[:count]
+            quotes = series.quotes and series.quotes.before(end)
+            kept[name] = replace(series, values=values, is_imputed=is_imputed, quotes=quotes)
     return kept
 
 

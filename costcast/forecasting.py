@@ -39,6 +39,9 @@ def forecast(
     `indicators`, in the same forms, may help and are not forecast. `models` names the members to combine; by
     default, those that need no search for each series. Returns series, period (its first day), horizon,
     forecast and p05 ... p95. Raises `InputError`, a `ValueError`, for anything that it cannot use.
+
+    Either frame may hold daily or weekly quotes. The forecast's moment is that of the newest value given:
+    everything counts as known. To replay a past day, cut the indicators at that day as well as the prices.
     """
     if isinstance(horizon, bool) or not isinstance(horizon, Integral) or not 1 <= horizon <= LONGEST_HORIZON:
         raise InputError(f"horizon is a number of months from 1 to {LONGEST_HORIZON}, not {horizon!r}.")
@@ -54,7 +57,9 @@ def forecast(
     request = Request(_filled(panel), tuple(sorted(prices)), past, int(horizon))
     with threadpool_limits(1):  # as in a live run: more threads would change the last digits
         combined = ensemble.forecast(request, ensemble.train(request))
-    results = {name: combined.published.get(name, Skip("has no values")) for name in labels}
+    results = {
+        name: combined.published.get(name, Skip("has no values for a whole period")) for name in labels
+    }
     skipped = {name: result.reason for name, result in results.items() if isinstance(result, Skip)}
     if len(skipped) == len(results):
         raise InputError(f"nothing can be forecast: {'; '.join(_grouped(skipped))}.")

@@ -11,7 +11,8 @@ from cfingest.batch import MONTHS_IN
 from cfingest.parsing.cells import CellError
 from cfingest.parsing.periods import parse_period, parse_periods
 from cfingest.tables.frequency import Span, settle_periods
-from cfmodels.series import Series
+from cfmodels.markets.quotes import monthly_means
+from cfmodels.series import Quotes, Series
 from flows.project.errors import UsageError
 
 LONG_FORMS = (("series", "period", "value"), ("unique_id", "ds", "y"))
@@ -27,7 +28,7 @@ class InputError(UsageError, ValueError):
 
 
 class Read(NamedTuple):
-    panel: dict[str, Series]  # gaps are NaN; a series with no value at all is left out
+    panel: dict[str, Series]  # gaps are NaN; a series with no finished period is left out
     labels: dict[str, Hashable]  # each series' name as the frame had it, which need not be text
 
 
@@ -60,7 +61,9 @@ def read_frame(frame: pd.DataFrame | pd.Series, *, are_prices: bool) -> Read:
         names[number]: _series(names[number], frequencies[number], starts[own], values[own], are_prices)
         for number, own in rows.groupby("series").indices.items()
     }
-    return Read(panel, dict(zip(names, labels, strict=True)))
+    return Read(
+        {name: series for name, series in panel.items() if series}, dict(zip(names, labels, strict=True))
+    )
 
 
 def _to_long(
@@ -111,9 +114,9 @@ def _dates(periods: pd.Index) -> tuple[NDArray[np.datetime64], NDArray[np.int8]]
 
 def _series(
     name: str, frequency: str, days: NDArray[np.datetime64], values: NDArray[np.float64], is_price: bool
-) -> Series:
+) -> Series | None:
     if frequency == "day":
-        raise InputError(f"{name} has several values in a month. Give its monthly means.")
+        return monthly_means(name, Quotes(days, values), is_target=is_price)
     step, months = MONTHS_IN[frequency], days.astype("M8[M]").astype(int)
     spaced = np.full((months[-1] - months[0]) // step + 1, np.nan)
     spaced[(months - months[0]) // step] = values

@@ -26,6 +26,10 @@ def versions_for_models(db: Database) -> "Table": ...
 
 
 @query
+def quote_versions(db: Database) -> "Table": ...
+
+
+@query
 def copy_versions(db: Database, *, given: "Table") -> None: ...
 
 

@@ -25,3 +25,14 @@ SELECT series, period, value, available_at FROM known_at($moment) ORDER BY serie
 SELECT min(available_at) FROM versions
 WHERE period >= $period AND series IN (SELECT unnest($names::VARCHAR[]))
 GROUP BY period ORDER BY period LIMIT 1;
+
+-- name: quote_versions
+-- Every version of every quote. Of a day's versions that are alive at a moment, the last in this order counts.
+-- Format 1 dated a first load's quotes from the end of their month, so those dates are worked out anew.
+SELECT
+    series, period, value,
+    if(is_estimated, least(available_at, period + greatest(lag_days, 1)), available_at) AS available_at,
+    retracted_at AS withdrawn_at
+FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
+WHERE is_reading
+ORDER BY series, period, priority, observations.available_at, observation_id;

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cfmodels.forecaster import Forecast, Request
+from cfmodels.forecaster import MEDIAN, Forecast, Request
+from cfmodels.markets.own_quotes import own_quotes
 from cfmodels.models.ranges import NORMAL_SCORES
 from cfmodels.series import Floats, Series
 
@@ -39,8 +40,12 @@ def _lengthened(series: Series, start: Forecast | None, steps: int) -> Forecast:
     if start is not None and have >= steps:
         return Forecast(start.quantiles[:steps])
     is_positive = np.nanmin(series.values) > 0 and (start is None or start.quantiles.min() > 0)
-    plain = _project(np.log(series.recent) if is_positive else series.recent, series.step, steps)
+    values = np.log(series.recent) if is_positive else series.recent
+    plain = _project(values, series.step, steps)
     if start is None:
+        if own := own_quotes(series):
+            centre, narrowing = own.on(plain[:, MEDIAN] - values[-1])
+            plain = (values[-1] + centre)[:, None] + (plain - plain[:, [MEDIAN]]) * narrowing[:, None]
         return Forecast(np.exp(plain) if is_positive else plain)
     onward = plain[have:] - plain[have - 1]
     rest = start.quantiles[-1] * np.exp(onward) if is_positive else start.quantiles[-1] + onward

@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from cfmodels import markets
 from cfmodels.ensemble.cache import cached_forecasts, cached_training
 from cfmodels.forecaster import LEVELS, Forecast, Forecasts, Learned, Request, Skip, Training, attempt
-from cfmodels.registry import chosen, in_order, load
+from cfmodels.registry import chosen, in_order, load, member
 from cfmodels.series import Panel
 
 YARDSTICK = "last_price"
@@ -42,11 +43,13 @@ def forecast_member(model: str, request: Request, training: Training, *, keep: b
 
     Every member's every forecast passes through here. It is cached if `keep` says that it will be asked for
     again, or if the panel has daily quotes, since tomorrow's will ask for the same months' forecasts.
+    The quotes are applied after the cache, to all but the yardstick.
     """
     forecast = partial(_forecast, model, request, training)
-    if keep or any(series.quotes for series in request.panel.values()):
-        return cached_forecasts(model, request, training, forecast)
-    return forecast()
+    is_driven = bool(member(model).driven_by)  # its inputs' forecasts change with each day's quotes
+    is_kept = keep or (not is_driven and any(series.quotes for series in request.panel.values()))
+    found = cached_forecasts(model, request, training, forecast) if is_kept else forecast()
+    return found if model == YARDSTICK else markets.adjust(request.panel, found, own_only=is_driven)
 
 
 def _train(model: str, request: Request, shared: Learned | None) -> Training:

@@ -1,5 +1,6 @@
 """The models' view of the warehouse: every series today, or as it stood when an origin came out."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
@@ -9,8 +10,9 @@ import pandas as pd
 
 from cfingest.imputation import to_flows
 from cfingest.revisions import find_rebase
-from cfmodels.series import Origin, Panel, Series, first_day
+from cfmodels.series import Origin, Panel, Quotes, Series, first_day
 from flows.modelling.calendar import LaidOut, lay_out
+from flows.modelling.quotes import QuoteVersions
 from flows.project.settings import Settings
 from warehouse.derived import read_catalog
 from warehouse.queries import Database
@@ -24,17 +26,17 @@ class History:
 
     def __init__(self, db: Database, settings: Settings) -> None:
         self._settings = settings
-        self._timeline = Timeline(db)
-        self._catalog = {one["series"]: one for one in read_catalog(db)}
+        self._timeline, self._quotes = Timeline(db), QuoteVersions(db)
+        self._catalog = {row["series"]: row for row in read_catalog(db)}
         self.unfit: dict[str, str] = {}  # price series that cannot be forecast, with the reason
-        self.panel = self._panel(self._timeline.at(datetime.max))
-        for name, one in self._catalog.items():
-            if one["role"] == "price" and not (name in self.panel and self.panel[name].is_target):
+        self.panel = self._panel(self._timeline.at(datetime.max), self._quotes.at(datetime.max))
+        for name, entry in self._catalog.items():
+            if entry["role"] == "price" and not (name in self.panel and self.panel[name].is_target):
                 self.unfit[name] = (
                     "its first month is not over"
                     if name not in self.panel
                     else "it is a year-to-date total, not a price"
-                    if one["cumulative"]
+                    if entry["cumulative"]
                     else "it has values of zero or less, so it is not a price"
                 )
         self.targets = tuple(name for name, series in self.panel.items() if series.is_target)
@@ -42,22 +44,30 @@ class History:
 
     def _past(self, origin: Origin) -> Panel:
         peers = [name for name in self.targets if self.panel[name].step == origin.step]
-        moment = self._timeline.first_available(first_day(origin.month), peers)
+        # A month of quotes is over at once, so the release of the other prices, if any, sets the moment.
+        released = [name for name in peers if not self.panel[name].quotes]
+        moment = self._timeline.first_available(first_day(origin.month), released or peers)
         if moment is None:
             return {}
         rows = self._timeline.at(moment)
         # Months may arrive together, but a forecast from the first of them must not see the rest.
         end = np.datetime64(origin.month + origin.step, "M")
-        steps = rows["series"].map({name: one["step"] for name, one in self._catalog.items()}).fillna(1)
+        steps = rows["series"].map({name: entry["step"] for name, entry in self._catalog.items()}).fillna(1)
         has_ended = rows["period"].to_numpy("M8[M]") + steps.to_numpy(int) <= end
         is_timely = moment <= pd.Timestamp(end) + pd.Timedelta(days=TIMELY_DAYS)
-        panel = self._panel(rows[has_ended | (is_timely & ~rows["series"].isin(peers))])
+        is_seen = has_ended | (is_timely & ~rows["series"].isin(peers))
+        cut_short = set(rows["series"][~is_seen])
+        quotes = {
+            name: own if is_timely and name not in cut_short else own.before(end)
+            for name, own in self._quotes.at(moment).items()
+        }
+        panel = self._panel(rows[is_seen], quotes)
         return {name: self._on_todays_base(series) for name, series in panel.items()}
 
-    def _panel(self, rows: pd.DataFrame) -> dict[str, Series]:
-        return {laid.name: self._series(laid) for laid in lay_out(rows, self._catalog)}
+    def _panel(self, rows: pd.DataFrame, quotes: Mapping[str, Quotes]) -> dict[str, Series]:
+        return {laid.name: self._series(laid, quotes.get(laid.name)) for laid in lay_out(rows, self._catalog)}
 
-    def _series(self, laid: LaidOut) -> Series:
+    def _series(self, laid: LaidOut, quotes: Quotes | None) -> Series:
         filled, chosen = laid.fill(self._settings.gaps), self._settings.of(laid.name)
         values, is_imputed = filled.values, np.zeros(len(laid.values), bool)
         is_imputed[list(filled.methods)] = True
@@ -77,6 +87,7 @@ class History:
             indicators=chosen.indicators,
             drivers=chosen.drivers,
             models=chosen.models or self._settings.models,
+            quotes=None if laid.cumulative else quotes,
         )
 
     def _on_todays_base(self, series: Series) -> Series:

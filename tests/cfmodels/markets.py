@@ -20,6 +20,17 @@ def market(months=96, seed=0):
     )
 
 
+def daily_walks(*names, first="2010-01-01", last="2024-07-14", seed=0):
+    """Random walks, quoted on working days."""
+    days = pd.bdate_range(first, last)
+    steps = np.random.default_rng(seed).normal(0, 0.015, (len(days), len(names)))
+    return pd.DataFrame(100 * np.exp(steps.cumsum(axis=0)), days, list(names))
+
+
+def monthly(daily):
+    return daily.groupby(daily.index.strftime("%Y-%m")).mean()
+
+
 def demo_table(name):
     with (files("costcast") / "demo" / f"{name}.csv").open(encoding="utf-8") as file:
         return pd.read_csv(file, index_col=0)

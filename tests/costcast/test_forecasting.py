@@ -9,6 +9,7 @@ import pytest
 
 import costcast
 from cfmodels.forecaster import QUANTILES
+from tests.cfmodels.markets import daily_walks, monthly
 from tests.cfmodels.panels import request_of, walks
 
 WIDE = walks(0, months=18, count=2)  # to 2011-06
@@ -82,7 +83,10 @@ def test_series_that_cannot_be_forecast_are_named_and_the_rest_go_on():
     with pytest.warns(costcast.ForecastWarning) as warned:
         found = costcast.forecast(frame, 1)
     assert found["series"].tolist() == ["s0", "s1"]
-    assert found.attrs["skipped"] == {"empty": "has no values", "single": "needs at least 2 periods"}
+    assert found.attrs["skipped"] == {
+        "empty": "has no values for a whole period",
+        "single": "needs at least 2 periods",
+    }
     assert len(warned) == 2
 
 
@@ -157,3 +161,22 @@ def test_the_manuals_examples_run():
     assert len(names["forecasts"]) == 12
     request = request_of(WIDE)
     assert names["Inflation"]().forecast(request, None)["s0"].median[-1] == 1.03 * WIDE["s0"].iloc[-1]
+
+
+def test_daily_indicators_count_up_to_the_newest_quote_given():
+    oil = daily_walks("oil")
+    diesel = monthly(oil).iloc[:-1].set_axis(["diesel"], axis=1) ** 0.5
+    dearer = oil.where(oil.index.to_series() < "2024-07-01", oil * 1.05, axis=0)
+    plain, moved, unseen = (
+        costcast.forecast(diesel, 2, indicators=quotes)["forecast"]
+        for quotes in (oil, dearer, dearer[:"2024-06"])
+    )
+    assert (moved / plain).tolist() == pytest.approx([1.05**0.5] * 2, abs=0.01)
+    assert unseen.equals(costcast.forecast(diesel, 2, indicators=oil[:"2024-06"])["forecast"])
+
+
+def test_daily_prices_are_forecast_by_month_from_their_newest_quotes():
+    oil = daily_walks("oil", first="2021-01-01", last="2024-07-29")
+    first = costcast.forecast(oil, 2).iloc[0]
+    assert str(first["period"])[:7] == "2024-07"
+    assert first["forecast"] == pytest.approx(oil.loc["2024-07", "oil"].mean(), rel=0.01)

@@ -1,0 +1,153 @@
+"""How the markets' moves since a price's last period pass through to it.
+
+Nothing is stored: each forecast replays the history that it may see, as of the same point of every month.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cfmodels.forecaster import QUANTILES
+from cfmodels.markets.quotes import first_days, levels, unpriced_moves
+from cfmodels.series import Floats, Quotes, Series
+
+WINDOW = 300  # periods
+MAX_MARKETS = 100  # indicators first; keeps the work linear in the number of prices
+STEPS = 3  # periods ahead at which a slope is estimated; later ones are too noisy
+STEP_WEIGHTS = np.array([1, 0.5, 0.25])  # of those periods, in judging a market
+LATE_SHARE, LATE_MONTHS = 0.5, 6  # what a monthly price still takes on after them, and in how long
+NEWS_MONTHS = 6  # after this the explained share of the variance fades
+FALSE_ALARMS = 0.05  # the chance that any unrelated market is let in, for a price or for the project
+COMMON_CORRELATION = 0.05  # credited to each price, for a market that the project's prices follow together
+UNSURE_WEIGHT = 0.003  # weights that sum to this count half
+RIDGE = 5.0  # in periods
+OUTLIER = 4.0  # standard deviations
+P10, P90 = QUANTILES.index("p10"), QUANTILES.index("p90")
+
+
+class Effect(NamedTuple):
+    """What the markets say of one price, for each of the first `STEPS` periods."""
+
+    step: int
+    shift: Floats  # in standard deviations of one period's change
+    explained: Floats  # the share of the variance
+    volatility: float
+
+    def on(self, changes: Floats) -> tuple[Floats, Floats]:
+        """For a member's quantiles of log changes: the shift, and the factor on its range, by period."""
+        ahead = np.arange(1, len(changes) + 1)
+        held = np.minimum(ahead, STEPS) - 1
+        late = 1 + LATE_SHARE * np.clip(self.step * (ahead - STEPS) / LATE_MONTHS, 0, 1) / self.step
+        # The member knows whether the price is now calmer or rougher than its history was.
+        deviation = (changes[0, P90] - changes[0, P10]) / (2 * NormalDist().inv_cdf(0.9))
+        scale = np.sqrt(self.volatility * max(deviation, 0))
+        fading = np.minimum(1, max(NEWS_MONTHS / self.step, 1) / ahead)
+        return scale * self.shift[held] * late, np.sqrt(1 - self.explained[held] * fading)
+
+
+def market_effects(panel: Sequence[Series]) -> dict[str, Effect]:
+    """For each price that has been shown to follow a market which has moved since its last period.
+
+    A market is an indicator or, for a price that has no quotes of its own, another price's quotes.
+    """
+    candidates = sorted((s for s in panel if s.quotes or not s.is_target), key=lambda s: s.is_target)
+    groups = defaultdict(list)
+    for series in panel:
+        if series.is_target and len(series.values) > 2 * STEPS:
+            groups[series.step, series.end, bool(series.quotes)].append(series)
+    effects: dict[str, Effect] = {}
+    for (step, end, is_quoted), prices in groups.items():
+        newer = (s for s in candidates if _is_newer(s, step, end) and not (is_quoted and s.is_target))
+        if markets := [quotes for quotes in map(levels, islice(newer, MAX_MARKETS)) if len(quotes.days)]:
+            effects |= _estimate(prices, markets)
+    return effects
+
+
+def _is_newer(market: Series, step: int, end: int) -> bool:
+    """Quotes from the later half of a price's last period already say more than that period's mean."""
+    if not market.quotes:
+        return market.step <= step and market.end >= end + step
+    start = first_days(end)
+    return bool((market.quotes.days[-1:] > start + (first_days(end + step) - start) // 2).any())
+
+
+def _estimate(prices: Sequence[Series], markets: Sequence[Quotes]) -> dict[str, Effect]:
+    step, count = prices[0].step, min(WINDOW, max(len(series.values) for series in prices))
+    periods = prices[0].end - step * np.arange(count)[::-1]
+    logs = np.full((count, len(prices)), np.nan)
+    for column, series in enumerate(prices):
+        logs[-len(series.values) :, column] = np.log(series.actuals[-count:])
+    surprises, volatility = _surprises(logs)
+    is_known = ~np.isnan(surprises)
+    surprises = np.nan_to_num(surprises)
+
+    moves = np.stack([unpriced_moves(market, periods, step, STEPS) for market in markets], axis=-1)
+    moves = np.nan_to_num(moves)
+    size = np.sqrt((moves**2).sum(axis=1) / np.maximum(np.count_nonzero(moves, axis=1), 1))
+    moves = (moves / size[:, None].clip(1e-12)).clip(-OUTLIER, OUTLIER)
+
+    weights, confidence = _weigh_markets(surprises, is_known[0], moves)
+    signal = moves @ weights.T  # (steps ahead, period, price)
+    squares = (signal**2 * is_known).sum(axis=1)
+    slopes = ((signal * surprises).sum(axis=1) / (squares + RIDGE)).clip(0)
+    explained = (slopes**2 * squares / (surprises**2).sum(axis=1).clip(1e-12)).clip(0, 0.9)
+    shifts, explained = confidence * slopes * signal[:, -1], confidence * explained
+    return {
+        series.name: Effect(step, shifts[:, column], explained[:, column], volatility[column])
+        for column, series in enumerate(prices)
+        if explained[:, column].any()
+    }
+
+
+def _surprises(logs: Floats) -> tuple[Floats, Floats]:
+    """(steps ahead, period, price): the change that followed, less what the price's own past foretold.
+
+    It is in units of the price's volatility at the time. Today's volatility is returned too.
+    """
+
+    def smooth(values: Floats, half_life: int) -> Floats:
+        return pd.DataFrame(values).ewm(halflife=half_life, ignore_na=True).mean().to_numpy()
+
+    changes = np.diff(logs, axis=0, prepend=np.nan)
+    volatility = (np.sqrt(smooth(changes**2, 24)) + np.sqrt(smooth(changes**2, 120))) / 2 + 1e-4
+    latest = np.nan_to_num(changes / volatility).clip(-OUTLIER, OUTLIER)
+    past = np.stack([np.ones_like(latest), latest, smooth(latest, 3)], axis=-1).swapaxes(0, 1)
+    surprises = np.full((STEPS, *logs.shape), np.nan)
+    for ahead, found in enumerate(surprises, 1):
+        limit = OUTLIER * ahead**0.7
+        found[:-ahead] = ((logs[ahead:] - logs[:-ahead]) / volatility[:-ahead]).clip(-limit, limit)
+        design = (past * ~np.isnan(found.T)[..., None]).swapaxes(1, 2)
+        slopes = np.linalg.solve(design @ past + 2 * np.eye(3), design @ np.nan_to_num(found.T)[..., None])
+        found -= (past @ slopes)[..., 0].T
+    return surprises, volatility[-1]
+
+
+def _weigh_markets(surprises: Floats, is_known: Floats, moves: Floats) -> tuple[Floats, Floats]:
+    """(price, market) signed weights by squared correlation, and for each price how sure they are, 0 to 1.
+
+    A market counts if its link with the price, or with the mean of all prices, is beyond chance.
+    """
+    response, move = (np.tensordot(STEP_WEIGHTS, values, 1) for values in (surprises, moves))
+    response /= np.sqrt((response**2).sum(axis=0) / is_known.sum(axis=0).clip(1)).clip(1e-9)
+    response = np.column_stack([response, response.sum(axis=1)])
+    is_known = np.column_stack([is_known, is_known.any(axis=1)])
+
+    products = response.T @ move
+    correlation = products / np.sqrt(((response**2).T @ (move != 0)) * (is_known.T @ move**2) + 1e-9)
+    # Newey and West's variance: one shared crisis proves little, and neighbouring periods overlap.
+    overlap = (response[1:] * response[:-1]).T @ (move[1:] * move[:-1])
+    variance = ((response**2).T @ move**2 + overlap.clip(0)) * (1 - correlation**2).clip(0.01)
+    hurdle = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / move.shape[1])  # Bonferroni's
+    evidence = (np.abs(products) / np.sqrt(variance + 1e-9) - hurdle).clip(0, 1)
+
+    own, common, direction = evidence[:-1], evidence[-1], np.sign(products[-1])
+    correlation = correlation[:-1]
+    shared = direction * (direction * correlation + COMMON_CORRELATION).clip(0) ** 2
+    weights = own * correlation * np.abs(correlation) + (1 - own) * common * shared
+    total = np.abs(weights).sum(axis=1, keepdims=True) + UNSURE_WEIGHT
+    return weights / total, np.maximum(own, common).max(axis=1)
