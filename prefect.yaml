@@ -11,7 +11,7 @@ pull: []
 
 deployments:
   - name: refresh
-    entrypoint: flows.service.deployments.refresh
+    entrypoint: flows.refresh.refresh
     parameters:
       project: "{{ $COSTCAST_PROJECT }}"
     schedules:
@@ -21,7 +21,7 @@ deployments:
       name: costcast
 
   - name: retrain
-    entrypoint: flows.service.deployments.retrain
+    entrypoint: flows.retrain.retrain
     parameters:
       project: "{{ $COSTCAST_PROJECT }}"
     schedules:

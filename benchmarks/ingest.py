@@ -19,7 +19,7 @@ import pandas as pd
 from benchmarks.bulletins import draw_table, draw_text, write_pdf
 from cfingest.tables.reader import read_table
 from cfingest.tables.settings import TableSettings
-from flows.job import ingest
+from flows.local import ingest
 
 MONTHS = 400
 ROWS_A_PAGE = 50

@@ -53,7 +53,7 @@ def survive(folder: Path, points: int, seed: int = 0) -> Counter[str]:
                 run.kill()
             left = project.outcome()
             assert left["forecasts"] in (old["forecasts"], new["forecasts"]), f"torn at {moment:.3f} s"
-            assert not project.run(DAY, train="all").problems
+            assert not project.run(DAY, scope="all").problems
             assert project.outcome() == new, f"diverged after a kill at {moment:.3f} s"
             sent = " ".join(json.loads(request.body)["message"] for request in site.requests)
             assert all(alert_id in sent for (alert_id,) in project.sql("select alert_id from alerts"))

@@ -27,7 +27,7 @@ def soak(project: Folder, days: int, models: list[str]) -> None:
     for number in range(days + 1):
         day = date(2024, 1, 1) + timedelta(days=number)
         project.write(prices.loc[: f"{day - timedelta(days=45):%Y-%m}"])
-        assert not project.run(day.isoformat(), train="all" if day.day == 2 else "due").problems
+        assert not project.run(day.isoformat(), scope="all" if day.day == 2 else "due").problems
         if number % 73 == 0:
             counts = [
                 project.one(f"select count(*) from {v}")

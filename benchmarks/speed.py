@@ -27,7 +27,7 @@ CLIENT = (
     "import duckdb, sys; duckdb.connect(sys.argv[1], read_only=True).sql('select quantile(total, 0.8) from "
     "(select sum(value) as total from forecast_paths group by path)').fetchall()"
 )
-FLOW = "import sys; from flows.service.deployments import refresh; refresh(sys.argv[1])"
+FLOW = "import sys; from flows.refresh import refresh; refresh(sys.argv[1])"
 
 
 class Cost(NamedTuple):

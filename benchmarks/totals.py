@@ -19,7 +19,7 @@ from cfmodels.paths import simulate
 from cfmodels.registry import ENSEMBLE
 from cfmodels.series import Origin, to_month
 from flows.modelling.history import History
-from flows.modelling.session import open_job
+from flows.modelling.session import open_request
 from flows.project.folder import load_project
 
 MATERIALS, BASKETS, PATHS = 5, 200, 1000
@@ -66,5 +66,5 @@ if __name__ == "__main__":
     project = load_project(root)
     with project.warehouse() as db:
         history = History(db, project.settings)
-    with open_job(project, history) as request:
+    with open_request(project, history) as request:
         print(summarise(totals(request, prices, origins)).round(3).to_string(index=False))

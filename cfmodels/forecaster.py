@@ -2,8 +2,10 @@
 
 import warnings
 from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
+from operator import call
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -90,11 +92,15 @@ def in_process(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any
     return [function(item) for item in items]
 
 
+SUPERVISOR: ContextVar[Callable[[Callable[[], Any]], Any]] = ContextVar("supervisor", default=call)
+"""What `attempt` calls a model's code through, so that a caller can set a time limit."""
+
+
 def attempt(function: Callable[..., Result], arguments: Sequence[Any]) -> Result | Skip:
     """Call a model's code so that one series' trouble is that series' alone."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return function(*arguments)
+            return SUPERVISOR.get()(partial(function, *arguments))
     except NotApplicableError as error:
         return Skip(str(error))
     except MemoryError:

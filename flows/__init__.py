@@ -1,1 +1,1 @@
-"""A project's settings, the steps of its job as plain functions, and thin Prefect flows around them."""
+"""The job. `refresh.py` is all of it as a Prefect flow, and `steps/` has one module for each of its tasks."""

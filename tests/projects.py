@@ -10,7 +10,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from flows import job
+from flows import local
 from warehouse.snapshot import find_snapshot, open_snapshot
 
 FILE_SOURCE = '[[source]]\nname = "quotes"\nkind = "file"\npath = "prices.csv"\n'
@@ -46,10 +46,10 @@ class Folder:
         (self.root / name).write_text(table if isinstance(table, str) else table.to_csv(), encoding="utf-8")
 
     def run(self, day=None, **options):
-        return job.run(self.root, as_of=day and date.fromisoformat(day), **options)
+        return local.refresh(self.root, as_of=day and date.fromisoformat(day), **options)
 
     def ingest(self, day=None):
-        return job.ingest(self.root, as_of=day and date.fromisoformat(day))
+        return local.ingest(self.root, as_of=day and date.fromisoformat(day))
 
     def sql(self, query):
         with closing(open_snapshot(find_snapshot(self.root))) as snapshot:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from warehouse.queries import Database, query
 
@@ -68,6 +68,14 @@ class WatchedInput(TypedDict):
     high: float
     note: str | None
     step: int
+
+
+class SeenRange(NamedTuple):
+    subject: str
+    is_newest: bool
+    period: date
+    low: float
+    high: float
 
 
 class ModelFailure(TypedDict):
@@ -151,3 +159,11 @@ def watched_inputs(db: Database) -> list[WatchedInput]: ...
 
 @query
 def model_failures(db: Database) -> list[ModelFailure]: ...
+
+
+@query
+def seen_ranges(db: Database) -> list[SeenRange]: ...
+
+
+@query
+def replace_seen_ranges(db: Database, *, given: "Table") -> None: ...

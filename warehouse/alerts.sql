@@ -142,3 +142,10 @@ WHERE kind IN ('parting', 'input_range') ORDER BY series, model, kind, term, per
 -- name: model_failures
 SELECT model, count(*) AS count, min(series) AS series, arg_min(reason, series) AS reason
 FROM skips WHERE is_failure GROUP BY model ORDER BY model;
+
+-- name: seen_ranges
+FROM seen_ranges;
+
+-- name: replace_seen_ranges
+DELETE FROM seen_ranges;
+INSERT INTO seen_ranges BY NAME FROM given;

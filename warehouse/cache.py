@@ -52,7 +52,9 @@ class Cache(MutableMapping[str, bytes]):
 def open_cache(state: Path, version: str) -> Iterator[Cache]:
     path = state / "cache.sqlite"
     try:
-        with closing(sqlite3.connect(path, isolation_level=None, timeout=60)) as connection:
+        with closing(
+            sqlite3.connect(path, isolation_level=None, timeout=60, check_same_thread=False)
+        ) as connection:
             yield Cache(connection, version)
     except sqlite3.Error as error:
         raise WarehouseError(f"{path}: {error}. Check the disk's free space, or delete this file.") from None

@@ -111,3 +111,6 @@ SELECT * FROM catalog ORDER BY series;
 SELECT series, period, value, available_at FROM known_at('infinity')
 WHERE status IN ('final', 'provisional') AND series IN (SELECT series FROM catalog WHERE missing_count > 0)
 ORDER BY series, period;
+
+-- name: splice_links
+SELECT DISTINCT series, successor FROM links;

@@ -1,5 +1,7 @@
 """What can go wrong with the two database files. Each message is one line for the user."""
 
+from pathlib import Path
+
 
 class WarehouseError(Exception):
     pass
@@ -7,6 +9,16 @@ class WarehouseError(Exception):
 
 class BusyError(WarehouseError):
     """Another process kept the warehouse for longer than we would wait."""
+
+
+class DamagedError(WarehouseError):
+    """The warehouse is lost or unreadable. Nothing is written, since the snapshot may be the last copy."""
+
+    def __init__(self, path: Path, fault: str) -> None:
+        super().__init__(
+            f"{path} {fault}. Restore state/ from your backup; published/ is left as it is. "
+            "To start again without the record, move both folders away."
+        )
 
 
 class NewerFormatError(WarehouseError):

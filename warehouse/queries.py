@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from importlib.resources import files
 from pathlib import Path
+from types import NoneType
 from typing import Any, TypeVar, cast, get_args, get_origin, is_typeddict
 
 import duckdb
@@ -84,7 +85,7 @@ def _execute(
     if declared == "DataFrame":
         return result.df()
     is_list = get_origin(declared) is list
-    row_type = get_args(declared)[0] if is_list else declared
+    row_type = get_args(declared)[0] if is_list or NoneType in get_args(declared) else declared
     columns, rows = [column[0] for column in result.description], cast(list[Any], result.fetchall())
     if is_typeddict(row_type) or get_origin(row_type) is dict:
         rows = [dict(zip(columns, row, strict=True)) for row in rows]

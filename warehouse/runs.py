@@ -1,9 +1,19 @@
 """Runs, and the checkpoints that steps leave for the next run."""
 
 from datetime import datetime
-from typing import TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from warehouse.queries import Database, query
+
+if TYPE_CHECKING:
+    from pyarrow import Table
+
+
+class TrainedSeries(NamedTuple):
+    series: str
+    setup: str
+    last_month: int
+    length: int
 
 
 class RunRow(TypedDict):
@@ -34,16 +44,27 @@ def finish_run(
     status: str,
     message: str | None,
     finished_at: datetime,
-    fingerprint: str | None,
 ) -> None: ...
 
 
 @query
-def read_mark(db: Database, *, step: str) -> str | None: ...
+def record_fingerprint(db: Database, *, run_id: int, fingerprint: str) -> None: ...
 
 
 @query
-def write_mark(db: Database, *, step: str, mark: str) -> None: ...
+def read_checkpoint(db: Database, *, step: str) -> tuple[str, int, int] | None: ...
+
+
+@query
+def write_checkpoint(db: Database, *, step: str, inputs: str, run_id: int, failures: int) -> None: ...
+
+
+@query
+def trained_series(db: Database) -> list[TrainedSeries]: ...
+
+
+@query
+def replace_trained_series(db: Database, *, given: "Table") -> None: ...
 
 
 @query

@@ -1,4 +1,4 @@
--- Runs, and the marks that steps leave for the next run.
+-- Runs, and the checkpoints that steps leave for the next run.
 
 -- name: last_moment
 SELECT max(acted_at) FROM runs WHERE status IN ('ok', 'partial') OR run_id IN (SELECT run_id FROM loads);
@@ -6,20 +6,32 @@ SELECT max(acted_at) FROM runs WHERE status IN ('ok', 'partial') OR run_id IN (S
 -- name: add_run
 -- The caller holds the lock, so a run that is still marked as running was killed.
 UPDATE runs SET status = 'interrupted' WHERE status = 'running';
-INSERT INTO runs (run_id, command, started_at, acted_at, status, settings, version)
-SELECT coalesce(max(run_id), 0) + 1, $command, $started_at, $acted_at, 'running', $settings, $version FROM runs
+INSERT INTO runs (run_id, command, started_at, acted_at, status, settings, version, fingerprint)
+SELECT coalesce(max(run_id), 0) + 1, $command, $started_at, $acted_at, 'running', $settings, $version,
+    arg_max(fingerprint, run_id)
+FROM runs
 RETURNING run_id;
 
 -- name: finish_run
-UPDATE runs SET status = $status, message = $message, finished_at = $finished_at, fingerprint = $fingerprint
+UPDATE runs SET status = $status, message = $message, finished_at = $finished_at
 WHERE run_id = $run_id;
 
--- name: read_mark
-SELECT mark FROM progress WHERE step = $step;
+-- name: record_fingerprint
+UPDATE runs SET fingerprint = $fingerprint WHERE run_id = $run_id;
 
--- name: write_mark
-DELETE FROM progress WHERE step = $step;
-INSERT INTO progress VALUES ($step, $mark);
+-- name: read_checkpoint
+SELECT inputs, run_id, failures FROM checkpoints WHERE step = $step;
+
+-- name: write_checkpoint
+DELETE FROM checkpoints WHERE step = $step;
+INSERT INTO checkpoints VALUES ($step, $inputs, $run_id, $failures);
+
+-- name: trained_series
+FROM trained_series;
+
+-- name: replace_trained_series
+DELETE FROM trained_series;
+INSERT INTO trained_series BY NAME FROM given;
 
 -- name: record_size
 -- Grows whenever a stored value does.

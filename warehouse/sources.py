@@ -72,3 +72,7 @@ def record_downloads(db: Database, *, given: "Table", run_id: int, source: str) 
 
 @query
 def expire_downloads(db: Database, *, before: datetime) -> list[str]: ...
+
+
+@query
+def source_memories(db: Database) -> list[tuple[str, str | None]]: ...

@@ -41,3 +41,6 @@ DELETE FROM downloads
 WHERE run_id IN (SELECT run_id FROM runs WHERE acted_at < $before)
     AND NOT EXISTS (FROM loads WHERE loads.run_id = downloads.run_id AND loads.source = downloads.source);
 SELECT DISTINCT sha256 FROM downloads;
+
+-- name: source_memories
+SELECT source, memory FROM sources;

@@ -3,11 +3,15 @@
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
+import costcast
 from costcast.cli import backtesting, corrections, estimating, explaining, querying, running, starting, status
-from costcast.cli.terminal import complain
+from costcast.cli.terminal import complain, say
+from flows.project.errors import FAILED, WRONG_CALL, UsageError, one_line
+from warehouse.errors import UnknownSeriesError
 
 app = typer.Typer(
     name="costcast",
@@ -22,6 +26,21 @@ for commands in (starting, running, querying, estimating, explaining, backtestin
     app.add_typer(commands.app)
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        say(f"costcast {costcast.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     # Models get one thread each. This has to be said before their libraries load.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
@@ -32,10 +51,7 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        from flows.project.errors import UsageError, one_line
-        from warehouse.errors import UnknownSeriesError
-
         if os.environ.get("COSTCAST_DEBUG"):
             raise
         complain(f"error: {one_line(error)}")
-        sys.exit(2 if isinstance(error, UsageError | UnknownSeriesError) else 1)
+        sys.exit(WRONG_CALL if isinstance(error, UsageError | UnknownSeriesError) else FAILED)

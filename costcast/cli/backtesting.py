@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from costcast.api import Project
 from costcast.cli.options import HERE, Folder
-from costcast.cli.terminal import complain, say, show_table, with_progress
+from costcast.cli.terminal import complain, progress, say, show_table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -38,23 +39,16 @@ def backtest(
     ] = None,
 ) -> None:
     """Forecast from past origins, with only what was known then, and score the result."""
-    from cfmodels.forecaster import QUANTILES
+    from cfreport.csv_text import as_text
     from cfreport.wording import listing
-    from flows.modelling import backtest as backtesting
     from flows.project.errors import NothingToForecastError
+    from flows.project.outputs import check_output
 
     if out:
+        check_output(folder, out)
         out.parent.mkdir(parents=True, exist_ok=True)
-    frame = with_progress(
-        "backtest",
-        lambda: backtesting.backtest(
-            folder,
-            _split(model),
-            _split(origins),
-            series=series or (),
-            horizon=horizon,
-            given_inputs=given_inputs,
-        ),
+    frame = Project(folder, progress=progress).backtest(
+        model or (), origins or (), series=series or (), horizon=horizon, given_inputs=given_inputs
     )
     for name, skipped in frame.attrs["skipped"].items():
         for reason in dict.fromkeys(skipped.values()):
@@ -67,13 +61,10 @@ def backtest(
         say(f"{name}: {rows['series'].nunique():,} series from {rows['origin'].nunique():,} origins")
     _show_scores(frame, shows_all=bool(series))
     if out:
-        columns = ["series", "origin", "horizon", "period", *QUANTILES[1:-1], "actual", "last_price", "model"]
-        frame[columns].to_csv(out, index=False)
+        frame.drop(columns=["p05", "p95"]).assign(series=frame["series"].map(as_text)).to_csv(
+            out, index=False
+        )
         say(f"Wrote {out}")
-
-
-def _split(options: list[str] | None) -> list[str]:
-    return [word.strip() for option in options or () for word in option.split(",") if word.strip()]
 
 
 def _show_scores(frame: "DataFrame", *, shows_all: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from costcast.cli.options import HERE, Csv, Folder, Sheet
-from costcast.cli.terminal import complain, say, show_csv, show_table, with_progress
+from costcast.cli.terminal import complain, progress, say, show_csv, show_table
 
 app = typer.Typer()
 
@@ -89,7 +89,8 @@ def whatif(
         raise UsageError("An input is named twice. Give each one change.")
     from flows.modelling.scenarios import run_scenario
 
-    target, model, answer = with_progress("whatif", lambda: run_scenario(folder, series, shares))
+    with progress("whatif"):
+        target, model, answer = run_scenario(folder, series, shares)
     before, after = answer.baseline.median.tolist(), answer.scenario.median.tolist()
     periods = [first_day(target.end + target.step * ahead) for ahead in range(1, len(before) + 1)]
     rows = [(day, old, new, new / old - 1) for day, old, new in zip(periods, before, after, strict=True)]

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 HERE = Path()
-FAILED, PARTLY_FAILED = 1, 3  # exit statuses
 
 Folder = Annotated[Path, typer.Option("-C", metavar="DIR", help="The project's folder.", show_default=False)]
 AsOf = Annotated[

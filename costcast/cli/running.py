@@ -3,15 +3,14 @@
 import os
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from costcast.cli.options import HERE, PARTLY_FAILED, AsOf, Folder
-from costcast.cli.terminal import complain, say, show_table, with_progress
-
-if TYPE_CHECKING:
-    from flows.project.run import Run
+from costcast.api import Project, RunResult
+from costcast.cli.options import HERE, AsOf, Folder
+from costcast.cli.terminal import complain, progress, say, show_table
+from flows.project.errors import PARTLY_FAILED
 
 SHOWN_ALERTS = 10
 
@@ -21,9 +20,7 @@ app = typer.Typer()
 @app.command()
 def ingest(folder: Folder = HERE, as_of: AsOf = None) -> None:
     """Fetch the sources, store what is new and fill gaps."""
-    from flows import job
-
-    done = job.ingest(folder, as_of=as_of.date() if as_of else None, step=with_progress)
+    done = Project(folder, progress=progress).ingest(as_of)
     for note in done.notes:
         say(note)
     _end(done)
@@ -36,39 +33,35 @@ def run(
     retrain: Annotated[bool, typer.Option("--retrain", help="Train every model again first.")] = False,
 ) -> None:
     """Do the whole job once: ingest, forecast, check drift, publish and notify."""
-    from flows import job
-
-    day = as_of.date() if as_of else None
-    show_run(job.run(folder, as_of=day, train="all" if retrain else "due", step=with_progress))
+    show_run(Project(folder, progress=progress).run(as_of, retrain=retrain), folder.resolve())
 
 
-def show_run(done: "Run") -> None:
+def show_run(done: RunResult, root: Path) -> None:
     from cfreport.summary import outlook_table
+    from warehouse.snapshot import find_snapshot
 
     for note in done.notes:
         say(note)
-    columns, rows, more = outlook_table(done.project.snapshot)
+    columns, rows, more = outlook_table(find_snapshot(root))
     say()
     show_table(columns, rows, right=columns[2:-1])
     if more:
         say(more)
-    raised = [
-        alert for alert in done.status["alerts"] if alert["run_id"] == done.id and alert["kind"] != "source"
-    ]
+    raised = [alert for alert in done.alerts if alert["run_id"] == done.run_id and alert["kind"] != "source"]
     for alert in raised[:SHOWN_ALERTS]:
         say(f"\n{alert['severity']} ({alert['kind']}): {alert['message']}")
-    if (others := len(done.status["alerts"]) - len(raised[:SHOWN_ALERTS])) > 0:
+    if (others := len(done.alerts) - len(raised[:SHOWN_ALERTS])) > 0:
         say(f"\nOpen alerts not shown here: {others:,}. See `costcast status`.")
-    if done.status["alerts"] and done.project.root != Path.cwd():
-        folder = min(str(done.project.root), os.path.relpath(done.project.root), key=len)
+    if done.alerts and root != Path.cwd():
+        folder = min(str(root), os.path.relpath(root), key=len)
         say(f"From here, add -C {shlex.quote(folder)} to these commands.")
     say("\nPublished:")
-    for path in sorted(done.project.published.glob("[!.]*")):
+    for path in sorted((root / "published").glob("[!.]*")):
         say(f"  {path}")
     _end(done)
 
 
-def _end(done: "Run") -> None:
+def _end(done: RunResult) -> None:
     for problem in done.problems:
         complain(f"error: {problem}")
     if done.problems:

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from costcast.api import Project
 from costcast.cli.options import HERE, Csv, Folder, Sheet, TableNumber
 from costcast.cli.running import show_run
-from costcast.cli.terminal import complain, say, show_csv, show_table, with_progress
+from costcast.cli.terminal import complain, progress, say, show_csv, show_table
 
 SHOWN_SERIES, SHOWN_SKIPS = 60, 20
 
@@ -24,14 +25,13 @@ def demo(
 ) -> None:
     """Make a project from built-in real figures, and run it offline."""
     from costcast import demo as figures
-    from flows import job
 
     root = folder / directory
     say(figures.NOTICE)
     for day in figures.prepare(root):
         say(f"\nRunning as of {day}.")
-        done = job.run(root, as_of=day, step=with_progress)
-    show_run(done)
+        done = Project(root, progress=progress).run(day)
+    show_run(done, root.resolve())
     say(f'\nTry: costcast sql -C {root} "select * from forecasts"')
 
 

@@ -1,11 +1,13 @@
 """Printing. Names and messages come from users' files, so they are shown as text and never obeyed."""
 
-import csv
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
+
+from cfreport.csv_text import write_csv
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 UNLIMITED_WIDTH = 10_000
@@ -43,25 +45,22 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], *, right: 
 def show_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     if sys.stdout.isatty():
         rows = ([plain(value) if isinstance(value, str) else value for value in row] for row in rows)
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(rows)
+    write_csv(sys.stdout, columns, rows)
 
 
-def with_progress(name: str, work: Callable[[], Any]) -> Any:
+@contextmanager
+def progress(name: str) -> Iterator[None]:
     """A step of the job, with a spinner on a terminal and a line if it took long."""
     began = time.monotonic()
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.text import Text
+    with ExitStack() as stack:
+        if sys.stderr.isatty():
+            from rich.console import Console
+            from rich.text import Text
 
-        with Console(stderr=True).status(Text(plain(name))):
-            result = work()
-    else:
-        result = work()
+            stack.enter_context(Console(stderr=True).status(Text(plain(name))))
+        yield
     if (taken := time.monotonic() - began) >= 1:
         complain(f"{name}: {taken:.0f} s")
-    return result
 
 
 def _cell(value: Any) -> str:

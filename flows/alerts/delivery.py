@@ -9,9 +9,10 @@ from typing import Any
 from cfingest.batch import SourceError
 from cfingest.secrets import expand_url
 from flows.alerts.outbox import destination_id, enqueue
+from flows.project.checkpoint import digest
 from flows.project.errors import UsageError
 from flows.project.folder import Project
-from flows.project.run import Run, digest, now
+from flows.project.run import Run, now
 from flows.project.settings import SEVERITIES, Destination
 from warehouse.alerts import drop_destinations, open_alerts, owed_alerts, record_delivery, undelivered_alerts
 
@@ -38,16 +39,17 @@ def check_destinations(run: Run) -> None:
     destinations = run.settings.alerts.destinations
     _address(Destination(url=run.settings.alerts.heartbeat_url or ""))
     state = digest([_address(destination) for destination in destinations])
-    if destinations and run.mark("destinations") != state:
+    if destinations and run.checkpoint("destinations").is_due(state):
         for number, destination in enumerate(destinations, 1):
             _client(number, destination)
-        run.set_mark("destinations", state)
+        run.save_checkpoint("destinations", state)
 
 
-def notify(run: Run) -> bool:
+def deliver(run: Run) -> bool:
     """Send what each destination is owed. Returns whether the alerts' record has changed."""
     destinations = {
-        destination_id(one): (number, one) for number, one in enumerate(run.settings.alerts.destinations, 1)
+        destination_id(place): (number, place)
+        for number, place in enumerate(run.settings.alerts.destinations, 1)
     }
     with run.db.transaction():
         enqueue(run, [*open_alerts(run.db), *undelivered_alerts(run.db)])
@@ -59,11 +61,24 @@ def notify(run: Run) -> bool:
         has_tried = True
         # Marked only after sending: a crash between the two repeats the digest, with the same ids.
         worst = max((alert["severity"] for alert in alerts), key=SEVERITIES.index)
-        if problem := _send(number, destination, *write_digest(run.project.root.name, alerts), worst):
+        if problem := _send(number, destination, *write_digest(run.project.name, alerts), worst):
             run.problems.append(f"{problem}; its alerts ({len(alerts):,}) are sent again at the next run")
         else:
             record_delivery(run.db, destination=key, moment=now())
     return has_tried
+
+
+def send_directly(project: Project, message: str) -> None:
+    """A critical alert that cannot go through the outbox. Each failing run sends it again."""
+    for number, destination in enumerate(project.settings.alerts.destinations, 1):
+        if destination.series is None:
+            _send(
+                number,
+                destination,
+                f"Costcast {project.name}: 1 critical",
+                f"CRITICAL: run\n{message}",
+                "critical",
+            )
 
 
 def send_test(project: Project) -> Iterator[tuple[str, bool]]:
@@ -71,7 +86,7 @@ def send_test(project: Project) -> Iterator[tuple[str, bool]]:
     if not project.settings.alerts.destinations:
         raise UsageError("There is no destination to test. Add one under [alerts], as urls = [...].")
     for number, destination in enumerate(project.settings.alerts.destinations, 1):
-        title = f"Costcast {project.root.name}: test alert"
+        title = f"Costcast {project.name}: test alert"
         problem = _send(number, destination, title, "This is a test. Alerts will arrive here.", "info")
         yield problem or f"{_name(number, destination)} took the test alert", not problem
 

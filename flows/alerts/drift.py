@@ -9,7 +9,7 @@ import pandas as pd
 from cfmodels.drift import WINDOW, Record, judge
 from cfreport.wording import command, figure, period_text
 from flows.alerts.inputs import check_inputs
-from flows.alerts.outbox import Finding, reconcile
+from flows.alerts.outbox import Condition, reconcile
 from flows.project.run import Run
 from warehouse.alerts import actuals_with_forecasts, forecast_moves, open_alerts, year_ahead_forecasts
 from warehouse.derived import read_catalog
@@ -27,12 +27,12 @@ def check_drift(run: Run, since: int, touched: set[str]) -> None:
     track = actuals_with_forecasts(run.db, since=since, wanted=wanted)
     errors = [found for name, rows in track.groupby("series") for found in _errors(catalog[str(name)], rows)]
     drifted = reconcile(run, ["shock", "bias", "volatility"], errors, touched | gone)
-    for finding in drifted + check_inputs(run):
-        request_retrain(run.db, series=finding.subject, reason=finding.kind, run_id=run.id)
+    for condition in drifted + check_inputs(run):
+        request_retrain(run.db, series=condition.subject, reason=condition.kind, run_id=run.id)
     reconcile(run, ["outlook", "threshold"], [*_moves(run), *_crossings(run)])
 
 
-def _errors(series: Mapping[str, Any], rows: pd.DataFrame) -> Iterator[Finding]:
+def _errors(series: Mapping[str, Any], rows: pd.DataFrame) -> Iterator[Condition]:
     record = Record(*(rows[column].to_numpy(float) for column in Record._fields))
     verdict, name = judge(record, 12 // series["step"]), series["series"]
     unit = f" {series['unit']}" if series["unit"] else ""
@@ -45,7 +45,7 @@ def _errors(series: Mapping[str, Any], rows: pd.DataFrame) -> Iterator[Finding]:
             f"expected {figure(row['p50'])} (80% range {figure(row['p10'])} to {figure(row['p90'])}). "
             f"Check the figure at its source, then reprice open estimates; see {explain}."
         )
-        yield Finding("shock", name, "critical", message)
+        yield Condition("shock", name, "critical", message)
     if side := verdict.bias[-1]:
         latest = rows.dropna().tail(RUN_SHOWN)
         last = latest.iloc[-1]
@@ -56,11 +56,11 @@ def _errors(series: Mapping[str, Any], rows: pd.DataFrame) -> Iterator[Finding]:
             f"{period_text(last['period'], series['step'])} against the expected {figure(last['p50'])}. "
             f"A new trend may have begun, so review open estimates; see {explain}."
         )
-        yield Finding("bias", name, "warning", message)
+        yield Condition("bias", name, "warning", message)
     if side := verdict.volatility[-1]:
         describe = _describe_narrow if side > 0 else _describe_wide
         message = f"{name} {describe(rows.dropna().tail(WINDOW))}; see {explain}."
-        yield Finding("volatility", name, "warning" if side > 0 else "info", message)
+        yield Condition("volatility", name, "warning" if side > 0 else "info", message)
 
 
 def _describe_narrow(latest: pd.DataFrame) -> str:
@@ -81,7 +81,7 @@ def _describe_wide(latest: pd.DataFrame) -> str:
     )
 
 
-def _moves(run: Run) -> Iterator[Finding]:
+def _moves(run: Run) -> Iterator[Condition]:
     for one in forecast_moves(run.db):
         change = one["p50"] / one["was"] - 1
         if 100 * abs(change) > run.settings.alerts.outlook_pct:
@@ -89,10 +89,10 @@ def _moves(run: Run) -> Iterator[Finding]:
                 f"{_forecast_for(one)} moved {change:+.1%}, from {figure(one['was'])} to "
                 f"{figure(one['p50'])}. Rerun `costcast basket` on budgets that use it."
             )
-            yield Finding("outlook", one["series"], "warning", message)
+            yield Condition("outlook", one["series"], "warning", message)
 
 
-def _crossings(run: Run) -> Iterator[Finding]:
+def _crossings(run: Run) -> Iterator[Condition]:
     for one in year_ahead_forecasts(run.db):
         limits = run.settings.of(one["series"])
         for side, limit, sign in (("above", limits.alert_above, 1), ("below", limits.alert_below, -1)):
@@ -101,7 +101,7 @@ def _crossings(run: Run) -> Iterator[Finding]:
                     f"{_forecast_for(one)} is {figure(one['p50'])}, {side} your threshold of "
                     f"{figure(limit)}. Review budgets and orders."
                 )
-                yield Finding("threshold", one["series"], "warning", message)
+                yield Condition("threshold", one["series"], "warning", message)
 
 
 def _forecast_for(outlook: Mapping[str, Any]) -> str:

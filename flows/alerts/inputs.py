@@ -6,10 +6,12 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+import pyarrow as pa
+
 from cfreport.wording import command, period_text
-from flows.alerts.outbox import Finding, reconcile
+from flows.alerts.outbox import Condition, reconcile
 from flows.project.run import Run
-from warehouse.alerts import watched_inputs
+from warehouse.alerts import SeenRange, replace_seen_ranges, seen_ranges, watched_inputs
 
 KINDS = {"parting": "inputs", "input_range": "input_range"}  # a model's row, and the alert that it raises
 MARGINS = {"parting": 0, "input_range": 0.25}  # shares of the range; any series sets a small record at times
@@ -17,14 +19,14 @@ MARGINS = {"parting": 0, "input_range": 0.25}  # shares of the range; any series
 Row = Mapping[str, Any]
 
 
-def check_inputs(run: Run) -> list[Finding]:
-    """Returns the new findings. Each tells of its series' worst row."""
+def check_inputs(run: Run) -> list[Condition]:
+    """Returns the new conditions. Each tells of its series' worst row."""
     beyond = [row for row in _newest_rows(run) if _excess(row) > MARGINS[row["kind"]]]
-    findings = [
-        Finding(KINDS[row["kind"]], row["series"], "warning", _describe(row))
+    conditions = [
+        Condition(KINDS[row["kind"]], row["series"], "warning", _describe(row))
         for row in sorted(beyond, key=_excess)
     ]
-    return reconcile(run, KINDS.values(), findings)
+    return reconcile(run, KINDS.values(), conditions)
 
 
 def _newest_rows(run: Run) -> Iterator[Row]:
@@ -32,21 +34,18 @@ def _newest_rows(run: Run) -> Iterator[Row]:
 
     An input is held against the range from before they arrived, since a training on them takes them in.
     """
-    marks, kept = run.mark("watched inputs") or {}, {}
-    watched = itemgetter("series", "model", "kind", "term")
-    for what, group in groupby(watched_inputs(run.db), watched):
-        rows, key = list(group), json.dumps(what)
-        now = {"period": rows[-1]["period"].isoformat(), "low": rows[-1]["low"], "high": rows[-1]["high"]}
-        before, last = marks.get(key, (now, now))
-        if now["period"] > last["period"]:
-            before = last
-        kept[key] = (before, now)
+    seen = {(row.subject, row.is_newest): row for row in seen_ranges(run.db)}
+    for what, group in groupby(watched_inputs(run.db), itemgetter("series", "model", "kind", "term")):
+        rows, subject = list(group), json.dumps(what)
+        newest = SeenRange(subject, True, rows[-1]["period"], rows[-1]["low"], rows[-1]["high"])
+        last = seen.get((subject, True), newest)
+        before = last if newest.period > last.period else seen.get((subject, False), newest)
+        seen[subject, False], seen[subject, True] = before._replace(is_newest=False), newest
         for row in rows:
-            if row["period"].isoformat() > before["period"]:
-                yield (
-                    row if row["kind"] == "parting" else row | {"low": before["low"], "high": before["high"]}
-                )
-    run.set_mark("watched inputs", marks | kept)
+            if row["period"] > before.period:
+                yield row if row["kind"] == "parting" else row | {"low": before.low, "high": before.high}
+    if seen:
+        replace_seen_ranges(run.db, given=pa.Table.from_pylist([row._asdict() for row in seen.values()]))
 
 
 def _excess(row: Row) -> float:

@@ -1,16 +1,17 @@
 """Opening and resolving alerts. A check says what is the case, and an alert stays open while it is."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from cfingest.names import matches
 from cfingest.secrets import conceal
-from flows.project.run import Run, digest
+from flows.project.checkpoint import digest
+from flows.project.run import Run
 from flows.project.settings import SEVERITIES, Destination, Severity
 from warehouse.alerts import add_alerts, add_deliveries, open_alerts, resolve_alerts
 
 
-class Finding(NamedTuple):
+class Condition(NamedTuple):
     kind: str
     subject: str  # a series or a source
     severity: Severity
@@ -19,18 +20,18 @@ class Finding(NamedTuple):
 
 
 def reconcile(
-    run: Run, kinds: Collection[str], findings: Iterable[Finding], subjects: Collection[str] | None = None
-) -> list[Finding]:
+    run: Run, kinds: Collection[str], conditions: Iterable[Condition], subjects: Collection[str] | None = None
+) -> list[Condition]:
     """Make the open alerts of these kinds, and of these subjects if given, match. Returns the new ones."""
-    found = {(finding.kind, finding.subject): finding for finding in findings}
-    standing = {(one["kind"], one["subject"]): one["alert_id"] for one in open_alerts(run.db)}
+    found = {(condition.kind, condition.subject): condition for condition in conditions}
+    standing = {(row["kind"], row["subject"]): row["alert_id"] for row in open_alerts(run.db)}
     ended = [
         alert_id
         for (kind, subject), alert_id in standing.items()
         if kind in kinds and (subjects is None or subject in subjects) and (kind, subject) not in found
     ]
     resolve(run, ended)
-    new = [finding for key, finding in found.items() if key not in standing]
+    new = [condition for key, condition in found.items() if key not in standing]
     if new:
         _raise(run, new)
     return new
@@ -56,17 +57,17 @@ def enqueue(run: Run, alerts: Sequence[Mapping[str, Any]]) -> None:
         add_deliveries(run.db, given=_table([{"alert_id": a, "destination": d} for a, d in sorted(owed)]))
 
 
-def _raise(run: Run, findings: Sequence[Finding]) -> None:
+def _raise(run: Run, conditions: Sequence[Condition]) -> None:
     alerts = [
         {
-            "alert_id": digest(one.kind, one.subject, run.id, run.moment)[:12],
-            "kind": one.kind,
-            "subject": one.subject,
-            "series": one.subject if one.is_about_series else None,
-            "severity": one.severity,
-            "message": conceal(one.message),
+            "alert_id": digest(row.kind, row.subject, run.id, run.moment)[:12],
+            "kind": row.kind,
+            "subject": row.subject,
+            "series": row.subject if row.is_about_series else None,
+            "severity": row.severity,
+            "message": conceal(row.message),
         }
-        for one in findings
+        for row in conditions
     ]
     add_alerts(run.db, given=_table(alerts), run_id=run.id, moment=run.moment)
     enqueue(run, alerts)
@@ -78,9 +79,7 @@ def _wants(destination: Destination, alert: Mapping[str, Any]) -> bool:
     if destination.series is None:
         return True
     name = alert["series"]
-    return name is not None and any(
-        fnmatchcase(name, wanted.replace("[", "[[]")) for wanted in destination.series
-    )
+    return name is not None and any(matches(name, wanted) for wanted in destination.series)
 
 
 def _table(records: list[dict[str, Any]]) -> Any:

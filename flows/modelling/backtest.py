@@ -14,7 +14,7 @@ from cfmodels.registry import ENSEMBLE, available
 from cfmodels.series import Origin, month_of
 from cfreport.wording import unknown
 from flows.modelling.history import History
-from flows.modelling.session import open_job
+from flows.modelling.session import open_request
 from flows.project.errors import UsageError
 from flows.project.folder import load_project
 from flows.steps.store.feeds import MONTHS
@@ -41,7 +41,7 @@ def backtest(
         history = History(db, project.settings)
     if not history.targets:
         raise UsageError("There is no price to backtest. Run `costcast ingest` first.")
-    with open_job(project, history) as request:
+    with open_request(project, history) as request:
         request = replace(
             request, horizon=horizon or request.horizon, names=_matching(series, history.targets)
         )

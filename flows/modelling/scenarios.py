@@ -10,7 +10,7 @@ from cfmodels.models.scenario import Scenario, what_if
 from cfmodels.series import Series
 from cfreport.wording import unknown
 from flows.modelling.history import History
-from flows.modelling.session import open_job
+from flows.modelling.session import open_request
 from flows.modelling.weights import load_trainings
 from flows.project.errors import UsageError
 from flows.project.folder import load_project
@@ -35,10 +35,10 @@ def run_scenario(root: Path, name: str, changes: Mapping[str, float]) -> tuple[S
         if changed not in series.related:
             raise UsageError(unknown(f"input or driver of {name},", changed, series.related))
     model = "pinn" if series.inputs and set(changes) <= {*series.inputs, *series.indicators} else "svr"
-    with open_job(project, history) as job:
-        job = replace(job, names=(name,))
-        job = replace(job, expected=expected_inputs(job, trainings))
+    with open_request(project, history) as request:
+        request = replace(request, names=(name,))
+        request = replace(request, expected=expected_inputs(request, trainings))
         try:
-            return series, model, what_if(job, model, trainings.get(model, Training()), name, changes)
+            return series, model, what_if(request, model, trainings.get(model, Training()), name, changes)
         except NotApplicableError as error:
             raise UsageError(str(error)) from None

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from cfmodels.forecaster import Request
 from cfmodels.series import Origin, Panel
 from flows.modelling.history import History
-from flows.modelling.workers import note_progress, open_workers
+from flows.modelling.watchdog import Watchdog
+from flows.modelling.workers import open_workers
 from flows.project.folder import Project
 from flows.project.run import Run, product_version
 from warehouse.cache import open_cache
@@ -18,22 +19,19 @@ def history_of(run: Run) -> History:
 
 
 @contextmanager
-def open_job(project: Project, history: History) -> Iterator[Request]:
-    """A job for every series that can be forecast."""
+def open_request(project: Project, history: History, problems: list[str] | None = None) -> Iterator[Request]:
+    """A request for every series that can be forecast. Trouble with a cluster is added to `problems`."""
+    compute = project.settings.compute
+    watchdog = Watchdog(compute.model_timeout_seconds)
 
     def past(origin: Origin) -> Panel:
-        note_progress()  # a long walk through many origins is no hang
+        watchdog.rewind()  # a long walk through many origins is no hang
         return history.past(origin)
 
     with (
         open_cache(project.state, product_version()) as cache,
-        open_workers(project.settings.compute) as workers,
+        open_workers(compute, watchdog, [] if problems is None else problems) as workers,
     ):
         yield Request(
-            history.panel,
-            history.targets,
-            past,
-            project.settings.horizon,
-            workers=workers,
-            cache=cache,
+            history.panel, history.targets, past, project.settings.horizon, workers=workers, cache=cache
         )

@@ -10,7 +10,7 @@ from cfmodels.ensemble import Trainings
 from cfmodels.forecaster import Learned, Skip, Training
 from flows.project.folder import WEIGHTS, Project
 from warehouse import blobs
-from warehouse.forecasts import replace_trainings, stored_trainings
+from warehouse.forecasts import replace_trainings, stored_trainings, weights_files
 from warehouse.queries import Database
 
 
@@ -37,6 +37,10 @@ def save_trainings(db: Database, project: Project, trainings: Trainings) -> None
             for series, part in parts
         ]
     replace_trainings(db, given=pa.Table.from_pylist(rows))
+
+
+def has_weights(db: Database, project: Project) -> bool:
+    return all(blobs.read(project.state / WEIGHTS, file) is not None for file in weights_files(db))
 
 
 def load_trainings(db: Database, project: Project) -> Trainings:

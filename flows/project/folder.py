@@ -1,5 +1,6 @@
 """A project's folder, and reading its settings."""
 
+import sys
 import tomllib
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -29,6 +30,10 @@ class Project:
     settings: Settings
 
     @property
+    def name(self) -> str:
+        return self.settings.name or self.root.name
+
+    @property
     def state(self) -> Path:
         return self.root / "state"
 
@@ -41,10 +46,17 @@ class Project:
         return self.published / SNAPSHOT
 
     def warehouse(self, wait: float = 0) -> AbstractContextManager[Database]:
-        return open_warehouse(self.state, wait=max(wait, self.settings.compute.lock_wait_seconds))
+        wait = max(wait, self.settings.compute.lock_wait_seconds)
+        return open_warehouse(self.state, wait=wait, is_expected=self.snapshot.exists())
 
 
 def load_project(root: Path) -> Project:
+    if sys.platform == "win32":
+        raise UsageError("Windows is not supported for running a project. Use Linux, macOS or WSL.")
+    if "?" in str(root.resolve()):
+        raise UsageError(
+            f"DuckDB cannot write under a path with a '?' in it. Rename or move {root.resolve()}."
+        )
     path = root / SETTINGS
     if not path.is_file():
         raise UsageError(
@@ -61,9 +73,9 @@ def load_project(root: Path) -> Project:
 def parse_settings(text: str) -> Settings:
     raw = tomllib.loads(text)
     if "source" in raw:
-        if not isinstance(raw["source"], list) or not all(isinstance(one, dict) for one in raw["source"]):
+        if not isinstance(raw["source"], list) or not all(isinstance(table, dict) for table in raw["source"]):
             raise UsageError("write each source under [[source]], with two brackets")
-        raw["source"] = [_source(one, number) for number, one in enumerate(raw["source"], 1)]
+        raw["source"] = [_source(table, number) for number, table in enumerate(raw["source"], 1)]
     return validate(Settings, raw)
 
 
@@ -81,7 +93,7 @@ def validate(model: type[Model], raw: dict[str, Any], place: str = "") -> Model:
         return model.model_validate(raw)
     except ValidationError as error:
         # A misspelt key also shows as a missing one, and the misspelling is the more useful news.
-        first = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
+        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     table = [str(part) for part in first["loc"] if not isinstance(part, int) and "[" not in part]
     if first["type"] == "extra_forbidden":
         message = unknown("key", table.pop() if table else "", _keys(model, table))

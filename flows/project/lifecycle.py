@@ -2,22 +2,32 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import date, datetime, time
 
-from flows.alerts.delivery import notify
-from flows.alerts.outbox import Finding, reconcile
+from flows.alerts.delivery import call_heartbeat, check_destinations, deliver, send_directly
+from flows.alerts.outbox import Condition, reconcile
 from flows.project.errors import UsageError, one_line
 from flows.project.folder import Project
 from flows.project.run import Run, now, product_version
 from flows.project.status import write_status
+from warehouse.errors import DamagedError, NewerFormatError
 from warehouse.runs import add_run, last_moment
+
+UNATTENDED = ("run", "retrain")  # no one reads these commands' errors, so they raise an alert
 
 
 @contextmanager
 def start_run(project: Project, command: str, as_of: date | None = None, wait: float = 0) -> Iterator[Run]:
     """Holds the writer's lock. Whatever happens inside ends up in `runs` and in the status file."""
-    with project.warehouse(wait) as db:
+    is_unattended = command in UNATTENDED
+    with ExitStack() as stack:
+        try:
+            db = stack.enter_context(project.warehouse(wait))
+        except (DamagedError, NewerFormatError) as error:
+            if is_unattended:  # the outbox is in the warehouse
+                send_directly(project, _failure_message(error))
+            raise
         moment = _moment(as_of, last_moment(db))
         run_id = add_run(
             db,
@@ -30,12 +40,16 @@ def start_run(project: Project, command: str, as_of: date | None = None, wait: f
         run = Run(project, db, run_id, moment, as_of is not None)
         try:
             write_status(run)
+            if is_unattended:
+                check_destinations(run)
             yield run
             run.finish()
-            run.status = write_status(run)
+            write_status(run)
         except Exception as error:
-            _report_failure(run, error, is_unattended=command in ("run", "retrain"))
+            _report_failure(run, error, is_unattended)
             raise
+    if is_unattended and not run.problems:
+        call_heartbeat(run)
 
 
 def _moment(as_of: date | None, last: datetime | None) -> datetime:
@@ -49,15 +63,21 @@ def _moment(as_of: date | None, last: datetime | None) -> datetime:
     return max(datetime.combine(as_of, time()) if as_of else now(), last or datetime.min)
 
 
-def _report_failure(run: Run, error: BaseException, *, is_unattended: bool) -> None:
+def _failure_message(error: BaseException) -> str:
+    return f"A run failed: {one_line(error).rstrip('.?')}. The last forecasts stand. See `costcast status`."
+
+
+def _report_failure(run: Run, error: BaseException, is_unattended: bool) -> None:
     """On a full disk each of these can fail too, and the first error is the one to raise."""
-    reason = one_line(error)
-    with suppress(Exception):
-        run.finish(reason)
+    try:
+        run.finish(one_line(error))
         if is_unattended:
-            message = f"A run failed: {reason.rstrip('.?')}. The last forecasts stand. See `costcast status`."
             with run.db.transaction():
-                reconcile(run, ["run"], [Finding("run", "run", "critical", message, is_about_series=False)])
-            notify(run)
+                failure = Condition("run", "run", "critical", _failure_message(error), is_about_series=False)
+                reconcile(run, ["run"], [failure])
+            deliver(run)
+    except Exception:
+        if is_unattended:
+            send_directly(run.project, _failure_message(error))
     with suppress(Exception):
         write_status(run)

@@ -1,22 +1,18 @@
-"""One run: its row in `runs`, the marks that its steps leave, and what they tell the user."""
+"""One run: its row in `runs`, its steps' checkpoints, and what they tell the user."""
 
-import hashlib
-import json
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from flows.project.checkpoint import Checkpoint, digest
 from flows.project.folder import Project
-from flows.project.settings import Settings
+from warehouse.alerts import Alert
 from warehouse.queries import Database
-from warehouse.runs import finish_run, read_mark, record_size, write_mark
+from warehouse.runs import finish_run, read_checkpoint, record_size, write_checkpoint
 
 if TYPE_CHECKING:
     from flows.modelling.history import History
-
-ATTEMPTS = 3  # runs in a row that redo model work which failed, in case the machine was to blame
 
 
 @cache
@@ -28,35 +24,30 @@ def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
-
-
-@dataclass
 class Run:
-    project: Project
-    db: Database
-    id: int
-    moment: datetime  # what the run takes for now
-    is_replay: bool  # the moment was given with --as-of
-    notes: list[str] = field(default_factory=list)  # what was done
-    problems: list[str] = field(default_factory=list)  # sources, outputs and deliveries that failed
-    status: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # as in status.json, at its end
-    history: "History | None" = None  # read once, by the first step that needs it
+    """Not a dataclass, which Prefect would search through, and may copy, each time a task is given it."""
 
-    @property
-    def settings(self) -> Settings:
-        return self.project.settings
+    def __init__(
+        self, project: Project, db: Database, run_id: int, moment: datetime, is_replay: bool
+    ) -> None:
+        self.project, self.settings, self.db, self.id = project, project.settings, db, run_id
+        self.moment = moment  # what the run takes for now
+        self.is_replay = is_replay  # the moment was given with --as-of
+        self.notes: list[str] = []  # what was done
+        self.problems: list[str] = []  # sources, outputs and deliveries that failed
+        self.alerts: list[Alert] = []  # those that are open, once the run has ended
+        self.history: History | None = None  # read once, by the first step that needs it
 
-    def mark(self, step: str) -> Any:
-        return json.loads(read_mark(self.db, step=step) or "null")
-
-    def set_mark(self, step: str, mark: Any) -> None:
-        write_mark(self.db, step=step, mark=json.dumps(mark))
-
-    def record_state(self) -> str:
+    def data_digest(self) -> str:
         """Changes whenever the stored values, the settings that shape figures or the product do."""
         return digest(record_size(self.db), self.settings.public(), product_version())
+
+    def checkpoint(self, step: str) -> Checkpoint:
+        return Checkpoint(*read_checkpoint(self.db, step=step) or ())
+
+    def save_checkpoint(self, step: str, inputs: str, *, has_failed: bool = False) -> None:
+        failures = self.checkpoint(step).failures + 1 if has_failed else 0
+        write_checkpoint(self.db, step=step, inputs=inputs, run_id=self.id, failures=failures)
 
     def finish(self, failure: str | None = None) -> None:
         finish_run(
@@ -65,5 +56,4 @@ class Run:
             status="failed" if failure else "partial" if self.problems else "ok",
             message=failure or "; ".join(self.problems) or None,
             finished_at=now(),
-            fingerprint=(self.mark("forecast") or {}).get("fingerprint"),
         )

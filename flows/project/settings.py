@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from cfingest.names import is_pattern
 from cfingest.sources.base import Source
 from cfreport.wording import unknown
+from flows.project.cron import check_cron, next_time
 
 Severity = Literal["info", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("info", "warning", "critical")
@@ -23,16 +24,8 @@ def _member(name: str) -> str:
     return name
 
 
-def _cron(expression: str) -> str:
-    try:
-        CronSim(expression, datetime(2000, 1, 1))
-    except CronSimError as error:
-        raise ValueError(f"'{expression}' is not a cron schedule such as '0 7 * * *' ({error})") from None
-    return expression
-
-
 Members = Annotated[tuple[Annotated[str, AfterValidator(_member)], ...], Field(min_length=1)]
-Cron = Annotated[str, AfterValidator(_cron)]
+Cron = Annotated[str, AfterValidator(check_cron)]
 
 
 class Table(BaseModel):
@@ -65,7 +58,7 @@ class Schedule(Table):
     timezone: ZoneInfo = ZoneInfo("UTC")
 
     def next_run(self, flow: str, after: datetime) -> datetime:
-        return next(CronSim(getattr(self, flow), after.astimezone(self.timezone)))
+        return next_time(getattr(self, flow), after.astimezone(self.timezone))
 
 
 class Destination(Table):
@@ -99,6 +92,7 @@ class Compute(Table):
 
 
 class Settings(Table):
+    name: str | None = Field(None, min_length=1, max_length=100)
     horizon: int = Field(36, ge=1, le=60)
     models: Members | None = None
     retention_days: int = Field(90, ge=1)
@@ -113,12 +107,12 @@ class Settings(Table):
     def _check_names(self) -> "Settings":
         if twice := _repeated([source.name for source in self.source]):
             raise ValueError(f"two sources are named '{twice}'")
-        if twice := _repeated([*self.series, *(a for one in self.series.values() for a in one.aliases)]):
+        if twice := _repeated([*self.series, *(a for own in self.series.values() for a in own.aliases)]):
             raise ValueError(f"'{twice}' is an alias, so it cannot be a series or another's alias as well")
-        for name, one in self.series.items():
-            if name in one.others:
+        for name, own in self.series.items():
+            if name in own.others:
                 raise ValueError(f"series '{name}' cannot be its own input, indicator, driver or successor")
-            if one.indicators and not one.inputs:
+            if own.indicators and not own.inputs:
                 raise ValueError(f"series '{name}' has indicators but no inputs, and the PINN needs inputs")
         return self
 
@@ -126,17 +120,25 @@ class Settings(Table):
         return self.series.get(series, _UNSET)
 
     @property
+    def named_models(self) -> set[str]:
+        return {
+            model
+            for models in (self.models, *(own.models for own in self.series.values()))
+            for model in models or ()
+        }
+
+    @property
     def aliases(self) -> dict[str, str]:
-        return {alias: name for name, one in self.series.items() for alias in one.aliases}
+        return {alias: name for name, own in self.series.items() for alias in own.aliases}
 
     def unknown_series(self, known: Collection[str]) -> str | None:
         """A complaint about the first series that the settings name and no source has."""
-        for name, one in self.series.items():
-            for named in (name, *one.others):
+        for name, own in self.series.items():
+            for named in (name, *own.others):
                 if named not in known:
                     return f"[series.{name}]: {unknown('series', named, known)}"
-        for wanted in (name for one in self.alerts.destination for name in one.series or ()):
-            if "*" not in wanted and wanted not in known:
+        for wanted in (name for own in self.alerts.destination for name in own.series or ()):
+            if not is_pattern(wanted) and wanted not in known:
                 return f"[[alerts.destination]]: {unknown('series', wanted, known)}"
         return None
 
@@ -146,7 +148,7 @@ class Settings(Table):
         return {
             **self.model_dump(mode="json", include={"horizon", "models", "gaps"}),
             "source": [source.model_dump(include=shown, exclude_none=True) for source in self.source],
-            "series": {name: one.model_dump(exclude_defaults=True) for name, one in self.series.items()},
+            "series": {name: own.model_dump(exclude_defaults=True) for name, own in self.series.items()},
         }
 
 

@@ -37,3 +37,15 @@ def own_server(project: Project, port: int) -> dict[str, str]:
         "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
         "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": f"P{project.settings.retention_days}D",
     }
+
+
+def is_own_server(project: Project) -> bool:
+    """In a process that `serve` started."""
+    return os.environ.get("PREFECT_HOME") == str(login_file(project).parent)
+
+
+def loopback_unproxied() -> dict[str, str]:
+    """A proxy cannot reach a server on this machine, and must not be sent its login."""
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    hosts = exempt if exempt == "*" else ",".join(filter(None, [exempt, "127.0.0.1", "localhost"]))
+    return {"no_proxy": hosts, "NO_PROXY": hosts}

@@ -14,9 +14,9 @@ import httpx
 import psutil
 from filelock import FileLock, Timeout
 
-from flows.project.errors import ServiceError
+from flows.project.errors import WRONG_CALL, ServiceError, UsageError
 from flows.project.folder import Project
-from flows.service.environment import NO_TELEMETRY, login_file, own_server
+from flows.service.environment import NO_TELEMETRY, login_file, loopback_unproxied, own_server
 
 START_SECONDS = 240
 STOP_SECONDS = 15
@@ -46,7 +46,7 @@ def supervise(project: Project, port: int, say: Callable[[str], None]) -> None:
 
 def _serve_once(project: Project, port: int, stop: threading.Event, say: Callable[[str], None]) -> str | None:
     """Returns the name of the process that died, or None if told to stop."""
-    environment = {**os.environ, **NO_TELEMETRY}
+    environment = {**os.environ, **NO_TELEMETRY, **loopback_unproxied()}
     children = {}
     with ExitStack() as stack:  # stops the schedules before the server, which they need in order to end
         if os.environ.get("PREFECT_API_URL"):
@@ -67,6 +67,8 @@ def _serve_once(project: Project, port: int, stop: threading.Event, say: Callabl
             say(f"Schedules in {schedule.timezone}: refresh {schedule.refresh}, retrain {schedule.retrain}")
         while not stop.wait(0.5):
             for name, child in children.items():
+                if child.poll() == WRONG_CALL:
+                    raise UsageError(f"{name} cannot start; its message is above.")
                 if child.poll() is not None:
                     return name
     return None

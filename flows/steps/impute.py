@@ -1,4 +1,4 @@
-"""The fill step: monthly averages, spliced successors, the catalog and filled gaps, in that order."""
+"""The impute step: monthly averages, spliced successors, the catalog and filled gaps, in that order."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,6 +16,7 @@ from warehouse.derived import (
     CatalogEntry,
     add_earlier_fills,
     ever_filled,
+    has_partial_month,
     monthly_averages,
     own_values,
     read_catalog,
@@ -36,14 +37,16 @@ COLUMNS = {
 }
 
 
-def derive(run: Run) -> None:
+def impute(run: Run) -> None:
+    if not run.checkpoint("impute").is_due(run.data_digest()) and not has_partial_month(run.db):
+        return
     with run.db.transaction():
         _replace(run, "average", monthly_averages(run.db, moment=run.moment))
         _replace(run, "splice", _table(_splices(run)))
         replace_catalog(run.db, given=_catalog(run))
         catalog = {one["series"]: one for one in read_catalog(run.db)}
         filled = _fill(run, catalog)
-        run.set_mark("derive", run.record_state())
+        run.save_checkpoint("impute", run.data_digest())
     if missing := {name: one["missing_count"] for name, one in catalog.items() if one["missing_count"]}:
         run.notes.append(
             f"gaps in {listing(list(missing))}: {sum(missing.values()):,} missing, {filled:,} filled"
@@ -60,7 +63,7 @@ def _replace(run: Run, kind: str, given: Any) -> None:
 
 def _splices(run: Run) -> list[tuple[Any, ...]]:
     """A discontinued series goes on as its successor times their ratio in the last period that both have."""
-    rows, unlinked = [], []
+    rows = []
     for name, settings in run.settings.series.items():
         if not (successor := settings.successor):
             continue
@@ -69,7 +72,6 @@ def _splices(run: Run) -> list[tuple[Any, ...]]:
             continue
         shared = old.index.intersection(new.index[new["value"] != 0])
         if shared.empty:
-            unlinked.append(name)
             continue
         link = shared.max()
         factor = float(old["value"][link] / new["value"][link])
@@ -86,7 +88,6 @@ def _splices(run: Run) -> list[tuple[Any, ...]]:
             (name, period, value * factor, status, f"spliced from {successor}", max(available_at, linked_at))
             for period, value, status, available_at in new[new.index > old.index.max()].itertuples()
         ]
-    run.set_mark("unlinked", unlinked)
     return rows
 
 

@@ -4,8 +4,9 @@ from contextlib import closing
 from pkgutil import resolve_name
 
 from flows.alerts.outbox import reconcile
+from flows.project.checkpoint import digest
 from flows.project.errors import one_line
-from flows.project.run import Run, digest
+from flows.project.run import Run
 from warehouse.alerts import open_alerts, stale_series
 from warehouse.derived import read_catalog
 from warehouse.files import replacing
@@ -27,12 +28,12 @@ def publish(run: Run) -> None:
     problems = len(run.problems)
     for name, writer in OUTPUTS.items():
         path = run.project.published / name
-        if path.exists() and run.mark(name) == content:
+        if path.exists() and not run.checkpoint(name).is_due(content):
             continue
         try:
             with closing(open_snapshot(run.project.snapshot)) as snapshot, replacing(path) as draft:
                 resolve_name(writer)(snapshot, draft)
-            run.set_mark(name, content)
+            run.save_checkpoint(name, content)
         except Exception as error:  # such as a workbook that Excel holds open
             run.problems.append(f"{name} could not be replaced: {one_line(error)}")
     if len(run.problems) > problems:
@@ -42,14 +43,14 @@ def publish(run: Run) -> None:
 def publish_snapshot(run: Run) -> None:
     """The snapshot shows this run as finished, since it is for anyone who reads that file."""
     path = run.project.snapshot
-    is_current = path.exists() and run.mark("snapshot") == _stamp(run)
+    is_current = path.exists() and not run.checkpoint("snapshot").is_due(_stamp(run))
     run.finish()
     write_snapshot(run.db, path, run_id=run.id, moment=run.moment, reuse_figures=is_current)
-    run.set_mark("snapshot", _stamp(run))
+    run.save_checkpoint("snapshot", _stamp(run))
 
 
 def _figures(run: Run) -> str:
-    return digest(run.record_state(), run.mark("forecast"), read_catalog(run.db))
+    return digest(run.data_digest(), run.checkpoint("forecast"), read_catalog(run.db))
 
 
 def _stamp(run: Run) -> str:

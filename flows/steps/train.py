@@ -1,85 +1,85 @@
 """The train step: work out which series have no valid training, and train those."""
 
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
+
+import pyarrow as pa
 
 from cfmodels import ensemble
 from cfmodels.ensemble import Trainings
 from cfmodels.forecaster import Skip, Training
+from cfmodels.registry import code_fingerprint
 from cfmodels.series import Series
-from flows.modelling.session import history_of, open_job
-from flows.modelling.weights import load_trainings, save_trainings
-from flows.project.run import ATTEMPTS, Run, digest, product_version
+from flows.modelling.session import history_of, open_request
+from flows.modelling.weights import has_weights, load_trainings, save_trainings
+from flows.project.checkpoint import digest
+from flows.project.run import Run
 from warehouse.forecasts import (
     close_retrain_requests,
     rebase_counts,
     replace_track_record,
     requested_retrains,
 )
+from warehouse.runs import TrainedSeries, replace_trained_series, trained_series
 
 Scope = Literal["due", "drifted", "all"]
+"""The series with no valid training; those, and the ones that drift has queued; or every series."""
 
 VALID_MONTHS = 12
 VALID_GROWTH = 1.25  # a short series soon has enough history for models that passed it over
 WHOLE_SHARE = 0.2  # with this many series untrained, what the series share is learned again too
 
 
-def train(run: Run, scope: Scope) -> None:
-    history = history_of(run)
-    kept, last = load_trainings(run.db, run.project), run.mark("train") or {}
-    rebases = dict(rebase_counts(run.db))
-    marks = {name: _mark(run, history.panel[name], rebases) for name in history.targets}
-    due = {name for name, mark in marks.items() if not _is_valid(last.get("series", {}).get(name), mark)}
-    newest = max((mark["end"] for mark in marks.values()), default=0)
-    is_whole = (
-        scope == "all"
-        or not kept
-        or 0 < last["failed_attempts"] < ATTEMPTS
-        or newest - last["end"] >= VALID_MONTHS
-        or len(due) >= WHOLE_SHARE * len(marks)
-    )
+def train(run: Run, scope: Scope) -> int:
+    """Returns how many series were trained."""
+    code = code_fingerprint(run.settings.named_models)
+    inputs, checkpoint = digest(run.data_digest(), code), run.checkpoint("train")
+    if scope == "due" and not checkpoint.is_due(inputs) and has_weights(run.db, run.project):
+        return 0
+    history, kept = history_of(run), load_trainings(run.db, run.project)
+    rebases, before = dict(rebase_counts(run.db)), {row.series: row for row in trained_series(run.db)}
+    today = {name: _describe(run, history.panel[name], rebases, code) for name in history.targets}
+    due = {name for name in today if name not in before or not _is_valid(before[name], today[name])}
+    if scope == "all" or not kept or checkpoint.wants_retry or len(due) >= WHOLE_SHARE * len(today):
+        due, kept = set(today), {}
     if scope == "drifted":
         due |= set(requested_retrains(run.db))
-    names = tuple(name for name in history.targets if is_whole or name in due)
-    trainings, untouched = kept, set(marks) - set(names)
+    names = tuple(name for name in today if name in due)
+    untouched = set(today) - due
+
+    trained: Trainings = {}
     if names:
-        with open_job(run.project, history) as job:
-            trained = ensemble.train(replace(job, names=names), None if is_whole else kept)
-        trainings = _merge({} if is_whole else kept, trained, untouched)
+        with open_request(run.project, history, run.problems) as request:
+            trained = ensemble.train(replace(request, names=names), kept)
+        run.notes.append(f"trained {len(names):,} series")
     with run.db.transaction():
         close_retrain_requests(run.db, run_id=run.id, untouched=sorted(untouched))
-        if not names:
-            return
-        save_trainings(run.db, run.project, trainings)
-        replace_track_record(run.db, given=ensemble.track_record(trainings))
+        if names:
+            trainings = _merge(kept, trained, untouched)
+            save_trainings(run.db, run.project, trainings)
+            replace_track_record(run.db, given=ensemble.track_record(trainings))
+            rows = [(before if name in untouched else today)[name]._asdict() for name in today]
+            replace_trained_series(run.db, given=pa.Table.from_pylist(rows))
         parts = (part for training in trained.values() for part in training.by_series.values())
-        has_failures = any(isinstance(part, Skip) and part.is_failure for part in parts)
-        mark = {
-            "run_id": run.id,
-            "end": newest if is_whole else last["end"],
-            "series": marks | {name: last["series"][name] for name in untouched},
-            "failed_attempts": last.get("failed_attempts", 0) + 1 if has_failures else 0,
-        }
-        run.set_mark("train", mark)
-    run.notes.append(f"trained {len(names):,} series")
+        run.save_checkpoint(
+            "train", inputs, has_failed=any(isinstance(p, Skip) and p.is_failure for p in parts)
+        )
+    return len(names)
 
 
-def _mark(run: Run, series: Series, rebases: dict[str, int]) -> dict[str, Any]:
+def _describe(run: Run, series: Series, rebases: dict[str, int], code: str) -> TrainedSeries:
     panel = history_of(run).panel
-    family = [(name, name in panel, rebases.get(name)) for name in (series.name, *series.related)]
+    bases = [(name, name in panel, rebases.get(name)) for name in (series.name, *series.related)]
     links = (series.inputs, series.indicators, series.drivers)
-    spec = digest(
-        series.step, series.models, links, family, run.settings.gaps.model_dump(), product_version()
-    )
-    return {"spec": spec[:16], "end": series.end, "length": len(series.recent)}
+    setup = digest(series.step, series.models, links, bases, run.settings.gaps.model_dump(), code)
+    return TrainedSeries(series.name, setup[:16], series.end, len(series.recent))
 
 
-def _is_valid(then: dict[str, Any] | None, now: dict[str, Any]) -> bool:
+def _is_valid(then: TrainedSeries, today: TrainedSeries) -> bool:
     return (
-        then is not None
-        and then["spec"] == now["spec"]
-        and 0 <= now["end"] - then["end"] < VALID_MONTHS
-        and then["length"] / VALID_GROWTH <= now["length"] <= then["length"] * VALID_GROWTH
+        then.setup == today.setup
+        and 0 <= today.last_month - then.last_month < VALID_MONTHS
+        and then.length / VALID_GROWTH <= today.length <= then.length * VALID_GROWTH
     )
 
 

@@ -39,7 +39,7 @@ def test_shock_opens_once_queues_a_retrain_and_resolves_with_the_next_value(proj
     assert "80% range" in message
     assert project.sql("select series, reason, retrained_at from retrains") == [("steel", "shock", None)]
 
-    load(project, table, "2024-02", train="drifted")
+    load(project, table, "2024-02", scope="drifted")
     assert raised(project) == [("shock", True)]
     assert project.sql("select retrained_at is not null from retrains") == [(True,)]
     load(project, table, "2024-03")
@@ -142,7 +142,7 @@ def test_input_beyond_its_training_range_alerts_even_if_that_run_retrains(projec
     table = concrete(project, "drivers", "svr")
     table.loc["2024-02":, "cement"] *= 1.3
     load(project, table, "2024-01")
-    load(project, table, "2024-02", train="all")
+    load(project, table, "2024-02", scope="all")
     (message,) = project.alerts("input_range")
     assert message.startswith("concrete: its input cement has left the range that the SVR was trained on")
     load(project, table, "2024-03")

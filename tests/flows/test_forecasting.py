@@ -45,7 +45,7 @@ def test_a_run_trains_only_what_has_no_valid_training(project):
     assert trained(project.run("2025-02-21")) == "trained 1 series"
     shutil.rmtree(project.root / "state/weights")
     assert trained(project.run("2025-03-20")) == "trained 7 series"
-    assert trained(project.run("2025-03-21", train="all")) == "trained 7 series"
+    assert trained(project.run("2025-03-21", scope="all")) == "trained 7 series"
 
 
 def test_a_changed_horizon_is_forecast_without_training(project):

@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 import pytest
 
+from costcast import Project
 from flows.project.errors import UsageError
 from flows.project.run import now
 from tests.projects import FILE_SOURCE, Folder, walks
@@ -246,7 +247,7 @@ def test_a_source_with_too_many_series_is_refused_whole(project):
     project.write("series,period,value\n" + "".join(f"item{n},2024-12,5\n" for n in range(10_001)))
     done = project.ingest("2025-01-20")
     assert "at most 10,000 series" in done.problems[0]
-    assert done.status["sources"][0]["series_count"] == 0
+    assert Project(done.project.root).status()["sources"][0]["series_count"] == 0
 
 
 def test_a_key_typed_into_an_address_is_published_nowhere(project, site):

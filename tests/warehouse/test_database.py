@@ -38,9 +38,9 @@ def test_a_migration_keeps_the_data_and_a_backup_and_older_versions_refuse_it(pu
         assert db.connection.sql("select count(*), count(host) from observations, runs").fetchall() == [
             (36, 0)
         ]
-    with open_warehouse(state / "backups/format-1", wait=0) as db:
+    with open_warehouse(state / "backups" / f"format-{len(migrations())}", wait=0) as db:
         assert record_size(db)[0] == 36
-    with pytest.raises(NewerFormatError, match="has format 2"):
+    with pytest.raises(NewerFormatError, match=f"has format {len(NEXT)}"):
         published.run("2025-01-21")
 
 

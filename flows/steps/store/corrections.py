@@ -10,11 +10,11 @@ from cfingest.parsing.periods import parse_period
 from cfingest.parsing.units import Measure
 from cfreport.wording import unknown
 from flows.alerts.data import check_standing_data
-from flows.job import fill
 from flows.project.errors import UsageError
 from flows.project.folder import load_project
 from flows.project.lifecycle import start_run
 from flows.project.run import Run
+from flows.steps.impute import impute
 from flows.steps.store.feeds import MONTHS, Feeds
 from flows.steps.store.load import Load
 from flows.steps.store.rows import split
@@ -117,7 +117,7 @@ def _feeds(run: Run, series: str | None) -> Feeds:
 
 
 def _settle(run: Run) -> None:
-    fill(run)
+    impute(run)
     with run.db.transaction():
         check_standing_data(run)
 

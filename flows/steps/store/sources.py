@@ -1,4 +1,4 @@
-"""The ingest step: store what every source brought. One that failed stops no other."""
+"""The store step: store what every source brought. One that failed stops no other."""
 
 import json
 from collections.abc import Sequence
@@ -7,16 +7,18 @@ import pyarrow as pa
 
 from cfreport.wording import listing
 from flows.project.errors import UsageError
-from flows.project.folder import SETTINGS
+from flows.project.folder import RAW, SETTINGS
 from flows.project.run import Run
-from flows.steps.fetch import Fetched
+from flows.steps.fetch import Fetched, bring_up_to_date
 from flows.steps.store.feeds import MAX_SERIES, Feeds
+from warehouse import blobs
 from warehouse.sources import drop_other_sources, record_downloads, record_fetch
 
 SHOWN = 3
 
 
-def store_all(run: Run, fetches: Sequence[Fetched]) -> None:
+def store(run: Run, fetches: Sequence[Fetched]) -> None:
+    fetches = [bring_up_to_date(run, fetched) for fetched in fetches]
     feeds = Feeds(run)
     if not any(fetched.errors for fetched in fetches):
         labels = (label for fetched in fetches if fetched.batch for label in fetched.batch.series)
@@ -39,9 +41,9 @@ def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
     elif fetched.batch and not feeds.has_room(fetched.source, fetched.batch.series):
         memory, errors = None, [f"a project holds at most {MAX_SERIES:,} series; keep fewer with `series`"]
     elif fetched.batch:
-        from flows.steps.store.load import store
+        from flows.steps.store.load import store as store_batch
 
-        load = store(run, feeds, fetched.source, fetched.batch)
+        load = store_batch(run, feeds, fetched.source, fetched.batch)
         errors += dict.fromkeys(load.errors)
         memory = memory if load.is_complete else {key: {} for key in memory or ()}
         held = f", {len(load.held):,} held back (see `costcast status`)" if load.held else ""
@@ -49,7 +51,13 @@ def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
     elif not errors:
         run.notes.append(f"{name}: nothing new")
     if fetched.downloads:
-        given = pa.table(list(zip(*fetched.downloads, strict=True)), names=["sha256", "address"])
+        raw = run.project.state / RAW
+        given = pa.Table.from_pylist(
+            [
+                {"sha256": blobs.keep(raw, content), "address": address}
+                for content, address in fetched.downloads
+            ]
+        )
         record_downloads(run.db, given=given, run_id=run.id, source=name)
     error = "; ".join(errors[:SHOWN]) + (f"; and {len(errors) - SHOWN} more" if len(errors) > SHOWN else "")
     if error:
