@@ -33,6 +33,9 @@ class Reader:
     def forecasts(self, *series: str) -> DataFrame:
         return self.view("forecasts", *series)
 
+    def forecast_reasons(self, *series: str) -> DataFrame:
+        return self.view("forecast_reasons", *series)
+
     def model_forecasts(self, *series: str) -> DataFrame:
         return self.view("model_forecasts", *series)
 

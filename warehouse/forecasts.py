@@ -81,6 +81,10 @@ def add_members(db: Database, *, given: "Table") -> None: ...
 
 
 @query
+def add_reasons(db: Database, *, given: "Table") -> None: ...
+
+
+@query
 def add_skips(db: Database, *, given: "Table") -> None: ...
 
 

@@ -37,6 +37,7 @@ SELECT * FROM standing;
 -- `kept` lists the series whose last good forecast stands, because the new one failed.
 DELETE FROM standing WHERE series NOT IN (SELECT unnest($kept::VARCHAR[]));
 DELETE FROM member_forecasts WHERE series NOT IN (SELECT unnest($kept::VARCHAR[]));
+DELETE FROM reasons WHERE series NOT IN (SELECT unnest($kept::VARCHAR[]));
 DELETE FROM details WHERE series NOT IN (SELECT unnest($kept::VARCHAR[]));
 DELETE FROM paths WHERE series NOT IN (SELECT unnest($kept::VARCHAR[]));
 DELETE FROM skips;
@@ -49,6 +50,9 @@ INSERT INTO standing BY NAME SELECT * FROM given;
 
 -- name: add_members
 INSERT INTO member_forecasts BY NAME SELECT * FROM given;
+
+-- name: add_reasons
+INSERT INTO reasons BY NAME SELECT * FROM given;
 
 -- name: add_skips
 INSERT INTO skips BY NAME SELECT * FROM given;

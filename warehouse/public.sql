@@ -44,6 +44,15 @@ COMMENT ON COLUMN model_forecasts.model IS 'The member''s name.';
 COMMENT ON COLUMN model_forecasts.forecast IS 'The median: as likely to be too high as too low.';
 COMMENT ON COLUMN model_forecasts.weight IS 'The member''s share at this horizon. A series'' shares add up to 1.';
 
+CREATE VIEW forecast_reasons AS
+SELECT series, period, horizon, reason, amount FROM data.forecast_reasons;
+COMMENT ON VIEW forecast_reasons IS 'Why each forecast differs from the last price, in a few named amounts.';
+COMMENT ON COLUMN forecast_reasons.series IS 'The series'' name.';
+COMMENT ON COLUMN forecast_reasons.period IS 'The first day of the month, quarter or year.';
+COMMENT ON COLUMN forecast_reasons.horizon IS 'Periods after the origin, counted in the series'' own periods.';
+COMMENT ON COLUMN forecast_reasons.reason IS 'trend, momentum, season, inputs, markets or related prices. Trend is always given, and takes what the others leave.';
+COMMENT ON COLUMN forecast_reasons.amount IS 'In the series'' unit. A period''s amounts add up to forecast - last_price.';
+
 CREATE VIEW forecast_history AS
 SELECT series, period, horizon, p50 AS forecast, p05, p10, p20, p30, p40, p50, p60, p70, p80, p90, p95,
     origin, last_price, run_id, published_at, actual, is_scored, rebase_factor
@@ -143,7 +152,7 @@ COMMENT ON COLUMN accuracy.horizon IS 'Periods after the origin, counted in the 
 COMMENT ON COLUMN accuracy.kind IS 'backtest: made afterwards from what was known then. live: really published.';
 COMMENT ON COLUMN accuracy.n IS 'Forecasts scored.';
 COMMENT ON COLUMN accuracy.mape IS 'Mean absolute error, in percent of the actual.';
-COMMENT ON COLUMN accuracy.skill IS '1 less the ratio of its error to the last price''s. Above 0 is better than the last price.';
+COMMENT ON COLUMN accuracy.skill IS '1 less the ratio of its mape to the last price''s. Above 0 is better than the last price.';
 COMMENT ON COLUMN accuracy.coverage_80 IS 'The share of actuals between p10 and p90. It should be near 0.8.';
 
 CREATE VIEW alerts AS

@@ -42,16 +42,33 @@ JOIN (SELECT series, unit FROM catalog) USING (series)
 LEFT JOIN (SELECT * FROM track_record WHERE model = 'ensemble') USING (series, horizon)
 ORDER BY series, horizon;
 
+CREATE TABLE snapshot.data.forecast_reasons AS
+WITH explained AS (
+    SELECT series, period, horizon, reason, amount * rebase_factor AS amount
+    FROM reasons JOIN snapshot.data.forecasts USING (series, horizon) WHERE amount <> 0
+)
+SELECT * FROM explained
+UNION ALL
+SELECT series, period, horizon, 'trend', p50 - last_price - coalesce(total, 0)
+FROM snapshot.data.forecasts
+LEFT JOIN (SELECT series, horizon, sum(amount ORDER BY reason) AS total FROM explained GROUP BY ALL) USING (series, horizon)
+ORDER BY series, horizon, reason;
+
+-- As cfmodels.evaluation.scores.skill: 1 less the ratio of the percentage errors.
+CREATE OR REPLACE TEMP MACRO skill(forecast, last_price, actual) AS
+1 - sum(abs(forecast / actual - 1)) / if(avg(abs(last_price / actual - 1)) > 1e-9, sum(abs(last_price / actual - 1)), NULL);
+
 CREATE TABLE snapshot.data.accuracy AS
 SELECT series, model, horizon, 'backtest' AS kind, n, mape, skill, coverage_80 FROM track_record
 UNION ALL
 SELECT series, 'ensemble', horizon, 'live', count(*),
     100 * avg(abs(p50 / actual - 1)),
-    1 - sum(abs(ln(p50 / actual))) / nullif(sum(abs(ln(last_price / actual))), 0),
+    skill(p50, last_price, actual),
     avg((actual BETWEEN p10 * (1 - 1e-9) AND p90 * (1 + 1e-9))::INTEGER)
 FROM snapshot.data.forecast_history WHERE is_scored AND actual > 0 GROUP BY series, horizon
 UNION ALL
-SELECT series, 'last_price', horizon, 'live', count(*), 100 * avg(abs(last_price / actual - 1)), 0, NULL
+SELECT series, 'last_price', horizon, 'live', count(*), 100 * avg(abs(last_price / actual - 1)),
+    skill(last_price, last_price, actual), NULL
 FROM snapshot.data.forecast_history WHERE is_scored AND actual > 0 GROUP BY series, horizon
 ORDER BY series, kind, model, horizon;
 

@@ -8,6 +8,7 @@ import numpy as np
 from cfmodels.ensemble import weights as weighting
 from cfmodels.ensemble.expected import expect, steps_needed
 from cfmodels.ensemble.learning import anchored
+from cfmodels.ensemble.record import prediction_details
 from cfmodels.ensemble.running import YARDSTICK, assignments, forecast_member, usable
 from cfmodels.ensemble.validation import BAND
 from cfmodels.forecaster import MEDIAN, Forecast, Forecasts, Learned, Request, Skip, Training, Trainings
@@ -32,6 +33,12 @@ def forecast(request: Request, trainings: Trainings) -> EnsembleForecast:
     if targets := {name for model, names in served.items() if member(model).driven_by for name in names}:
         expected = expected_inputs(replace(request, names=tuple(sorted(targets))), trainings)
         members |= _run_members(replace(request, expected=expected), trainings, driven=True)
+    for model, found in members.items():
+        for name, result in usable(found).items():
+            # Members that give an account of themselves show how they did in validation too.
+            if result.details and isinstance(learned := trainings[ENSEMBLE].by_series.get(name), Learned):
+                predicted = prediction_details(request.panel[name], learned, model)
+                found[name] = replace(result, details=[*result.details, *predicted])
     return _combine_all(request, trainings[ENSEMBLE], members)
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 
 from cfmodels.ensemble.validation import GRIDS, Validation
 from cfmodels.evaluation.scores import skill
-from cfmodels.forecaster import Learned, Trainings
+from cfmodels.forecaster import Detail, Learned, Trainings
 from cfmodels.registry import ENSEMBLE
-from cfmodels.series import Bools, Floats
+from cfmodels.series import Bools, Floats, Series
 
 MEASURES = ["n", "mape", "skill", "coverage_80", "has_skill"]
 LEAST_SKILL = 0.03
@@ -16,6 +16,7 @@ ALONE = 0.0005  # the chance of luck that is accepted on a series' own record
 PROJECT = 0.01  # on the whole project's
 SUPPORTED = 0.2  # and on a series' own, once the project's has passed
 TOLERANCE = 1e-6
+SHOWN_PERIODS = 36
 
 
 def measure(validation: Validation, bands: Floats) -> Floats:
@@ -35,6 +36,36 @@ def measure(validation: Validation, bands: Floats) -> Floats:
     gains = np.where(is_scored, (move - miss) / (move + miss + 3 * usual), np.nan)
     has_skill = _is_beyond_luck(validation, gains) & (gained > LEAST_SKILL)
     return np.stack([count, mape, gained, is_inside.sum(axis=0) / np.maximum(count, 1), has_skill], axis=-1)
+
+
+def predictions(validation: Validation) -> list[Floats]:
+    """For each series, a row for each recent period: its month and horizon, the actual, and each median.
+
+    Actual and medians are log changes from the price at the origin, the newest one before the period.
+    """
+    reach = GRIDS[validation.step].spacing // validation.step
+    months = validation.ends[..., None] + validation.months_ahead[:reach]
+    horizons = np.broadcast_to(np.arange(1, reach + 1), months.shape)
+    changes = np.concatenate(
+        [validation.actual[:, :, :reach, None], validation.bands[:, :, :reach, :, 1]], -1
+    )
+    rows = np.concatenate([months[..., None], horizons[..., None], changes], axis=-1)
+    tables = (own.reshape(-1, rows.shape[-1]) for own in rows.swapaxes(0, 1))
+    return [table[~np.isnan(table[:, 2])][-SHOWN_PERIODS:] for table in tables]
+
+
+def prediction_details(series: Series, learned: Learned, model: str) -> list[Detail]:
+    """A member's out-of-sample predictions beside the actuals, as rows of its account of itself."""
+    if model not in learned.settings["models"]:
+        return []
+    rows = learned.arrays["predictions"][:, [0, 1, 2, 3 + learned.settings["models"].index(model)]]
+    details = {}
+    for month, horizon, actual, median in rows[~np.isnan(rows[:, 3])].tolist():
+        position = (int(month) - series.start) // series.step
+        if 0 <= position < len(series.values) and not np.isnan(price := series.actuals[position]):
+            predicted = price * np.exp(median - actual)
+            details[month] = Detail("prediction", series.name, price, int(month), horizon, predicted)
+    return list(details.values())
 
 
 def _is_beyond_luck(validation: Validation, gains: Floats) -> Bools:

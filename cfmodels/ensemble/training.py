@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cfmodels.ensemble.learning import Learner
-from cfmodels.ensemble.record import measure
+from cfmodels.ensemble.record import measure, predictions
 from cfmodels.ensemble.running import assignments, train_member
 from cfmodels.ensemble.validation import validate
 from cfmodels.ensemble.weights import prior
@@ -36,8 +36,15 @@ def train_combination(request: Request, kept: Learned) -> Training:
             arrays |= {f"weights/{step}": lesson.project, f"widths/{step}": lesson.widths}
         bands = [*np.moveaxis(validation.bands, 3, 0), learner.bands]
         record = np.stack([measure(validation, band.astype(float)) for band in bands], axis=1)
-        for index, name in enumerate(validation.names):
-            own = {"weights": lesson.by_series[index], "widths": lesson.widths, "record": record[index]}
+        for index, (name, predicted) in enumerate(
+            zip(validation.names, predictions(validation), strict=True)
+        ):
+            own = {
+                "weights": lesson.by_series[index],
+                "widths": lesson.widths,
+                "record": record[index],
+                "predictions": predicted,
+            }
             by_series[name] = Learned(
                 {"models": list(validation.models)}, {k: v.copy() for k, v in own.items()}
             )

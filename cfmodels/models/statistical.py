@@ -62,7 +62,13 @@ class Statistical(ABC):
         path, errors, response = self.project(levels - pattern[:-steps], steps, dict(learned.settings))
         spread = np.sqrt(np.mean(errors**2) * np.cumsum(response**2))
         change = path + pattern[-steps:]
-        return Forecast(series.values[-1] * lognormal_quantiles(change / PERCENT, spread / PERCENT))
+        season = pattern[-steps:] - pattern[-steps - 1]
+        trend = learned.settings.get("drift", 0.0) * np.arange(1, steps + 1)
+        reasons = {"trend": trend, "season": season, "momentum": change - season - trend}
+        return Forecast(
+            series.values[-1] * lognormal_quantiles(change / PERCENT, spread / PERCENT),
+            reasons={reason: part / PERCENT for reason, part in reasons.items()},
+        )
 
 
 def _levels(series: Series, steps: int) -> tuple[Floats, Any]:
@@ -125,13 +131,13 @@ class Theta(Statistical):
         from statsmodels.tsa.forecasting.theta import ThetaModel
 
         fitted = ThetaModel(levels, deseasonalize=False).fit().params
-        return {"alpha": max(float(fitted["alpha"]), 1e-4), "slope": float(fitted["b0"])}
+        return {"alpha": max(float(fitted["alpha"]), 1e-4), "drift": float(fitted["b0"]) / 2}
 
     def project(self, levels: Floats, steps: int, settings: Settings) -> Projection:
         alpha = settings["alpha"]
         path, errors, response = Ets().project(levels, steps, {"alpha": alpha, "beta": 0.0, "phi": 0.0})
         lag = (1 - (1 - alpha) ** len(levels)) / alpha
-        return path + settings["slope"] / 2 * (np.arange(steps) + lag), errors, response
+        return path + settings["drift"] * (np.arange(steps) + lag), errors, response
 
 
 class Arima(Statistical):

@@ -10,7 +10,9 @@ import pyarrow as pa
 
 from cfingest.outliers import find_spike, find_stray
 from cfmodels.ensemble import EnsembleForecast
-from cfmodels.forecaster import QUANTILES, Detail, Forecast, Skip
+from cfmodels.ensemble.reasons import TREND, amounts
+from cfmodels.ensemble.running import usable
+from cfmodels.forecaster import QUANTILES, Detail, Skip
 from cfmodels.series import Floats, Panel, Series, first_day
 from cfreport.wording import figure, period_text
 from flows.project.run import Run
@@ -19,6 +21,7 @@ from warehouse.forecasts import (
     add_forecasts,
     add_members,
     add_paths,
+    add_reasons,
     add_skips,
     add_standing,
     clear_standing,
@@ -34,15 +37,19 @@ def store_forecasts(
     skips: list[dict[str, Any]],
 ) -> int:
     """Returns how many series have a forecast that differs from their last."""
-    before = {one["series"]: one for one in standing_forecasts(run.db)}
-    failed = [name for name, one in combined.published.items() if isinstance(one, Skip) and one.is_failure]
+    before = {row["series"]: row for row in standing_forecasts(run.db)}
+    failed = [
+        name
+        for name, published in combined.published.items()
+        if isinstance(published, Skip) and published.is_failure
+    ]
     clear_standing(run.db, kept=failed)
-    standing, forecasts, members, details = [], [], [], []
-    for name, one in combined.published.items():
-        if isinstance(one, Skip):
+    standing, forecasts, members, reasons, details = [], [], [], [], []
+    for name, published in combined.published.items():
+        if isinstance(published, Skip):
             continue
-        series, ahead = panel[name], _ahead(panel[name], len(one.quantiles))
-        figures = hashlib.sha256(f"{series.end}".encode() + one.quantiles.tobytes()).hexdigest()
+        series, ahead = panel[name], _ahead(panel[name], len(published.quantiles))
+        figures = hashlib.sha256(f"{series.end}".encode() + published.quantiles.tobytes()).hexdigest()
         is_same = name in before and before[name]["digest"] == figures
         run_id = before[name]["run_id"] if is_same else run.id
         fallback = combined.fallbacks.get(name)
@@ -52,7 +59,7 @@ def store_forecasts(
                 "run_id": run_id,
                 "digest": figures,
                 "fallback": fallback,
-                "note": one.note,
+                "note": published.note,
                 "remark": _remark(series),
             }
         )
@@ -62,16 +69,23 @@ def store_forecasts(
                 "origin": _dates(np.array(series.end)),
                 "last_price": series.values[-1],
             }
-            forecasts.append({**ahead, **origin, **dict(zip(QUANTILES, one.quantiles.T, strict=True))})
-        for model, found in combined.members.items():
-            if isinstance(member := found.get(name), Forecast):
-                weight = combined.weights[name].get(model, 0.0)
-                members.append({**ahead, "model": model, "forecast": member.median, "weight": weight})
-                details += [(name, model, *detail) for detail in member.details]
+            forecasts.append({**ahead, **origin, **dict(zip(QUANTILES, published.quantiles.T, strict=True))})
+        weights = combined.weights[name]
+        served = usable({model: found[name] for model, found in combined.members.items() if name in found})
+        for model, member in served.items():
+            members.append(
+                {**ahead, "model": model, "forecast": member.median, "weight": weights.get(model, 0.0)}
+            )
+            details += [(name, model, *detail) for detail in member.details]
+        reasons += [
+            {"series": name, "horizon": ahead["horizon"], "reason": reason, "amount": amount}
+            for reason, amount in amounts(series.values[-1], published, served, weights).items()
+            if reason != TREND
+        ]
     for add, records in ((add_standing, standing), (add_skips, skips)):
         if records:
             add(run.db, given=pa.Table.from_pylist(records))
-    for add, blocks in ((add_forecasts, forecasts), (add_members, members)):
+    for add, blocks in ((add_forecasts, forecasts), (add_members, members), (add_reasons, reasons)):
         if blocks:
             add(run.db, given=_stack(blocks))
     if details:
