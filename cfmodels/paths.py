@@ -4,22 +4,26 @@ Series move together as their past changes did. A path persists from month to mo
 motion does, at the rate at which the series' published range widens.
 """
 
-import zlib
 from collections.abc import Mapping
 from functools import cache
+from itertools import groupby
 from statistics import NormalDist
 
 import numpy as np
 
 from cfmodels.forecaster import Forecast
 from cfmodels.models.ranges import NORMAL_SCORES
-from cfmodels.series import Floats, Panel, Series
+from cfmodels.peers import find_leaders
+from cfmodels.series import Floats, Month, Panel, Series
 
 HISTORY_MONTHS = 180
 CHANGE_MONTHS = 6  # costs pass from one material to another over months, which monthly changes would miss
-UNRELATED_MONTHS = 12  # shrinks the correlations of a short history
+MARKET_SHARE = 0.1  # of every price's variance: inflation surprises all prices, more than a calm past shows
+MARKET_MONTHS = 4  # what a short history cannot tell is taken to move with the market too
+SAME = 0.95  # a price that is this close to its leader takes its leader's futures, rank for rank
 HURST_LIMITS = (0.5, 0.9)
-MONTH_SEED, SERIES_SEED = 1, 2
+SEED = 1
+BATCH = 100  # series whose shocks are drawn at a time
 
 
 def simulate(panel: Panel, published: Mapping[str, Forecast], count: int) -> dict[str, Floats]:
@@ -27,29 +31,41 @@ def simulate(panel: Panel, published: Mapping[str, Forecast], count: int) -> dic
     if not published:
         return {}
     newest = max(panel[name].end + panel[name].step - 1 for name in published)
+    loadings = {name: _loadings(panel[name], newest) for name in published}
+    hursts = {name: _hurst(forecast) for name, forecast in published.items()}
+    for name, (leader, correlation) in find_leaders(panel[name] for name in published).items():
+        if correlation >= SAME:
+            loadings[name], hursts[name] = loadings[leader], hursts[leader]
+        else:
+            loadings[name] = _drawn_towards(loadings[name], loadings[leader], correlation)
+
+    def months_of(name: str) -> tuple[Month, int, int]:
+        return panel[name].end + panel[name].step, len(published[name].quantiles), panel[name].step
 
     @cache
-    def common_shocks(month: int) -> Floats:
-        return np.random.default_rng([MONTH_SEED, month % 2**32]).standard_normal((count, HISTORY_MONTHS))
+    def factors_of(month: Month) -> Floats:
+        """(path, factor): independent shocks, one for each month of history and one for the market."""
+        return np.random.default_rng([SEED, month % 2**32]).standard_normal((count, HISTORY_MONTHS + 1))
 
     scores = np.array([NormalDist().inv_cdf((rank + 0.5) / count) for rank in range(count)])
     paths = {}
-    for name, forecast in published.items():
-        series, steps = panel[name], len(forecast.quantiles)
-        loadings = _loadings(series, newest)
-        months = range(series.end + series.step, series.end + series.step * (steps + 1))
-        common = np.array([common_shocks(month) @ loadings for month in months])
-        own = np.random.default_rng([SERIES_SEED, zlib.crc32(name.encode())]).standard_normal(common.shape)
-        shocks = (common + np.sqrt(1 - loadings @ loadings) * own).reshape(steps, series.step, count)
-        latent = _memory(_hurst(forecast), steps) @ shocks.sum(axis=1)
-        values = np.empty((steps, count))
-        np.put_along_axis(values, latent.argsort(axis=1), _prices(forecast.quantiles, scores), axis=1)
-        paths[name] = values.T
-    return paths
+    for (first, steps, step), group in groupby(sorted(published, key=months_of), months_of):
+        factors = np.vstack(
+            [sum(factors_of(first + step * t + m) for m in range(step)) for t in range(steps)]
+        )
+        names = list(group)
+        for batch in (names[start : start + BATCH] for start in range(0, len(names), BATCH)):
+            for name, shocks in zip(batch, np.array([loadings[n] for n in batch]) @ factors.T, strict=True):
+                latent = _memory(hursts[name], steps) @ shocks.reshape(steps, count)
+                values = np.empty((steps, count))
+                prices = _prices(published[name].quantiles, scores)
+                np.put_along_axis(values, latent.argsort(axis=1), prices, axis=1)
+                paths[name] = values.T
+    return {name: paths[name] for name in published}
 
 
-def _loadings(series: Series, newest: int) -> Floats:
-    """Its past changes, scaled so that the product of two series' loadings is their correlation."""
+def _loadings(series: Series, newest: Month) -> Floats:
+    """A vector of length 1, so that the product of two series' loadings is their correlation."""
     months = np.arange(newest - HISTORY_MONTHS - CHANGE_MONTHS + 1, newest + 1)
     is_known = ~np.isnan(series.values)
     ends = series.months[is_known] + series.step - 1
@@ -58,7 +74,16 @@ def _loadings(series: Series, newest: int) -> Floats:
     known = int(np.count_nonzero(~np.isnan(changes)))
     changes = np.nan_to_num(changes - np.nansum(changes) / max(known, 1))
     size = np.linalg.norm(changes)
-    return changes / size * np.sqrt(known / (known + UNRELATED_MONTHS)) if size > 1e-9 else 0 * changes
+    own = (1 - MARKET_SHARE) * known / (known + MARKET_MONTHS) if size > 1e-9 else 0.0
+    return np.append(np.sqrt(own) * changes / max(size, 1e-9), np.sqrt(1 - own))
+
+
+def _drawn_towards(own: Floats, leader: Floats, correlation: float) -> Floats:
+    """Loadings with at least this correlation to the leader's, which a shorter history would understate."""
+    if own @ leader >= correlation:
+        return own
+    apart = own - (own @ leader) * leader
+    return correlation * leader + np.sqrt(1 - correlation**2) * apart / np.linalg.norm(apart)
 
 
 def _hurst(forecast: Forecast) -> float:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from cfmodels.forecaster import LEVELS, Forecast
@@ -45,7 +46,29 @@ def test_a_series_that_ends_earlier_shares_shocks_by_calendar_month():
     assert abs(correlation(early[:, 0], late[:, 0])) < 0.1
 
 
-def test_a_series_paths_do_not_depend_on_the_order_or_presence_of_others():
+def test_copies_of_a_short_series_move_as_one_so_splitting_a_bill_keeps_its_p80():
+    price = walks(5, months=24, count=1)["s0"]
+    paths = futures(pd.DataFrame({f"copy{n}": price for n in range(10)}))[1]
+    whole, split = paths["copy0"].sum(axis=1), np.mean(list(paths.values()), axis=0).sum(axis=1)
+    assert np.quantile(split, 0.8) == pytest.approx(np.quantile(whole, 0.8))
+
+
+@pytest.mark.parametrize("months", [12, 24, 120])
+def test_a_rounded_price_without_tax_never_passes_the_price_with_it_however_long_each_is(months):
+    gross = 4 * walks(6, months=120, count=1)["s0"]
+    table = pd.DataFrame({"with": gross.round(), "without": (gross / 1.03).round().iloc[-months:]})
+    paths = futures(table)[1]
+    assert (paths["without"] < paths["with"]).all()
+
+
+def test_a_new_item_keeps_its_correlation_with_an_old_one():
+    table = walks(7, months=180, count=2, common=0.9)
+    table.iloc[:-24, 1] = np.nan
+    paths = futures(table)[1]
+    assert correlation(paths["s0"][:, 5], paths["s1"][:, 5]) == pytest.approx(0.9, abs=0.07)
+
+
+def test_a_series_paths_do_not_depend_on_the_order_or_presence_of_unrelated_ones():
     table = walks(3)
     together, alone = futures(table, 50, names=["s2", "s1", "s0"])[1], futures(table, 50, names=["s0"])[1]
     np.testing.assert_array_equal(together["s0"], alone["s0"])
