@@ -1,78 +1,101 @@
-"""published/report.html: a table of every series, whose rows open on a chart and the details."""
+"""published/report.html: a table of every series, with each one's chart and explanation, and the jobs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
+from markupsafe import Markup
 
-from cfreport.outlook import HEADLINE_MONTHS, Outlook, read_outlooks
-from cfreport.page import write_page
-from cfreport.panel import Panel, read_panels
-from cfreport.verdicts import flags, verdict
+from cfreport import trust
+from cfreport.explain import explain_series
+from cfreport.page import render
+from cfreport.price_chart import sparkline
+from cfreport.sections import Page
+from cfreport.series import HEADLINE_MONTHS, PublishedSeries, read_series
+from cfreport.wording import change, figure
 from warehouse.queries import Database
-from warehouse.report import alert_rows, source_rows
+from warehouse.report import ForecastRow, alert_rows, source_rows
 
 FIRST_ROWS = 100  # the others wait for a search or a click, which keeps a long table quick
-SPARK_WIDTH, SPARK_HEIGHT = 240, 64
-SPARK_MONTHS, SPARK_LEAST_PERIODS = 36, 10
+MOST_WITH_MODEL_CHARTS = 50  # series; the models' charts triple what a series adds to the file
 
 
-class Sparkline(NamedTuple):
-    """SVG paths."""
+class PriceCell(NamedTuple):
+    price: str
+    change: str
+    range: str
+    period: str
+    style: str
+    sort_key: str
 
-    past: str = ""
-    median: str = ""
-    band: str = ""
+
+class TableRow(NamedTuple):
+    series: PublishedSeries
+    page: Page
+    flags: list[str]
+    search_words: str
+    sparkline: Markup
+    cells: list[PriceCell | None]  # the headline months, then the P80
+    verdict: trust.Verdict
+    trust_key: str
 
 
 def write_report(snapshot: DuckDBPyConnection, path: Path) -> None:
-    db = Database(snapshot)
-    outlooks = read_outlooks(db)
-    prices = [outlook for outlook in outlooks if outlook.role == "price"]
-    panels = list(read_panels(db, prices))
-    verdicts = [verdict(outlook) for outlook in prices]
-    write_page(
+    path.write_text(report_html(Database(snapshot)), encoding="utf-8")
+
+
+def report_html(db: Database, menu: Sequence[tuple[str, str]] = (), explain_address: str = "#series=") -> str:
+    """A row links to `explain_address` followed by its series' name."""
+    every = read_series(db)
+    prices = sorted(
+        (series for series in every if series.role == "price"), key=lambda series: series.is_expired
+    )
+    pages = explain_series(db, prices, with_model_charts=not menu and len(prices) <= MOST_WITH_MODEL_CHARTS)
+    return render(
         db,
         "report.html",
-        path,
-        prices=prices,
-        panels=panels,
-        verdicts=verdicts,
-        flags=[flags(outlook) for outlook in prices],
-        sparklines=list(map(_sparkline, prices, panels)),
-        indicators=[outlook for outlook in outlooks if outlook.role != "price"],
+        rows=list(map(_row, prices, pages)),
+        jobs=[],
+        indicators=[series for series in every if series.role != "price"],
         alerts=alert_rows(db, only=None),
         sources=source_rows(db),
         headline_months=HEADLINE_MONTHS,
         first_rows=FIRST_ROWS,
-        spark_box=f"-2 -2 {SPARK_WIDTH + 4} {SPARK_HEIGHT + 4}",
+        menu=menu,
+        explain_address=explain_address,
     )
 
 
-def _sparkline(outlook: Outlook, panel: Panel) -> Sparkline:
-    """The last three years, then the next one with its range."""
-    history, fan = panel.chart["history"], panel.chart["fan"]
-    if not history:
-        return Sparkline()
-    shown = max(SPARK_MONTHS // outlook.step, SPARK_LEAST_PERIODS)
-    past = [(at, value) for at, value in enumerate(history["values"]) if value is not None][-shown:]
-    low, median, high = (
-        list(
-            enumerate(
-                fan[level][: outlook.headline.horizon + 1], (fan["start"] - history["start"]) // outlook.step
-            )
-        )
-        if fan
-        else []
-        for level in ("p10", "p50", "p90")
+def _row(series: PublishedSeries, page: Page) -> TableRow:
+    verdict, record = trust.verdict(series), series.backtest
+    cells = [
+        row and _cell(series, row, row.p50, f"{figure(row.p10)} to {figure(row.p90)}")
+        for row in map(series.ahead, HEADLINE_MONTHS)
+    ]
+    budget, trust_key = None, ""
+    if series.forecast:
+        budget = _cell(series, series.headline, series.headline.p80, "20% chance of more")
+        trust_key = f"{1e6 * trust.LABELS.index(verdict.label) + (record.mape if record else 0):.2f}"
+    return TableRow(
+        series,
+        page,
+        trust.flags(series),
+        series.source,
+        sparkline(series),
+        [*cells, budget],
+        verdict,
+        trust_key,
     )
-    xs, ys = zip(*past, *low, *high, strict=True)
-    left, top = min(xs), max(ys)
-    across, down = SPARK_WIDTH / (max(xs) - left or 1), SPARK_HEIGHT / (top - min(ys) or float("inf"))
-    margin = 0 if down else SPARK_HEIGHT / 2
 
-    def path(points: list[tuple[int, float]]) -> str:
-        pairs = [f"{(x - left) * across:.0f} {margin + (top - y) * down:.0f}" for x, y in points]
-        return f"M{' '.join(pairs)}" if pairs else ""
 
-    return Sparkline(path(past), path(median), path(high + low[::-1]))
+def _cell(series: PublishedSeries, row: ForecastRow, price: float, price_range: str) -> PriceCell:
+    is_past, ratio = series.is_past(row), price / series.base
+    return PriceCell(
+        figure(price),
+        change(ratio),
+        price_range,
+        series.when(row.period) + (", past" if is_past else "" if row.is_tested else ", untested"),
+        style=(" past" if is_past else "") + ("" if row.is_tested else " untested"),
+        sort_key="" if is_past and not series.is_expired else f"{ratio:.5f}",
+    )

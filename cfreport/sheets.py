@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
@@ -33,7 +33,7 @@ class Faint(NamedTuple):
     value: Any
 
 
-def new_workbook(path: Path) -> Workbook:
+def new_workbook(path: Path | IO[bytes]) -> Workbook:
     """Use it in a `with` block, and fill it with `write_table` and `write_notes`."""
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
     return Workbook(path, options | {"remove_timezone": True})

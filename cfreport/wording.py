@@ -15,6 +15,28 @@ def figure(value: float) -> str:
     return f"{value:.2f}" if abs(value) >= 1 else f"{value:.3g}"
 
 
+def change(ratio: float) -> str:
+    """A ratio as a signed percentage.
+
+    >>> change(1.052), change(0.9999)
+    ('+5.2%', '0.0%')
+    """
+    text = f"{ratio - 1:+.1%}"
+    return "0.0%" if text[1:] == "0.0%" else text
+
+
+def share(part: float) -> str:
+    return "under 1%" if 0 < part < 0.01 else f"{part:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].removesuffix('.')}."
+
+
 def period_text(period: date, step: int | str) -> str:
     """`step` is the months in a period, or a feed's frequency."""
     match step:

@@ -1,14 +1,16 @@
-"""published/forecasts.xlsx: a summary, series-by-month escalation factors, and every forecast."""
+"""published/forecasts.xlsx: a summary, series-by-month prices and factors, and every forecast."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from duckdb import DuckDBPyConnection
 from xlsxwriter import Workbook
 
-from cfmodels.series import first_day, month_of
-from cfreport.outlook import HEADLINE_MONTHS, Outlook, read_outlooks
+from cfreport import trust
+from cfreport.glossary import TERMS
+from cfreport.series import HEADLINE_MONTHS, PublishedSeries, month_number, read_series
 from cfreport.sheets import (
     CHANGE,
     FACTOR,
@@ -21,25 +23,32 @@ from cfreport.sheets import (
     write_notes,
     write_table,
 )
-from cfreport.verdicts import GLOSSARY, cautions, flags, standing, verdict
 from warehouse.queries import Database
 from warehouse.report import alert_rows, publication, source_rows
 
 SERIES = Column("Series", width=24)
+NO_PRICE = "n/a"  # a lookup would read an empty cell as a price of 0
+PRICES = (
+    "Each series' actual prices up to its last period, then its forecast; n/a where there is neither. To "
+    "escalate a price from any month to another, multiply it by the later month's figure here, and divide by "
+    "the earlier month's in P50 prices. A quarter's or a year's price is repeated in each of its months. "
+    "Grey italics mark untested horizons."
+)
 FACTORS = (
-    "The forecast for a month divided by the series' price in its base period. Multiply a price that was "
-    "quoted in the base period by it. A quarter's or a year's factor is repeated in each of its months. "
-    "Grey italics mark untested horizons. A series far older than the rest may have no month here: "
-    "see the sheet Forecasts."
+    "The forecast for a month divided by the series' price in its base period, which moves on with each new "
+    "price. An estimate that is kept should look up the sheets of prices. A series far older than the rest "
+    "may have no month here."
 )
 
 
-def write_workbook(snapshot: DuckDBPyConnection, path: Path) -> None:
+def write_workbook(snapshot: DuckDBPyConnection, path: Path | IO[bytes]) -> None:
     db = Database(snapshot)
-    prices = [outlook for outlook in read_outlooks(db) if outlook.role == "price"]
-    forecast = [outlook for outlook in prices if outlook.steps]
+    prices = [series for series in read_series(db) if series.role == "price"]
+    forecast = [series for series in prices if series.forecast]
     with new_workbook(path) as book:
         _write_summary(book, prices)
+        for level in ("p50", "p80"):
+            _write_prices(book, [series for series in prices if series.last_period], level)
         for level in ("p50", "p80"):
             _write_factors(book, forecast, level)
         _write_forecasts(book, forecast)
@@ -47,7 +56,7 @@ def write_workbook(snapshot: DuckDBPyConnection, path: Path) -> None:
         write_notes(book, "Notes", _notes(db))
 
 
-def _write_summary(book: Workbook, outlooks: Sequence[Outlook]) -> None:
+def _write_summary(book: Workbook, prices: Sequence[PublishedSeries]) -> None:
     columns = [SERIES, Column("Title", width=42), Column("Unit"), Column("Last period", MONTH, 10)]
     columns += [Column("Last price", PRICE), Column("Flags", width=14)]
     for months in HEADLINE_MONTHS:
@@ -55,80 +64,102 @@ def _write_summary(book: Workbook, outlooks: Sequence[Outlook]) -> None:
     columns += [Column("Track record", width=17), Column("Average miss", PERCENT, 10)]
     columns += [Column("at months ahead", "0", 11), Column("Open alerts", "0", 9)]
     columns += [Column("Source", width=30), Column("Notes", width=60)]
-    write_table(book, "Summary", columns, map(_summary, outlooks))
+    write_table(book, "Summary", columns, map(_summary, prices))
 
 
-def _summary(outlook: Outlook) -> list[Any]:
-    row: list[Any] = [outlook.series, outlook.title, outlook.unit, outlook.last_period, outlook.last_value]
-    row.append(", ".join(flags(outlook)) or None)
-    for step in map(outlook.ahead, HEADLINE_MONTHS):
-        changes = (
-            [price / outlook.base - 1 for price in (step.p50, step.p10, step.p90)] if step else [None] * 3
-        )
-        row += map(Faint, changes) if step and not step.is_tested else changes
-    record = outlook.backtest
-    row += [verdict(outlook) or None, record and record["mape"] / 100, record and record["months"]]
-    return [*row, len(outlook.alerts), outlook.source, " ".join(cautions(outlook)) or None]
+def _summary(series: PublishedSeries) -> list[Any]:
+    cells: list[Any] = [series.name, series.title, series.unit, series.last_period, series.last_value]
+    cells.append(_flags(series))
+    for row in map(series.ahead, HEADLINE_MONTHS):
+        changes = [price / series.base - 1 for price in (row.p50, row.p10, row.p90)] if row else [None] * 3
+        cells += map(Faint, changes) if row and not row.is_tested else changes
+    record = series.backtest
+    cells += [trust.verdict(series).label or None, record and record.mape / 100, record and record.months]
+    return [*cells, len(series.alerts), series.source, " ".join(trust.cautions(series)) or None]
 
 
-def _write_factors(book: Workbook, outlooks: Sequence[Outlook], level: str) -> None:
-    months = _calendar(outlooks)
-    columns = [SERIES, Column("Base period", MONTH, 10), Column("Base price", PRICE, 10), Column("Flags")]
-    columns += [Column(first_day(month), FACTOR, 10.5) for month in months]
-    write_table(book, f"{level.upper()} factors", columns, (_factors(one, level, months) for one in outlooks))
+def _write_prices(book: Workbook, prices: Sequence[PublishedSeries], level: str) -> None:
+    tables = [_monthly(series, _forecast(series, level, 1) | _actuals(series)) for series in prices]
+    months = range(min(map(min, tables), default=0), max(map(max, tables), default=-1) + 1)
+    columns = [SERIES, Column("Last period", MONTH, 10), *_month_columns(months, PRICE)]
+    rows = (
+        [series.name, series.last_period, *(table.get(month, NO_PRICE) for month in months)]
+        for series, table in zip(prices, tables, strict=True)
+    )
+    sheet = write_table(book, f"{level.upper()} prices", columns, rows, frozen=0)
+    sheet.repeat_columns(0, 1)
+    recent = max((month_number(series.last_period) for series in prices if series.last_period), default=0) - 3
+    sheet.freeze_panes(1, 2, 1, 2 + max(0, recent - months.start))  # so that it opens near the present
 
 
-def _calendar(outlooks: Sequence[Outlook]) -> range:
+def _write_factors(book: Workbook, prices: Sequence[PublishedSeries], level: str) -> None:
     """From the base periods of the last year, so that one abandoned series adds no empty columns."""
-    if not outlooks:
-        return range(0)
-    bases = [month_of(outlook.steps[0].period) - 1 for outlook in outlooks]
-    recent = max(bases) - 12
-    end = max(month_of(outlook.steps[-1].period) + outlook.step for outlook in outlooks)
-    return range(min(base for base in bases if base >= recent), end)
+    bases = [month_number(series.forecast[0].period) - 1 for series in prices]
+    recent = max(bases, default=0) - 12
+    end = max((month_number(series.forecast[-1].period) + series.step for series in prices), default=0)
+    months = range(min((base for base in bases if base >= recent), default=0), end)
+    columns = [SERIES, Column("Base period", MONTH, 10), Column("Base price", PRICE, 10), Column("Flags")]
+
+    def factors(series: PublishedSeries) -> list[Any]:
+        origin = month_number(series.forecast[0].period) - series.step
+        table = _monthly(series, {origin: 1.0} | _forecast(series, level, series.base))
+        return [series.name, series.origin, series.base, _flags(series), *map(table.get, months)]
+
+    write_table(
+        book, f"{level.upper()} factors", columns + _month_columns(months, FACTOR), map(factors, prices)
+    )
 
 
-def _factors(outlook: Outlook, level: str, months: range) -> list[Any]:
-    factors: list[Any] = [1.0]
-    for step in outlook.steps:
-        factor = getattr(step, level) / outlook.base
-        factors.append(factor if step.is_tested else Faint(factor))
-    first = month_of(outlook.steps[0].period) - outlook.step
-    by_month = dict(enumerate((factor for factor in factors for _ in range(outlook.step)), first))
-    labels = [outlook.series, outlook.origin, outlook.base, ", ".join(flags(outlook)) or None]
-    return [*labels, *map(by_month.get, months)]
+def _forecast(series: PublishedSeries, level: str, divisor: float) -> dict[int, Any]:
+    values = ((row, getattr(row, level) / divisor) for row in series.forecast)
+    return {month_number(row.period): value if row.is_tested else Faint(value) for row, value in values}
 
 
-def _write_forecasts(book: Workbook, outlooks: Sequence[Outlook]) -> None:
+def _actuals(series: PublishedSeries) -> dict[int, float]:
+    """Without an unfinished month, for which the forecast is the better figure."""
+    last = month_number(series.last_period or date.min)
+    return {month: value for month, value in series.history.items() if month <= last}
+
+
+def _monthly(series: PublishedSeries, periods: dict[int, Any]) -> dict[int, Any]:
+    """A quarter's or a year's value is repeated in each of its months."""
+    if series.step == 1:
+        return periods
+    return {first + offset: value for first, value in periods.items() for offset in range(series.step)}
+
+
+def _month_columns(months: range, number_format: str) -> list[Column]:
+    return [Column(date(1970 + month // 12, month % 12 + 1, 1), number_format, 10.5) for month in months]
+
+
+def _flags(series: PublishedSeries) -> str | None:
+    return ", ".join(trust.flags(series)) or None
+
+
+def _write_forecasts(book: Workbook, prices: Sequence[PublishedSeries]) -> None:
     columns = [SERIES, Column("Period", MONTH), *(Column(f"P{level}", PRICE) for level in (10, 50, 80, 90))]
     rows = (
-        (outlook.series, step.period, step.p10, step.p50, step.p80, step.p90, standing(step))
-        for outlook in outlooks
-        for step in outlook.steps
+        (series.name, row.period, row.p10, row.p50, row.p80, row.p90, trust.label(row))
+        for series in prices
+        for row in series.forecast
     )
     write_table(book, "Forecasts", [*columns, Column("Track record", width=17)], rows)
 
 
 def _write_alerts(book: Workbook, db: Database) -> None:
     columns = [SERIES, Column("Severity"), Column("Kind"), Column("Raised", "yyyy-mm-dd")]
-    write_table(
-        book,
-        "Alerts",
-        [*columns, Column("Message", width=160)],
-        [list(row.values()) for row in alert_rows(db, only=None)],
-    )
+    write_table(book, "Alerts", [*columns, Column("Message", width=160)], alert_rows(db, only=None))
 
 
 def _notes(db: Database) -> Iterator[tuple[str, str]]:
     made = publication(db)
     yield "As of", f"{made['as_of']:%Y-%m-%d}"
-    yield (
-        "Made by",
-        f"Costcast {made['version']}, run {made['run_id']}. Each run replaces this file, so work in a copy.",
-    )
+    by = f"Costcast {made['version']}, run {made['run_id']}"
+    yield "Made by", f"{by}. Each run replaces this file, so work in a copy."
     yield "Summary", "Forecast changes, counted from the price in the base period: as a rule, the last one."
+    yield "Prices", PRICES
     yield "Factors", FACTORS
-    yield from GLOSSARY.items()
+    yield from TERMS.items()
     for source in source_rows(db):
-        read = f"last read on {source['succeeded_at']:%Y-%m-%d}" if source["succeeded_at"] else "never read"
-        yield "Source", f"{source['source']}: {read}{'; now failing' if source['error'] else ''}"
+        read = f"last read on {source.succeeded_at:%Y-%m-%d}" if source.succeeded_at else "never read"
+        yield "Source", f"{source.source}: {read}{'; now failing' if source.error else ''}"

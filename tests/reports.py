@@ -70,25 +70,40 @@ def editable_copy(project):
         yield snapshot
 
 
+def multiply_rebar(snapshot, count):
+    """Leaves an editable copy with `count` series like rebar, called item0x and so on."""
+    views = "series history forecasts forecast_history model_forecasts accuracy"
+    for view in views.split():
+        snapshot.execute(
+            f"create or replace table {view} as select rebar.* replace ('item' || range || 'x' as series) "
+            f"from {view} as rebar, range({count}) where series = 'rebar'"
+        )
+
+
 @contextmanager
 def chromium():
     if not (program := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright, closing(playwright.chromium.launch(executable_path=program)) as one:
-        yield one
+    with (
+        sync_playwright() as playwright,
+        closing(playwright.chromium.launch(executable_path=program)) as browser,
+    ):
+        yield browser
 
 
 @contextmanager
-def visiting(browser, path, width=1280):
+def visiting(browser, path, width=1280, **options):
     """Fails on a console message, a script error, a dialog, or a request for anything but the file."""
     faults = []
-    with closing(browser.new_page(viewport={"width": width, "height": 900}, offline=True)) as page:
+    with closing(browser.new_page(viewport={"width": width, "height": 900}, offline=True, **options)) as page:
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.on(
+            "request", lambda request: request.url.startswith(path.as_uri()) or faults.append(request.url)
+        )
         page.goto(path.as_uri())
         yield page
     assert not faults

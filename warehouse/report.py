@@ -1,7 +1,7 @@
 """What the report, the workbook and `explain` read from a snapshot. `only` is a series, or None for all."""
 
-from datetime import datetime
-from typing import Any, TypedDict
+from datetime import date, datetime
+from typing import Any, NamedTuple, TypedDict
 
 from warehouse.queries import Database, query
 
@@ -12,41 +12,88 @@ class Publication(TypedDict):
     version: str
 
 
+class SourceRow(NamedTuple):
+    source: str
+    series_count: int | None
+    last_period: date | None
+    succeeded_at: datetime | None
+    changed_at: datetime | None
+    error: str | None
+    step: int | None
+
+
+class ForecastRow(NamedTuple):
+    series: str
+    period: date
+    horizon: int
+    p10: float
+    p50: float
+    p80: float
+    p90: float
+    has_skill: bool
+    is_tested: bool
+
+
+class AccuracyRow(NamedTuple):
+    series: str
+    kind: str
+    months: int
+    n: int
+    mape: float
+    skill: float | None
+    coverage_80: float | None
+
+
+class AlertRow(NamedTuple):
+    series: str | None
+    severity: str
+    kind: str
+    raised_at: datetime
+    message: str
+
+
+class HistoryRow(NamedTuple):
+    series: str
+    months: list[int]
+    values: list[float]
+    marked_months: list[int]  # those whose value is not final
+    statuses: list[str]  # of the marked months
+
+
+class EarlierForecast(NamedTuple):
+    series: str
+    origin: date
+    values: list[float]
+
+
 @query
 def publication(db: Database) -> Publication: ...
 
 
 @query
-def source_rows(db: Database) -> list[dict[str, Any]]: ...
+def source_rows(db: Database) -> list[SourceRow]: ...
 
 
 @query
-def series_rows(db: Database, *, only: str | None) -> list[dict[str, Any]]: ...
+def series_rows(db: Database, *, only: str | None) -> list[dict[str, Any]]:
+    """The fields of `cfreport.series.PublishedSeries`."""
 
 
 @query
-def forecast_rows(db: Database, *, only: str | None) -> list[tuple[Any, ...]]: ...
+def forecast_rows(db: Database, *, only: str | None) -> list[ForecastRow]: ...
 
 
 @query
-def accuracy_rows(db: Database, *, only: str | None) -> list[dict[str, Any]]: ...
+def accuracy_rows(db: Database, *, only: str | None) -> list[AccuracyRow]: ...
 
 
 @query
-def alert_rows(db: Database, *, only: str | None) -> list[dict[str, Any]]: ...
+def alert_rows(db: Database, *, only: str | None) -> list[AlertRow]: ...
 
 
 @query
-def history_rows(db: Database, *, only: str | None) -> list[dict[str, Any]]: ...
+def history_rows(db: Database, *, only: str | None) -> list[HistoryRow]: ...
 
 
 @query
-def member_rows(db: Database, *, only: str | None) -> list[dict[str, Any]]: ...
-
-
-@query
-def earlier_forecasts(db: Database, *, only: str | None) -> list[dict[str, Any]]: ...
-
-
-@query
-def outcome_rows(db: Database, *, only: str | None) -> list[dict[str, Any]]: ...
+def earlier_forecasts(db: Database, *, only: str | None) -> list[EarlierForecast]: ...

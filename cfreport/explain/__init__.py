@@ -1,65 +1,73 @@
-"""One series' forecast, explained from the snapshot alone."""
+"""Each series' forecast, explained from the snapshot alone."""
 
 import hashlib
 import re
-from collections import defaultdict
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from cfreport.explain.chapters import Chapter, Details
-from cfreport.explain.members import CHAPTERS
-from cfreport.explain.story import summarise, tell_changes
-from cfreport.outlook import Outlook, read_outlooks
-from cfreport.panel import Panel, read_panels
-from cfreport.verdicts import share
-from cfreport.wording import unknown
+from cfreport import trust
+from cfreport.explain import hybrid, pinn, svr
+from cfreport.explain.details import ModelDetails
+from cfreport.explain.reasons import reasons_section
+from cfreport.explain.record import models_section, record_section
+from cfreport.explain.summary import changes_section, source_line, summary_lines
+from cfreport.price_chart import price_chart
+from cfreport.sections import Page, Section
+from cfreport.series import PublishedSeries, by_series, read_series
+from cfreport.wording import command, unknown
+from warehouse import explain as queries
 from warehouse.errors import UnknownSeriesError
-from warehouse.explain import (
-    model_details,
-    model_skips,
-    previous_forecast,
-    series_fed_by,
-    series_titles,
-    value_a_year_ago,
-)
 from warehouse.queries import Database
-from warehouse.report import member_rows
+from warehouse.report import earlier_forecasts, source_rows
 
 NAME_LENGTH = 50
+MODEL_SECTIONS = {"pinn": pinn.section, "svr": svr.section, "hybrid": hybrid.section}
 
 
-class Explanation(NamedTuple):
-    outlook: Outlook
-    summary: list[str]
-    panel: Panel
-    chapters: list[Chapter]
-
-
-def explain(db: Database, name: str) -> Explanation:
+def explain(db: Database, name: str) -> tuple[PublishedSeries, Page]:
     """`name` is a series' name or, if only one has it, its title; capitals need not match."""
-    series = _find(dict(series_titles(db)), name)
-    (outlook,) = read_outlooks(db, series)
-    (panel,) = read_panels(db, [outlook], series)
-    chapters = []
-    if outlook.steps:
-        previous = previous_forecast(db, series=series)
-        chapters.append(Chapter("What changed", tell_changes(outlook, previous)))
-    details: defaultdict[str, Details] = defaultdict(lambda: defaultdict(list))
-    for row in model_details(db, series=series):
-        details[row["model"]][row["kind"]].append(row)
-    weights = {row["model"]: row["weight"] for row in member_rows(db, only=series)}
-    for model, describe in CHAPTERS.items():
-        if model in details and outlook.steps:
-            title, lines, figures = describe(outlook, details[model])
-            when = outlook.when(outlook.headline.period)
-            weight = f"This model carries {share(weights.get(model, 0))} of the forecast for {when}."
-            chapters.append(Chapter(title, [weight, *lines], figures))
-    if skips := model_skips(db, series=series):
-        lines = [f"{model} {'failed' if failed else 'did not apply'}: {why}." for model, why, failed in skips]
-        chapters.append(Chapter("Models left out", lines))
-    feeds = series_fed_by(db, series=series)
-    year_ago = value_a_year_ago(db, series=series)
-    return Explanation(outlook, summarise(outlook, year_ago, feeds), panel, chapters)
+    (series,) = read_series(db, _find(dict(queries.series_titles(db)), name))
+    (page,) = explain_series(db, [series], with_model_charts=True)
+    return series, page
+
+
+def explain_series(
+    db: Database, chosen: Sequence[PublishedSeries], *, with_model_charts: bool
+) -> Iterator[Page]:
+    only = chosen[0].name if len(chosen) == 1 else None
+    titles = dict(queries.series_titles(db))
+    sources = {row.source: row for row in source_rows(db)}
+    reasons = by_series([])
+    members = by_series(queries.member_rows(db, only=only))
+    skips = by_series(queries.skip_rows(db, only=only))
+    previous = {row.series: row for row in queries.previous_forecasts(db, only=only)}
+    earlier = by_series(earlier_forecasts(db, only=only))
+    outcomes = by_series(queries.outcome_rows(db, only=only))
+    inputs = by_series(queries.input_rows(db, only=only))
+    details = by_series(queries.detail_rows(db, only=only) if with_model_charts else [])
+    for series in chosen:
+        name, sections = series.name, []
+        if reasons[name]:
+            sections.append(reasons_section(series, reasons[name]))
+        source = source_line(series, sources.get(series.source))
+        if series.history:
+            sections.append(Section("Prices", [], [price_chart(series, earlier[name], source)]))
+        if series.forecast:
+            sections.append(changes_section(series, previous.get(name)))
+            sections.append(record_section(series, outcomes[name]))
+            more = (
+                [] if with_model_charts else [f"{command('explain', name, '--html')} adds their own charts."]
+            )
+            sections.append(models_section(series, members[name], skips[name], more))
+            for model, section in MODEL_SECTIONS.items():
+                if rows := [row for row in details[name] if row.model == model]:
+                    sections.append(section(ModelDetails(series, rows, members[name], titles)))
+        yield Page(
+            series.title,
+            "" if name == series.title else name,
+            summary_lines(series, [titles[row.feeds] for row in inputs[name]]),
+            [*(alert.message for alert in series.alerts), *trust.cautions(series)],
+            [section for section in sections if section.lines or section.figures],
+        )
 
 
 def page_name(series: str) -> str:
@@ -72,12 +80,6 @@ def page_name(series: str) -> str:
     if stem != series:
         stem += "-" + hashlib.sha256(series.encode()).hexdigest()[:6]
     return f"explain-{stem}.html"
-
-
-def write_explanation(db: Database, explanation: Explanation, path: Path) -> None:
-    from cfreport.page import write_page
-
-    write_page(db, "explain.html", path, **explanation._asdict())
 
 
 def _find(titles: dict[str, str], name: str) -> str:

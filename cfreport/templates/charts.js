@@ -1,103 +1,171 @@
-// Charts. A month is counted from January 1970.
+// Line charts, drawn by uPlot. The line above a chart gives the figures of the one point that is chosen,
+// by mouse, finger or arrow keys.
 
 const INK = "#1c2b3a", BLUE = "#1f66b3", AMBER = "#b45f06", GREY = "#5f6c7b", RULE = "#e6eaee";
-const PAPER_WIDTH = 660;
+const STYLES = {
+  actual: { stroke: INK, width: 2 },
+  forecast: { stroke: BLUE, width: 2.5 },
+  p80: { stroke: BLUE, width: 1, dash: [10, 8] },
+  edge: { stroke: "transparent", width: 0.1 },
+  earlier: { stroke: "#c2418b", width: 1.5, dash: [3, 5] },
+  limit: { stroke: "#a1271b", width: 1.5, dash: [14, 6] },
+  marked: { stroke: AMBER, paths: () => null, points: { show: true, size: 8, width: 1.5, fill: "white" } },
+};
+const TICK_GAPS = { 1: [1, 3, 6], 3: [3, 6], 12: [], day: [1, 2, 7, 14, 28, 91, 182, 364, 728, 1820] };
+const YEAR_GAPS = [12, 24, 60, 120, 240, 600];
+const PAPER_WIDTH = 680;
+const LEAST_HEIGHT = 0.01; // of the values' size, so that a flat line is drawn flat
+const plots = new Map();
 
-const byId = (id) => document.getElementById(id);
+// `lines` are {name, values, style}; the two of the style "edge" have the range between them.
+// `describe(index)` gives a point's figures as [label, text] pairs.
+function lineChart({ title, x, step, lines, x_label, y_label, y_range, height }, describe, { first = 0, chosen, shaded } = {}) {
+  const xText = (value) => (step ? periodText(value, step) : figure(value));
+  const readout = element("p", "readout");
+  const canvas = Object.assign(element("div", "canvas"), { tabIndex: 0, role: "application" });
+  canvas.ariaLabel = `${title}. Arrow keys read the figures; plus and minus zoom.`;
+  readout.ariaLive = "polite";
+  const edges = lines.flatMap((line, at) => (line.style === "edge" ? [at + 1] : []));
+  const axis = { stroke: GREY, font: `12px ${getComputedStyle(document.body).fontFamily}`, ticks: { show: false }, grid: { stroke: RULE, width: 1 } };
+  let index;
 
-// Plotly reads tags in its labels.
-const asLabel = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-
-function draw(place, traces, layout) {
-  if (!window.Plotly) {
-    document.head.append(Object.assign(document.createElement("script"), { text: byId("plotly").text }));
+  function choose(at) {
+    if (at === index) return;
+    index = at;
+    const figures = describe(at).map(([label, text]) => element("span", "", `${label} `, element("b", "", text)));
+    const parts = [element("b", "when", xText(x[at])), ...(figures.length ? figures : [element("span", "", "No value")])];
+    readout.replaceChildren(...parts.flatMap((part) => [part, " "]));
   }
-  const axis = { gridcolor: RULE, zerolinecolor: "#b9c2cc", ticklabelstandoff: 4, automargin: true, fixedrange: true };
-  const template = {
-    layout: {
-      font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: GREY },
-      colorway: [BLUE, AMBER, INK],
-      margin: { l: 8, r: 12, t: 12, b: 8 },
-      paper_bgcolor: "rgba(0,0,0,0)",
-      plot_bgcolor: "rgba(0,0,0,0)",
-      legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal" },
-      hoverlabel: { bgcolor: "white" },
-      dragmode: false,
-      xaxis: axis,
-      yaxis: axis,
+
+  const plot = new uPlot({
+    width: 300,
+    height,
+    padding: [8, step === "day" ? 36 : 24, 0, 0],
+    legend: { show: false },
+    cursor: { y: false, points: { size: 7 }, drag: { dist: 12 } },
+    scales: {
+      x: { time: false, range: (_, low, high) => (x.length > 1 ? [low, high] : [x[0] - 1, x[0] + 1]) },
+      y: { range: y_range ?? ((_, low, high) => paddedRange(low, high)) },
     },
-  };
-  place.style.height = `${layout.height}px`;
-  const config = { displayModeBar: false, responsive: true, typesetMath: false };
-  Plotly.newPlot(place, traces, { ...layout, height: undefined, template }, config);
-}
+    series: [{}, ...lines.map(({ values, style }) => ({ points: lonePoints(values, style), ...STYLES[style] }))],
+    bands: edges.length ? [{ series: edges.toReversed(), fill: "rgba(31,102,179,0.15)" }] : [],
+    axes: [
+      { ...axis, size: 24, ...(step ? timeTicks(step) : { values: (_, ticks) => ticks.map(tickText) }) },
+      { ...axis, space: 28, values: (_, ticks) => ticks.map(tickText), size: (_, ticks) => 14 + 7 * Math.max(4, ...(ticks ?? []).map((tick) => tick.length)) },
+    ],
+    hooks: {
+      setCursor: [({ cursor }) => cursor.idx === null || choose(cursor.idx)],
+      drawClear: [(plot) => shaded && shade(plot, ...shaded)],
+    },
+  }, [x, ...lines.map((line) => line.values)], canvas);
 
-function drawFan(place, { step, unit, history, fan, earlier }) {
-  const day = (month) => new Date(Date.UTC(1970, month)).toISOString().slice(0, 10);
-  const days = (start, values) => values.map((_, at) => day(start + at * step));
-  const size = Math.abs(history.values.at(-1));
-  const format = size >= 1000 ? ",.0f" : size >= 1 ? ",.2f" : ".3~g";
-  const line = (name, start, y, style, more) => ({
-    name, x: days(start, y), y, mode: "lines", line: style, hovertemplate: `%{y:${format}}`, ...more,
-  });
-  const traces = [], shapes = [], annotations = [];
+  const show = (min, max) => plot.batch(() => plot.setScale("x", { min, max }));
 
-  if (fan) {
-    const fill = { fill: "tonexty", fillcolor: "rgba(31,102,179,0.15)" };
-    traces.push(
-      line("P10", fan.start, fan.p10, { width: 0, color: BLUE }, { showlegend: false, legendgroup: "range" }),
-      line("80% range", fan.start, fan.p90, { width: 0, color: BLUE }, {
-        ...fill, legendgroup: "range", legendrank: 3, hovertemplate: `%{y:${format}}<extra>P90</extra>`,
-      }),
-      line("P80", fan.start, fan.p80, { width: 1, color: BLUE, dash: "dash" }, { legendrank: 4 }),
-      line("Forecast", fan.start, fan.p50, { width: 2.5, color: BLUE }, { legendrank: 2 }),
-    );
-    if (fan.tested < fan.p50.length - 1) {
-      const [x0, x1] = [fan.tested, fan.p50.length - 1].map((horizon) => day(fan.start + horizon * step));
-      shapes.push({ x0, x1, yref: "paper", y0: 0, y1: 1, fillcolor: "rgba(95,108,123,0.09)", line: { width: 0 } });
-      annotations.push({ text: "untested", x: x1, xanchor: "right", yref: "paper", y: 0, showarrow: false });
-    }
+  // Zooms by `factor`, and keeps the point `at` in view and under the cursor.
+  function moveTo(at, factor = 1) {
+    at = Math.max(0, Math.min(x.length - 1, at));
+    const { min, max } = plot.scales.x, whole = x.at(-1) - x[0];
+    const span = Math.min(whole, Math.max((max - min) * factor, (4 * whole) / x.length));
+    const wanted = factor === 1 ? Math.max(x[at] - span, Math.min(x[at], min)) : x[at] - span / 2;
+    const start = Math.max(x[0], Math.min(x.at(-1) - span, wanted));
+    show(start, start + span);
+    plot.setCursor({ left: Math.max(0, plot.valToPos(x[at], "x")), top: 0 });
+    choose(at);
   }
-  earlier.forEach(({ start, values }, at) => {
-    const more = { legendgroup: "earlier", showlegend: at === 0, hoverinfo: "skip", hovertemplate: "" };
-    traces.push(line("Past forecasts", start, values, { width: 1.5, color: "#c2418b", dash: "dot" }, more));
+
+  const page = step === 1 ? 12 : 4;
+  const keys = {
+    ArrowLeft: () => moveTo(index - 1),
+    ArrowRight: () => moveTo(index + 1),
+    PageUp: () => moveTo(index - page),
+    PageDown: () => moveTo(index + page),
+    Home: () => moveTo(0),
+    End: () => moveTo(x.length - 1),
+    "+": () => moveTo(index, 0.5),
+    "=": () => moveTo(index, 0.5),
+    "-": () => moveTo(index, 2),
+  };
+  canvas.addEventListener("keydown", (event) => {
+    if (!keys[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    keys[event.key]();
   });
-  const mode = history.values.length < 40 || history.values.includes(null) ? "lines+markers" : "lines";
-  traces.push(
-    line("Actual", history.start, history.values, { width: 2, color: INK }, { mode, marker: { size: 4 }, legendrank: 1 }),
-  );
-  for (const [name, places, symbol] of [
-    ["Imputed", history.imputed, "circle"],
-    ["Provisional", history.provisional, "diamond"],
-  ]) {
-    if (!places.length) continue;
-    traces.push({
-      name,
-      x: places.map((at) => day(history.start + at * step)),
-      y: places.map((at) => history.values[at]),
-      mode: "markers",
-      marker: { symbol, size: 7, color: "white", line: { color: AMBER, width: 1.5 } },
-      hovertemplate: `%{y:${format}}`,
+  for (const type of ["pointerdown", "pointermove"]) {
+    plot.over.addEventListener(type, ({ pointerType, clientX }) => {
+      plot.syncRect(); // the page may have moved since uPlot last measured it
+      const { left, width } = plot.over.getBoundingClientRect();
+      if (pointerType !== "mouse") plot.setCursor({ left: Math.max(0, Math.min(width, clientX - left)), top: 0 });
     });
   }
+  plot.over.addEventListener("touchend", (event) => event.cancelable && event.preventDefault()); // two taps are no double click
+  const button = (text, ariaLabel, key) => Object.assign(element("button", "", text), { ariaLabel, title: ariaLabel, onclick: keys[key] });
+  const buttons = [["‹", "Earlier", "ArrowLeft"], ["›", "Later", "ArrowRight"], ["+", "Zoom in", "+"], ["−", "Zoom out", "-"]];
+  const named = new Map(lines.map(({ name, style }) => [name, style]));
+  const legend = named.size > 1 ? [...named].map(([name, style]) => element("span", `key ${style}`, name)) : [];
 
-  draw(place, traces, {
-    height: 340,
-    hovermode: "x unified",
-    showlegend: true,
-    shapes,
-    annotations,
-    xaxis: { type: "date", hoverformat: { 1: "%Y-%m", 3: "%Y-Q%q", 12: "%Y" }[step] },
-    yaxis: { title: { text: asLabel(unit), standoff: 8 }, tickformat: ",~g" },
-  });
+  if (first) show(x[first], x.at(-1));
+  choose(chosen ?? x.length - 1);
+  plots.set(canvas, plot);
+  resizing.observe(canvas);
+  return element("div", "chart",
+    readout,
+    element("div", "above", element("span", "y-label", y_label), element("span", "zoom on-screen", ...(step && height > 150 ? buttons : []).map((each) => button(...each)))),
+    canvas,
+    element("p", "x-label", x_label),
+    element("p", "legend", ...legend),
+  );
 }
 
-// A chart does not follow the paper's width by itself.
-function fitCharts(isPrinting) {
-  for (const place of document.querySelectorAll(".js-plotly-plot")) {
-    const width = PAPER_WIDTH / (place.closest("figure:not(.wide)") ? 2.1 : 1);
-    Plotly.relayout(place, isPrinting ? { width } : { width: null, autosize: true });
+const tickText = (value) => (value + 0).toLocaleString("en", { maximumSignificantDigits: 9 });
+
+function timeTicks(step) {
+  const incrs = step === "day" ? TICK_GAPS.day : [...TICK_GAPS[step], ...YEAR_GAPS];
+  const values = (plot, ticks, axis, space, gap) => ticks.map((tick) => periodText(tick, step !== "day" && gap >= 12 ? 12 : step));
+  return { incrs, values, space: step === "day" ? 90 : 56 };
+}
+
+function paddedRange(low, high) {
+  const margin = Math.max(0.06 * (high - low), (LEAST_HEIGHT * Math.abs(high) - (high - low)) / 2) || 1;
+  return [low - margin, high + margin];
+}
+
+// A value with no neighbour makes no line, and a few values are easier to read as dots.
+function lonePoints(values, style) {
+  const known = values.flatMap((value, at) => (value === null ? [] : [at]));
+  const isFew = known.length < 25 && style === "actual";
+  const dots = known.filter((at) => isFew || (values[at - 1] ?? values[at + 1] ?? null) === null);
+  return { show: false, filter: dots, size: 5, stroke: STYLES[style].stroke, fill: STYLES[style].stroke };
+}
+
+function shade(plot, from, text) {
+  const { ctx, bbox } = plot, right = bbox.left + bbox.width;
+  const left = Math.max(bbox.left, plot.valToPos(from, "x", true));
+  if (left >= right) return;
+  ctx.save();
+  ctx.fillStyle = "rgba(95,108,123,0.09)";
+  ctx.fillRect(left, bbox.top, right - left, bbox.height);
+  Object.assign(ctx, { fillStyle: GREY, font: plot.axes[0].font[0], textAlign: "right", textBaseline: "bottom" });
+  ctx.fillText(text, right - 8, bbox.top + bbox.height - 4);
+  ctx.restore();
+}
+
+function resize(canvas, width) {
+  const plot = plots.get(canvas);
+  if (width && width !== plot.width) plot.batch(() => plot.setSize({ width, height: plot.height }));
+}
+
+const resizing = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (target.isConnected) {
+      resize(target, target.clientWidth);
+    } else {
+      plots.get(target).destroy();
+      plots.delete(target);
+      resizing.unobserve(target);
+    }
   }
-}
-addEventListener("beforeprint", () => fitCharts(true));
-addEventListener("afterprint", () => fitCharts(false));
+});
+
+// A canvas does not follow the paper's width by itself.
+addEventListener("beforeprint", () => plots.forEach((_, canvas) => resize(canvas, canvas.closest("figure:not(.wide)") ? PAPER_WIDTH / 2 - 10 : PAPER_WIDTH)));
+addEventListener("afterprint", () => plots.forEach((_, canvas) => resize(canvas, canvas.clientWidth)));

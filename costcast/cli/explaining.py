@@ -14,7 +14,8 @@ from costcast.cli.options import HERE, Folder
 from costcast.cli.terminal import say, show_table
 
 if TYPE_CHECKING:
-    from cfreport.explain import Explanation
+    from cfreport.sections import Page
+    from cfreport.series import PublishedSeries
 
 WIDEST = 100
 
@@ -31,7 +32,7 @@ def explain(
         typer.Option(metavar="FILE", dir_okay=False, help="The page's name, if not explain-SERIES.html."),
     ] = None,
 ) -> None:
-    """Say what a forecast is, what changed, what carries it and how good its record is."""
+    """Say what a forecast is and why, what changed, and how good its record is."""
     from cfreport import explain as explaining
     from flows.project.errors import UsageError
     from warehouse.queries import Database
@@ -44,30 +45,35 @@ def explain(
         raise UsageError(f"There is no folder {out.parent} to write {out.name} in.")
     with closing(open_snapshot(find_snapshot(folder))) as snapshot:
         db = Database(snapshot)
-        explanation = explaining.explain(db, series)
-        as_of = publication(db)["as_of"]
-        _show(explanation, f"{as_of:%Y-%m-%d}")
+        found, page = explaining.explain(db, series)
+        _show(found, page, f"{publication(db)['as_of']:%Y-%m-%d}")
         if html or out:
+            from cfreport.page import render
+
             beside = folder if folder.is_dir() else folder.parent
-            path = out or beside / explaining.page_name(explanation.outlook.series)
-            explaining.write_explanation(db, explanation, path)
+            path = out or beside / explaining.page_name(found.name)
+            path.write_text(render(db, "sections.html", page=page), encoding="utf-8")
             say(f"\nWrote {path}")
 
 
-def _show(explanation: "Explanation", as_of: str) -> None:
-    outlook, summary, panel, chapters = explanation
-    name = outlook.title if outlook.title == outlook.series else f"{outlook.title} ({outlook.series})"
-    say(f"{name}, as of {as_of}\n")
-    _tell([*summary, *panel.trust, *panel.cautions, panel.source])
-    if panel.alerts:
-        _tell(panel.alerts, "Open alerts")
-    for chapter in chapters[:1]:
-        _tell(chapter.lines, chapter.title)
-    for title, columns, rows, words in panel.tables.values():
-        say(f"\n{title}")
-        show_table(columns, rows, right=[column for at, column in enumerate(columns) if at not in words])
-    for chapter in chapters[1:]:
-        _tell(chapter.lines, chapter.title)
+def _show(series: "PublishedSeries", page: "Page", as_of: str) -> None:
+    from cfreport.price_chart import PriceChart, forecast_table
+    from cfreport.sections import Table
+
+    say(f"{page.title}{f' ({page.subtitle})' if page.subtitle else ''}, as of {as_of}\n")
+    _tell(page.lead)
+    if page.warnings:
+        _tell(page.warnings, "Bear in mind")
+    for section in page.sections:
+        _tell(section.lines, section.title)
+        for figure in section.figures:
+            if isinstance(figure, PriceChart):
+                _tell([figure.caption])
+                figure = forecast_table(series)
+            if isinstance(figure, Table) and figure.rows:
+                say(f"\n{figure.title}" if figure.title else "")
+                right = [name for at, name in enumerate(figure.columns) if at not in figure.text_columns]
+                show_table(figure.columns, figure.rows, right=right)
 
 
 def _tell(lines: Iterable[str], title: str | None = None) -> None:

@@ -1,6 +1,5 @@
 import re
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from cfreport.explain import explain, page_name, write_explanation
+from cfreport.explain import explain, page_name
 from cfreport.wording import figure
 from costcast.cli import app
+from flows.project.errors import UsageError
 from tests.projects import Folder, walks
 from tests.reports import HOSTILE, awkward_project, chromium, editable_copy, overflows, visiting
 from warehouse.errors import UnknownSeriesError
 from warehouse.queries import Database
-from warehouse.snapshot import find_snapshot, open_snapshot
 
 
 @pytest.fixture(scope="module")
@@ -39,14 +38,14 @@ def test_it_gives_the_forecast_what_changed_the_members_and_the_record(awkward):
     assert f"went from {figure(*before)} to {figure(*now)}" in text
     assert "published on 2024-10-20, from the data up to 2024-09" in text
     assert re.search(r"drift .* \d+%", text)
-    assert re.search(r"3 months +1 live", text)
+    assert re.search(r"3 months +1 published", text)
 
 
 @pytest.mark.parametrize(
     ("series", "words"),
     [
         ("old", "Stale: the last value is for 2021-12"),
-        ("young", "it is untested"),
+        ("young", "Untested. The history is too short"),
         ("margin", "Not forecast: "),
         ("cpi", "It is an indicator"),
         ("output", "The forecast for 2024 is"),
@@ -84,7 +83,7 @@ def test_html_is_written_from_a_copy_of_published_alone(awkward, tmp_path):
 
 @pytest.mark.parametrize(("out", "cause"), [("prices.csv", "must end in .html"), ("no/a.html", "no folder")])
 def test_an_unfit_out_is_refused(awkward, out, cause):
-    with pytest.raises(UnknownSeriesError, match=cause):
+    with pytest.raises(UsageError, match=cause):
         told(awkward.root, "rebar", "--out", awkward.root / out)
 
 
@@ -108,20 +107,36 @@ def test_the_papers_figures_are_drawn_with_hostile_inputs_as_text(tmp_path):
         f'[series.concrete]\nmodels = ["hybrid", "pinn", "svr"]\ninputs = {related}\ndrivers = {related}'
     )
     project.run("2025-01-20")
-    with closing(open_snapshot(find_snapshot(project.root))) as snapshot:
-        db = Database(snapshot)
-        write_explanation(db, explain(db, "concrete"), tmp_path / "page.html")
+    told(project.root, "concrete", "--out", tmp_path / "page.html")
     assert f"It leans most on {cement}" in told(project.root, "concrete")
     assert "It feeds the forecast of concrete." in told(project.root, "sand")
     with chromium() as browser, visiting(browser, tmp_path / "page.html", width=360) as page:
         assert {
             "Price and trend",
-            "Components",
+            "Swing 1",
             "Importance",
-            f"Partial dependence on {cement}",
+            f"Response to {cement}",
             "Grey relational grades",
             "Search for C and gamma",
-        } <= set(page.locator("figure:has(.main-svg) h3").all_inner_texts())
-        assert cement in page.locator(".ytick").all_text_contents()
+        } <= set(page.locator("figure h3").all_inner_texts())
+        assert cement in page.locator(".bars span").all_text_contents()
+        assert page.locator(".heat td", has_text="★").count() == 1
+        for label in (".x-label", ".y-label"):
+            texts = page.locator(f".chart {label}").all_inner_texts()
+            assert len(list(filter(None, texts))) == page.locator("canvas").count() > 5
         assert page.locator("main img").count() == 0
         assert not overflows(page)
+
+
+def test_rounding_noise_is_not_drawn_and_a_plug_in_model_is_listed(awkward):
+    with editable_copy(awkward) as snapshot:
+        snapshot.execute(
+            "insert into model_details by name select series, 'hybrid' as model, 'component' as kind, "
+            "term, period, size * sin(value) as value "
+            "from history, (values ('imf1', 2), ('jumps', 3e-13)) as parts (term, size)"
+        )
+        snapshot.execute("update model_forecasts set model = 'oracle' where model = 'drift'")
+        _, page = explain(Database(snapshot), "rebar")
+    *_, models, hybrid = page.sections
+    assert [chart.title for chart in hybrid.figures] == ["Swing 1"]
+    assert ["oracle", "a plug-in"] in [row[:2] for row in models.figures[0].rows]

@@ -1,9 +1,14 @@
+import re
+import shutil
+import subprocess
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from cfreport.workbook import write_workbook
+from tests.projects import walks
 from tests.reports import CHINESE, HOSTILE, awkward_project, editable_copy
 
 
@@ -34,6 +39,52 @@ def test_factors_are_the_snapshots_forecasts_over_the_base_price(awkward, book, 
     assert factors["rebar"][datetime(2024, 12, 1)].value == 1
 
 
+def test_the_median_prices_are_those_of_price_at_and_no_cell_is_empty(awkward, book):
+    expected = awkward.sql("select series_, month_, value_ from data.monthly_prices where series_ <> 'cpi'")
+    found = {
+        (series, month.date()): cell.value
+        for series, cells in rows(book["P50 prices"]).items()
+        for month, cell in cells.items()
+        if isinstance(month, datetime) and cell.value != "n/a"
+    }
+    assert found == pytest.approx({(series, month): value for series, month, value in expected})
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_the_manuals_lookup_keeps_its_escalation_across_refreshes(project, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/report.md").read_text(encoding="utf-8")
+    formula = " ".join(re.search(r"^```\n(=.*?)```", manual, re.MULTILINE | re.DOTALL)[1].split())
+    name = "cable 4*25"  # as a pattern, it matches the other series too
+    prices = walks("cable 4*125", name).mul([1.02**month for month in range(36)], axis=0).round(2)
+    lookups = [(datetime(2024, 6, 1), datetime(2024, 11, 1)), (datetime(2023, 2, 15), datetime(2025, 3, 20))]
+    lookups.append((datetime(2024, 6, 1), datetime(2030, 1, 1)))
+    expected = {}
+    for day in ("2024-10-20", "2024-11-20", "2025-01-20"):
+        project.write(prices[prices.index < day[:7]])
+        project.run(day)
+        p80s = dict(
+            project.sql(f"select strftime(period, '%Y-%m'), p80 from forecasts where series = '{name}'")
+        )
+        known = prices[name].to_dict() | p80s
+        expected[day] = [500 * known[f"{to:%Y-%m}"] / known[f"{base:%Y-%m}"] for base, to in lookups[:2]]
+        estimate = openpyxl.load_workbook(project.root / "published/forecasts.xlsx")
+        sheet = estimate.create_sheet("Estimate")
+        for row, months in enumerate(lookups, 1):
+            sheet.append([name, 500, *months, re.sub(r"\b([A-D])2\b", rf"\g<1>{row}", formula)])
+        estimate.save(tmp_path / f"{day}.xlsx")
+    profile = f"-env:UserInstallation={(tmp_path / 'office').as_uri()}"
+    files = [f"{day}.xlsx" for day in expected]
+    subprocess.run(
+        ["soffice", profile, "--convert-to", "xlsx", "--outdir", "done", *files], cwd=tmp_path, check=True
+    )
+    for day, costs in expected.items():
+        sheet = openpyxl.load_workbook(tmp_path / f"done/{day}.xlsx", data_only=True)["Estimate"]
+        *found, beyond = [row[4] for row in sheet.values]
+        assert found == pytest.approx(costs)
+        assert beyond == "#N/A"
+
+
 def test_a_slow_series_factor_fills_each_month_of_its_period(book):
     factors = rows(book["P80 factors"])
     assert len({factors["output"][datetime(2025, month, 1)].value for month in range(1, 13)}) == 1
@@ -43,7 +94,7 @@ def test_a_slow_series_factor_fills_each_month_of_its_period(book):
 
 def test_an_abandoned_series_is_flagged_and_adds_no_columns(book):
     assert book["P50 factors"]["E1"].value == datetime(2023, 12, 1)
-    assert rows(book["P50 factors"])["old"]["Flags"].value == "Stale"
+    assert rows(book["P50 factors"])["old"]["Flags"].value == "Stale, Expired"
     assert sum(row[0] == "old" for row in book["Forecasts"].values) == 24
 
 
@@ -63,7 +114,7 @@ def test_the_summary_says_why_a_series_has_no_forecast(book):
 
 
 def test_hostile_names_are_text_and_no_cell_is_a_formula(book):
-    for name in ("Summary", "P50 factors", "P80 factors", "Forecasts"):
+    for name in ("Summary", "P50 prices", "P50 factors", "P80 factors", "Forecasts"):
         assert {*HOSTILE, CHINESE} <= set(rows(book[name]))
     assert {cell.data_type for sheet in book for row in sheet.rows for cell in row} == {"s", "n", "d"}
 

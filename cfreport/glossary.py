@@ -1,0 +1,42 @@
+"""What the terms mean, in the words that the report, the workbook and `explain` share."""
+
+TERMS = {
+    "P50": "The forecast: as likely to be too high as too low.",
+    "80% range": "From P10 to P90. One price in ten should come in below it, and one in ten above.",
+    "P80": "A price with an 80% chance of not being exceeded. P80s of several months or materials do not "
+    "add up to the P80 of their total: `costcast basket` works that out.",
+    "Backtest": "A past forecast, made again from only what was known then, and checked against the price "
+    "that came. Its miss is the gap between the two.",
+    "Beats last price": "In backtests it missed by less than repeating the last price did, and by more than "
+    "luck would explain.",
+    "Use the range": "Backtests have not shown that it beats repeating the last price. Budget on the range, "
+    "and read little into the direction.",
+    "Untested": "The history is too short to have checked a forecast this far ahead. Shown in italics.",
+    "Stale": "The next value is overdue, so the first forecast periods may already be past.",
+    "Fallback": "The learned mix of models could not be used, so a simpler forecast stands in.",
+    "Imputed": "The source gave no value, so one was filled in.",
+    "Provisional": "The source may still revise the value, or its month is not over.",
+    "Not covered": "These are the sources' own prices and indexes. Labour, margin and currency are extra.",
+}
+
+# A plug-in may add models and reasons that are not listed here.
+MODELS = {
+    "last_price": "repeats the last price",
+    "drift": "carries on the average trend",
+    "ets": "smooths recent prices",
+    "theta": "smooths recent prices and adds half the trend",
+    "arima": "follows patterns in recent changes",
+    "pooled": "learns from all the project's series together",
+    "hybrid": "forecasts fast and slow swings apart",
+    "pinn": "follows raw materials and the economy",
+    "svr": "follows the series' drivers",
+    "chronos": "is a network pretrained on other data",
+}
+REASONS = {
+    "trend": "the price's long-run drift",
+    "momentum": "recent moves, carrying on or unwinding",
+    "season": "the time of year",
+    "inputs": "the raw materials and indicators behind it",
+    "markets": "daily market moves that the price has yet to show",
+    "related prices": "what similar prices have been doing",
+}
