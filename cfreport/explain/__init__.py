@@ -36,7 +36,7 @@ def explain_series(
     only = chosen[0].name if len(chosen) == 1 else None
     titles = dict(queries.series_titles(db))
     sources = {row.source: row for row in source_rows(db)}
-    reasons = by_series([])
+    reasons = by_series(list[queries.ReasonRow]())
     members = by_series(queries.member_rows(db, only=only))
     skips = by_series(queries.skip_rows(db, only=only))
     previous = {row.series: row for row in queries.previous_forecasts(db, only=only)}
