@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pandas as pd
 
+from cfingest.names import matching
 from cfingest.parsing.periods import parse_period
 from cfmodels.evaluation import backtest as walking
 from cfmodels.forecaster import Request
@@ -55,7 +55,7 @@ def backtest(
 def _matching(patterns: Sequence[str], names: tuple[str, ...]) -> tuple[str, ...]:
     wanted: set[str] = set()
     for pattern in patterns:
-        found = [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
+        found = matching(pattern, names)
         if not found:
             raise UsageError(unknown("price series", pattern, names))
         wanted.update(found)

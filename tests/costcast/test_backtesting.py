@@ -57,3 +57,9 @@ def test_a_score_that_is_not_defined_is_blank(ingested, invoke):
 @pytest.mark.parametrize("option", ["--model", "--series"])
 def test_an_unknown_name_is_a_wrong_call(ingested, invoke, option):
     assert "unknown" in invoke("backtest", "-C", ingested, option, "rebra", status=2).err
+
+
+def test_out_never_overwrites_the_projects_own_prices(ingested, invoke):
+    before = (ingested / "prices.csv").read_text()
+    invoke("backtest", "-C", ingested, "--out", ingested / "prices.csv", status=2)
+    assert (ingested / "prices.csv").read_text() == before
