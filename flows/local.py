@@ -9,6 +9,7 @@ from flows.project.folder import load_project
 from flows.project.lifecycle import start_run
 from flows.project.run import Run, now
 from flows.steps.drift import check_drift
+from flows.steps.export import export
 from flows.steps.fetch import fetch_all
 from flows.steps.forecast import forecast
 from flows.steps.impute import impute
@@ -51,5 +52,6 @@ def refresh(
         with progress("publish"):
             publish(run)
             notify(run)
+            export(run)
             tidy(run)
     return run

@@ -14,6 +14,7 @@ from flows.project.run import now
 from flows.service.reporting import outcome, show_fetched, show_run, start_retrain
 from flows.service.retries import RETRY_SECONDS, is_disk_error, is_outage
 from flows.steps.drift import check_drift
+from flows.steps.export import export
 from flows.steps.fetch import Fetched, fetch
 from flows.steps.forecast import forecast
 from flows.steps.impute import impute
@@ -41,6 +42,7 @@ forecast_task = as_task(forecast)
 check_drift_task = as_task(check_drift)
 publish_task = as_task(publish)
 notify_task = as_task(notify)
+export_task = as_task(export)
 tidy_task = as_task(tidy)
 
 
@@ -75,6 +77,7 @@ def refresh(project: str, scope: Scope = "due") -> State[None]:
         drifted = check_drift_task(run)
         publish_task(run)
         notify_task(run)
+        export_task(run)
         tidy_task(run)
 
     if drifted and scope == "due":

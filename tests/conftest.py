@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 from costcast.cli import main
 from tests.loopback import serve_site
+from tests.postgres import find_programs, serve_postgres
 from tests.projects import Folder, make_demo
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
@@ -32,6 +34,25 @@ def demo(tmp_path_factory):
 def site():
     with serve_site() as site:
         yield site
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if os.environ.get("COSTCAST_TEST_POSTGRES") != "required":
+        pytest.importorskip("psycopg", reason="no driver: pip install 'costcast[postgres]'")
+        if not find_programs():
+            pytest.skip("no PostgreSQL server is installed: apt-get install postgresql")
+    with serve_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def database(postgres, monkeypatch):
+    """A connection to a new, empty database, whose URL is in DATABASE_URL."""
+    name = postgres.new_database()
+    monkeypatch.setenv("DATABASE_URL", postgres.url(name))
+    with postgres.connect(name) as connection:
+        yield connection
 
 
 @pytest.fixture

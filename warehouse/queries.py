@@ -60,9 +60,9 @@ def text_of(declared: Callable[..., Any]) -> str:
 
 
 @cache
-def statements(topic: str) -> Mapping[str, str]:
+def statements(topic: str, package: str = "warehouse") -> Mapping[str, str]:
     """The named parts of `TOPIC.sql`."""
-    content = (files("warehouse") / f"{topic}.sql").read_text(encoding="utf-8")
+    content = (files(package) / f"{topic}.sql").read_text(encoding="utf-8")
     _, *parts = re.split(r"^-- name: (\w+)$", content, flags=re.MULTILINE)
     return dict(zip(parts[::2], parts[1::2], strict=True))
 

@@ -11,6 +11,7 @@ from cfingest.names import is_pattern
 from cfingest.sources.base import Source
 from cfreport.wording import unknown
 from flows.project.cron import check_cron, next_time
+from flows.publishing.target import Target
 
 Severity = Literal["info", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("info", "warning", "critical")
@@ -98,6 +99,7 @@ class Settings(Table):
     retention_days: int = Field(90, ge=1)
     source: tuple[Source, ...] = Field(min_length=1, repr=False)
     series: dict[str, SeriesSettings] = {}
+    publish: tuple[Target, ...] = ()
     schedule: Schedule = Schedule()
     alerts: Alerts = Alerts()
     gaps: Gaps = Gaps()
@@ -107,6 +109,8 @@ class Settings(Table):
     def _check_names(self) -> "Settings":
         if twice := _repeated([source.name for source in self.source]):
             raise ValueError(f"two sources are named '{twice}'")
+        if _repeated([f"{target.label} {target.url}" for target in self.publish]):
+            raise ValueError("two [[publish]] tables write to the same place")
         if twice := _repeated([*self.series, *(a for own in self.series.values() for a in own.aliases)]):
             raise ValueError(f"'{twice}' is an alias, so it cannot be a series or another's alias as well")
         for name, own in self.series.items():
