@@ -81,9 +81,10 @@ def macro_ann(request: Request) -> Rival:
     links = [Link(name, is_logged=False) for name in price.indicators]
     network = MLPRegressor(hidden_layer_sizes=(64, 64), max_iter=500, random_state=0)
     pipeline = make_pipeline(SimpleImputer(), StandardScaler(), network)
-    is_known = np.isfinite(price.values)
+    related = Related.of(request, price.name)
+    is_known = np.isfinite(related.target.values)
     model = TransformedTargetRegressor(pipeline, transformer=StandardScaler())
-    model.fit(Related.of(request, price.name).history(links)[is_known], price.values[is_known])
+    model.fit(related.history(links)[is_known], related.target.values[is_known])
 
     def predict(then: Request) -> float:
         levels = pd.DataFrame(Related.of(then, price.name).align(links).centre).ffill()

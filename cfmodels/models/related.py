@@ -1,12 +1,11 @@
 """A series' inputs, indicators and drivers on its own calendar, with their futures and their uncertainty."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from cfmodels.forecaster import (
     LEVELS,
@@ -19,7 +18,7 @@ from cfmodels.forecaster import (
     Skip,
     Training,
 )
-from cfmodels.models.ranges import VOLATILITY_WINDOW, lognormal_quantiles
+from cfmodels.models.ranges import NORMAL_SCORES, VOLATILITY_WINDOW, lognormal_quantiles
 from cfmodels.series import Floats, Panel, Series, month_text
 
 STALE_MONTHS = 12  # a series that is further behind than this, and than two of its periods, has ended
@@ -74,9 +73,15 @@ class Related:
 
     @classmethod
     def of(cls, request: Request, name: str) -> "Related":
+        """The calendar starts a year before the target, so that indicators have yearly changes at once."""
         target = request.panel[name]
+        lead_in = (12 // target.step, 0)
+        values, is_imputed = (
+            np.pad(target.values, lead_in, constant_values=np.nan),
+            np.pad(target.is_imputed, lead_in),
+        )
         return cls(
-            target,
+            replace(target, start=target.start - 12, values=values, is_imputed=is_imputed),
             {other: request.panel[other] for other in target.related if other in request.panel},
             {other: request.expected[other] for other in target.related if other in request.expected},
             target.steps(request.horizon),
@@ -143,7 +148,10 @@ class Related:
         needed = [link.name for link in links if not link.is_indicator]
         if gone := self.links(needed)[1]:
             raise NotApplicableError(_list_reasons(gone))
-        growth, input_variance = propagate(respond, self.align(links), learned.arrays["correlation"])
+        aligned = replace(self, changes={}).align(links)
+        growth, input_variance = propagate(respond, aligned, learned.arrays["correlation"])
+        if self.changes:  # a scenario moves the whole range, and keeps its width
+            growth = respond(self.align(links).centre[None])[0]
         spread = np.sqrt(input_variance + learned.settings["spread"] ** 2 * np.arange(1, self.steps + 1))
         held = ", ".join(name for name in needed if name not in self.expected)
         note = f"held at the last value, for want of a forecast: {held}" if held else None
@@ -194,7 +202,7 @@ def _extend(series: Series, expected: Forecast | None, link: Link, length: int) 
     past = scaled(series.values)
     future = scaled(expected.quantiles) if expected else np.empty((0, len(LEVELS)))
     values = np.concatenate([past, future[:, MEDIAN]])
-    width = np.nan_to_num(future[:, -2] - future[:, 1]) / (ndtri(LEVELS[-2]) - ndtri(LEVELS[1]))
+    width = np.nan_to_num(future[:, -2] - future[:, 1]) / (NORMAL_SCORES[-2] - NORMAL_SCORES[1])
     deviations = np.concatenate([np.zeros(len(past)), width])
     held = np.arange(1, length - len(values) + 1)
     changes = np.diff(past[-VOLATILITY_WINDOW - 1 :])

@@ -13,8 +13,8 @@ from cfmodels.models.networks import seeded
 from cfmodels.models.pinn.network import HIDDEN, branches
 from cfmodels.series import Floats
 
-EPOCHS = 120
-LEARNING_RATE = 0.01
+EPOCHS = 60
+LEARNING_RATE = 0.015
 ADAM: dict[str, Any] = {
     "beta1": 0.9,
     "beta2": 0.99,
@@ -23,7 +23,7 @@ ADAM: dict[str, Any] = {
     "amsgrad": False,
     "maximize": False,
 }
-WEIGHT_DECAY = {"raw": 4.0, "macro": 12.0}  # many weak indicators are the easier way to fit noise
+WEIGHT_DECAY = {"raw": 2.0, "macro": 12.0}  # many weak indicators are the easier way to fit noise
 
 
 def fit_networks(scores: Floats, raw: int, labels: Floats, weights: Floats) -> dict[str, NDArray[Any]]:
@@ -37,12 +37,26 @@ def fit_networks(scores: Floats, raw: int, labels: Floats, weights: Floats) -> d
         parts = {name: _branch(name, width, len(weights)) for name, width in widths.items() if width}
         layers = {name: tensor.requires_grad_() for part in parts.values() for name, tensor in part.items()}
         optimisers = [_adamw(list(part.values()), WEIGHT_DECAY[name]) for name, part in parts.items()]
+        monotone = [(layers[f"raw.{layer}.weight"], signs) for layer, signs in enumerate(_monotone_signs())]
+        for tensor, signs in monotone:
+            tensor.data.abs_().mul_(signs)
         x, y, share = (torch.tensor(array, dtype=torch.float32) for array in (scores, labels, weights))
         for rate in np.linspace(LEARNING_RATE, 0, EPOCHS, endpoint=False).tolist():
             (share * (branches(layers, x)[:, None] - y) ** 2).sum().backward()
             for step in optimisers:
                 step(rate)
+            for tensor, signs in monotone:
+                tensor.data.mul_(signs).clamp_(min=0).mul_(signs)
     return {name: tensor.detach().numpy() for name, tensor in layers.items()}
+
+
+def _monotone_signs() -> list[torch.Tensor]:
+    """The sign of each weight of the raw branch, such that every path from an input to the price is positive.
+
+    Half of the units rise with the inputs and half fall, so that the response may bend either way.
+    """
+    units = [torch.ones(1), *(1 - 2.0 * (torch.arange(width) % 2) for width in HIDDEN), torch.ones(1)]
+    return [torch.outer(before, after) for before, after in pairwise(units)]
 
 
 def _adamw(tensors: list[torch.Tensor], decay: float) -> Callable[[float], None]:

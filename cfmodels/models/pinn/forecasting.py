@@ -2,7 +2,7 @@
 
 from cfmodels.forecaster import Forecast, Learned
 from cfmodels.models.pinn.details import describe
-from cfmodels.models.pinn.network import implied_change, to_features
+from cfmodels.models.pinn.network import implied_growth, to_features
 from cfmodels.models.related import Related, stored_links
 from cfmodels.series import Floats
 
@@ -12,7 +12,7 @@ def forecast_price(related: Related, learned: Learned, wants_details: bool = Fal
     inputs = sum(not link.is_indicator for link in links)
 
     def respond(levels: Floats) -> Floats:
-        features = to_features(related.moves(links, levels), inputs, target.step)
-        return implied_change(learned.arrays, features[:, len(target.values) :]).cumsum(axis=1)
+        features = to_features(related.moves(links, levels), inputs, target.step)[:, len(target.values) :]
+        return implied_growth(learned.arrays, features)
 
     return related.forecast(respond, learned, describe(related, learned) if wants_details else ())

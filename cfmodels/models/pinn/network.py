@@ -1,4 +1,9 @@
-"""The two branches, and what they take in. All are changes in logs, so the last price is the anchor."""
+"""The two branches, and what they take in. All are changes in logs, so the last price is the anchor.
+
+A dearer raw material never makes the product cheaper. The raw branch's weights have fixed signs that
+make it monotone, the regression has no negative slope, and `implied_growth` feeds both with features
+that never fall when an input's level rises in any period.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -50,3 +55,13 @@ def implied_change(arrays: Mapping[str, Any], features: Floats) -> Floats:
     mean, deviation = arrays["price_scale"]
     change = mean + deviation * branches(arrays, scores).mean(axis=0).reshape(features.shape[:-1])
     return change + (features - inside)[..., : len(arrays["slopes"])] @ arrays["slopes"]
+
+
+def implied_growth(arrays: Mapping[str, Any], features: Floats) -> Floats:
+    """The price's log change up to each period: that many periods at the features' mean so far.
+
+    A sum of each period's own change would let an input that rose and fell back leave the price lower.
+    """
+    features = np.where(np.isnan(features), arrays["mean"], features)
+    periods = np.arange(1, features.shape[-2] + 1)
+    return periods * implied_change(arrays, features.cumsum(axis=-2) / periods[:, None])

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from cfmodels.forecaster import Forecast
 from cfmodels.frames import cut, to_panel
 from cfmodels.models.pinn import Pinn
 from cfmodels.models.ranges import lognormal_quantiles
+from cfmodels.models.scenario import what_if
 from cfmodels.series import Origin, month_text, to_month
 from tests.cfmodels.markets import by_term, demo_table, details, job_for, market, run
 
@@ -123,3 +125,41 @@ def test_an_input_that_jumps_is_reported_outside_its_training_range(trained):
     forecast = Pinn().forecast(job_for(table, inputs=MIX), trained[1])["concrete"]
     (row,) = [row for row in details(forecast, "input_range") if not row.low <= row.value <= row.high]
     assert (row.term, month_text(row.period), row.value) == ("cement", table.index[-1], pytest.approx(30))
+
+
+def shanghai(first):
+    table = (
+        demo_table("shanghai_prices").reset_index().pivot(index="period", columns="series", values="value")
+    )
+    return table.loc[first:]
+
+
+@pytest.mark.parametrize("table", [shanghai("2024-02"), market(30, seed=1).assign(gravel=market(30).sand)])
+def test_a_dearer_input_never_makes_the_product_cheaper_at_any_horizon(table):
+    name, inputs = "concrete_c30" if "concrete_c30" in table else "concrete", (*MIX, "gravel")
+    request = job_for(table, name, horizon=36, inputs=inputs)
+    training, rng = Pinn().train(request, None), np.random.default_rng(0)
+    for changed, share in product(inputs, [-0.5, -0.02, 0.001, 0.02, 0.1, 3]):
+        answer = what_if(request, "pinn", training, name, {changed: share})
+        assert (np.sign(share) * np.log(answer.scenario.quantiles / answer.baseline.quantiles) > -1e-6).all()
+
+    def forecast(paths):
+        expected = {
+            other: Forecast(lognormal_quantiles(np.log(table[other].iloc[-1]) + path, np.zeros(36)))
+            for other, path in zip(inputs, paths, strict=True)
+        }
+        return Pinn().forecast(replace(request, expected=expected), training)[name].median
+
+    for _ in range(20):  # any path at all, and rises that pass again
+        paths = rng.normal(0, 0.03, (3, 36)).cumsum(axis=1)
+        rises = np.log(
+            forecast(paths + rng.exponential(0.05, (3, 36)) * (rng.random((3, 36)) < 0.2)) / forecast(paths)
+        )
+        assert rises.min() > -1e-6 and rises.max() > 0
+
+
+def test_an_indicator_with_a_long_history_serves_a_price_with_a_short_one():
+    table = market(112).assign(cpi=market(112, seed=3).sand)
+    table.iloc[:-27, :3] = np.nan
+    forecast = run(Pinn(), job_for(table, inputs=MIX, indicators=("cpi",)))
+    assert "cpi" in by_term(forecast, "importance")
