@@ -19,7 +19,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from cfingest.batch import SourceError
 from cfingest.http.failures import StopError, UnavailableError
-from cfingest.http.hosts import host_of
+from cfingest.http.hosts import claim_turn, host_of
 from cfingest.http.replies import Reply, status_text
 from cfingest.secrets import conceal, redact, show_address
 
@@ -124,6 +124,8 @@ class Client:
         try:
             with anyio.fail_after(self.seconds_left):
                 await anyio.sleep(max(0.0, self.answered + self.pause - time.monotonic()))
+                while seconds := claim_turn(str(request.url), self.pause):
+                    await anyio.sleep(seconds)
                 response = await self.session.send(request, stream=True)
                 try:
                     content = await _read_body(response, address)

@@ -97,7 +97,7 @@ class Robots:
             raise SourceError(f"{show_address(url)}: the site's robots.txt forbids fetching this")
 
     def _download(self, place: str) -> str:
-        # The file may redirect to any host (2.3.1.2). A copy of the client also leaves the pages' pace alone.
+        # The file may redirect to any host (2.3.1.2).
         client = replace(self.client, admit=lambda url: None)
         try:
             reply = client.request("GET", place)

@@ -7,6 +7,7 @@ import socket
 import ssl
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -174,6 +175,18 @@ def test_requests_are_paced(site):
         client.request("GET", site.url)
         client.request("GET", site.url)
     assert times[1] - times[0] >= 0.2
+
+
+def test_clients_in_threads_share_a_hosts_pace(site):
+    def ask(_):
+        with connect(30, pause=0.2) as client:
+            return client.request("GET", site.url).content
+
+    site.routes["/"] = "ok"
+    started = time.monotonic()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(ask, range(4))) == [b"ok"] * 4
+    assert time.monotonic() - started >= 0.6
 
 
 def test_key_and_password_reach_neither_error_nor_log(site, monkeypatch, caplog):
