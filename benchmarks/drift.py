@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.stats import kstwo
 
 from benchmarks.drift_cases import HISTORY, KINDS, MONTHS, MOVING, WATCHED, forecast, simulate
-from cfmodels.drift import Record, judge
+from cfmodels.drift import Record, detect
 from cfmodels.series import Bools, Floats, to_month
 
 FIRST_SEED = 1000  # the detectors' limits were set on lower seeds
@@ -32,8 +32,8 @@ Detector = Callable[[Record], Bools]
 
 
 def costcast(record: Record) -> Bools:
-    verdict = judge(record)
-    return np.array([verdict.is_shock, verdict.bias != 0, verdict.volatility != 0])
+    signals = detect(record)
+    return np.array([signals.is_shock, signals.bias != 0, signals.volatility != 0])
 
 
 @cache

@@ -11,15 +11,15 @@ from cfmodels.series import Bools, Floats
 Z90, Z95 = 1.2816, 1.6449
 LEAST_SPREAD = 0.001  # rounding is no shock
 FIRST_MOVE = 0.01  # stands in for the usual move of a price that has never moved
-MEMORY = 60  # past changes that say what is usual for a series
+PAST_CHANGES = 60  # past changes that say what is usual for a series
 STICKY = 1 / 3  # a price that stands still this often is judged by the size of its moves
 SEASONAL = 0.85  # a season counts if allowing for it shrinks the moves to this share
-FATTEST = 1.5  # the most that fat tails widen the limits
+TAIL_LIMIT = 1.5  # the most that fat tails widen the limits
 SHOCK = 2.6
 SLACK, BIAS, CLIP = 0.5, 3.8, 2.5  # the CUSUM's allowance, its limit and the most that one error adds
 WINDOW = 12
-OUTSIDE = (8, 5, 3)  # actuals of a window outside the 80% range: to open, to open if wild, and to resolve
-WILD = 2.5  # the variance of a window's surprises, where 1 is expected
+OUTSIDE = (8, 5, 3)  # actuals of a window outside the 80% range: to open, to open if erratic, and to resolve
+ERRATIC = 2.5  # the variance of a window's z-scores, where 1 is expected
 TOO_WIDE = (3.0, 2.0)  # the range over the errors' own spread: to open, and to resolve
 
 
@@ -34,16 +34,16 @@ class Record(NamedTuple):
     p90: Floats
 
 
-class Verdict(NamedTuple):
+class Signals(NamedTuple):
     """What was the case after each actual. Later rows change nothing about earlier ones."""
 
-    surprise: Floats  # the error that is new in this period, in standard deviations
+    z_score: Floats  # the error that is new in this period, in standard deviations
     is_shock: Bools
     bias: Floats  # 1 in a run of actuals above the forecast, -1 below, else 0
     volatility: Floats  # 1 while the ranges are too narrow, -1 while they are far too wide, else 0
 
 
-class Habit(NamedTuple):
+class PastMoves(NamedTuple):
     """How a price had moved before each row."""
 
     move: Floats  # the root mean square of its moves, beyond its trend
@@ -52,21 +52,21 @@ class Habit(NamedTuple):
     is_sticky: Bools
 
 
-def judge(record: Record, per_year: int = 12) -> Verdict:
-    error, spread, periods = _news(record)
-    habit = _habit(record.actual, per_year)
+def detect(record: Record, per_year: int = 12) -> Signals:
+    error, spread, periods = _new_errors(record)
+    past = _past_moves(record.actual, per_year)
     # The published range tells how much of a seasonal swing the forecast foresees.
-    usual = np.clip(spread, habit.unseasonal * np.sqrt(periods), habit.move * np.sqrt(periods))
-    # A range is tight around a sticky price and wide after a shock, so the price's own habit has a say.
-    scale = np.sqrt(np.maximum(spread, usual) * usual) * habit.allowance
-    surprise = np.nan_to_num(error / np.maximum(scale, LEAST_SPREAD))
-    is_shock = (np.abs(surprise) > SHOCK) & (np.abs(error) > Z95 * spread)
-    is_narrow = _is_too_narrow(error, spread, surprise)
-    is_wide = _is_too_wide(error, spread) & ~habit.is_sticky & ~is_narrow
-    return Verdict(surprise, is_shock, _bias(surprise), 1.0 * is_narrow - is_wide)
+    usual = np.clip(spread, past.unseasonal * np.sqrt(periods), past.move * np.sqrt(periods))
+    # A range is tight around a sticky price and wide after a shock, so the price's own past moves count too.
+    scale = np.sqrt(np.maximum(spread, usual) * usual) * past.allowance
+    z_score = np.nan_to_num(error / np.maximum(scale, LEAST_SPREAD))
+    is_shock = (np.abs(z_score) > SHOCK) & (np.abs(error) > Z95 * spread)
+    is_narrow = _is_too_narrow(error, spread, z_score)
+    is_wide = _is_too_wide(error, spread) & ~past.is_sticky & ~is_narrow
+    return Signals(z_score, is_shock, _bias(z_score), 1.0 * is_narrow - is_wide)
 
 
-def _news(record: Record) -> tuple[Floats, Floats, Floats]:
+def _new_errors(record: Record) -> tuple[Floats, Floats, Floats]:
     """Each log error, its published standard deviation, and the periods that it covers.
 
     Months that arrive together share one forecast, so each counts only what it adds to the error.
@@ -80,8 +80,8 @@ def _news(record: Record) -> tuple[Floats, Floats, Floats]:
     return error, spread * np.sqrt(periods / record.horizon), periods
 
 
-def _habit(actual: Floats, per_year: int) -> Habit:
-    changes = _windows(np.diff(np.log(actual), prepend=[np.nan, np.nan])[:-1], MEMORY)
+def _past_moves(actual: Floats, per_year: int) -> PastMoves:
+    changes = _windows(np.diff(np.log(actual), prepend=[np.nan, np.nan])[:-1], PAST_CHANGES)
     has_moved = np.abs(changes) > 1e-9
     is_sticky = (np.abs(changes) <= 1e-9).sum(axis=1) > STICKY * np.isfinite(changes).sum(axis=1)
     trend = np.where(is_sticky, 0, _mean(changes))
@@ -90,41 +90,41 @@ def _habit(actual: Floats, per_year: int) -> Habit:
     sizes[:, -1] = np.where(has_moved.sum(axis=1) > 2, sizes[:, -2], sizes[:, -1])
     sizes[sizes == 0] = np.nan
     move = np.nan_to_num(np.sqrt(_mean(sizes**2)), nan=FIRST_MOVE)
-    tails = np.clip(np.nan_to_num(2 / np.pi * (move / _mean(sizes)) ** 2), 1, FATTEST)
-    doubt = 1 + 2 / np.maximum(has_moved.sum(axis=1), 4)  # about Student's t over the normal, at SHOCK
+    tails = np.clip(np.nan_to_num(2 / np.pi * (move / _mean(sizes)) ** 2), 1, TAIL_LIMIT)
+    small_sample = 1 + 2 / np.maximum(has_moved.sum(axis=1), 4)  # about Student's t over the normal, at SHOCK
     yearly = changes[:, per_year:] - changes[:, :-per_year]
     has_seasons = ~is_sticky & (np.isfinite(yearly).sum(axis=1) >= per_year)
     unseasonal = np.sqrt(_mean(yearly**2) / 2)
     has_seasons &= unseasonal < SEASONAL * move
-    return Habit(move, np.where(has_seasons, unseasonal, move), tails * doubt, is_sticky)
+    return PastMoves(move, np.where(has_seasons, unseasonal, move), tails * small_sample, is_sticky)
 
 
-def _bias(surprise: Floats) -> Floats:
+def _bias(z_score: Floats) -> Floats:
     """A two-sided CUSUM. One shock is clipped, so that it cannot pass for a run."""
     sums = [(0.0, 0.0)]
-    for value in np.clip(surprise, -CLIP, CLIP).tolist():
+    for value in np.clip(z_score, -CLIP, CLIP).tolist():
         up, down = sums[-1][0] + value - SLACK, sums[-1][1] - value - SLACK
         sums.append((min(max(up, 0), BIAS + 1), min(max(down, 0), BIAS + 1)))
-    above, below = (_held(side >= BIAS, side <= BIAS / 3) for side in np.array(sums[1:]).T)
+    above, below = (_with_hysteresis(side >= BIAS, side <= BIAS / 3) for side in np.array(sums[1:]).T)
     return 1.0 * above - below
 
 
-def _is_too_narrow(error: Floats, spread: Floats, surprise: Floats) -> Bools:
+def _is_too_narrow(error: Floats, spread: Floats, z_score: Floats) -> Bools:
     outside = np.nansum(_windows(np.abs(error) > Z90 * np.maximum(spread, LEAST_SPREAD), WINDOW), axis=1)
     # Differences leave out a new trend, which is a bias.
-    swings = np.diff(np.clip(surprise, -CLIP, CLIP), prepend=0) ** 2 / 2
-    is_wild = np.nansum(_windows(swings, WINDOW), axis=1) >= WILD * WINDOW
+    swings = np.diff(np.clip(z_score, -CLIP, CLIP), prepend=0) ** 2 / 2
+    is_erratic = np.nansum(_windows(swings, WINDOW), axis=1) >= ERRATIC * WINDOW
     many, some, few = OUTSIDE
-    return _held((outside >= many) | (outside >= some) & is_wild, outside <= few)
+    return _with_hysteresis((outside >= many) | (outside >= some) & is_erratic, outside <= few)
 
 
 def _is_too_wide(error: Floats, spread: Floats) -> Bools:
     shares = np.maximum(np.abs(error), LEAST_SPREAD) / np.maximum(spread, LEAST_SPREAD)
     excess = _windows(shares**2, WINDOW).mean(axis=1) ** -0.5
-    return _held(excess >= TOO_WIDE[0], ~(excess > TOO_WIDE[1]))
+    return _with_hysteresis(excess >= TOO_WIDE[0], ~(excess > TOO_WIDE[1]))
 
 
-def _held(opens: Bools, closes: Bools) -> Bools:
+def _with_hysteresis(opens: Bools, closes: Bools) -> Bools:
     """Open from reaching one limit until falling to a lower one, so that an alert does not flicker."""
     rows = np.arange(len(opens))
     return np.maximum.accumulate(np.where(opens, rows, -1)) > np.maximum.accumulate(

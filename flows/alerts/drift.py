@@ -1,4 +1,4 @@
-"""Checks on the forecasts: actuals against what was published, and the outlook."""
+"""Checks on the forecasts: actuals against what was published, and the forecast a year ahead."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cfmodels.drift import WINDOW, Record, judge
+from cfmodels.drift import WINDOW, Record, detect
 from cfreport.wording import command, figure, period_text
 from flows.alerts.inputs import check_inputs
 from flows.alerts.outbox import Condition, reconcile
@@ -20,9 +20,9 @@ RUN_SHOWN = 4  # values over which a bias is averaged for its message
 
 def check_drift(run: Run, since: int, touched: set[str]) -> None:
     """Judge what has arrived since a run, and queue a retrain where the models have drifted."""
-    catalog = {one["series"]: one for one in read_catalog(run.db)}
-    standing = {one["series"] for one in standing_forecasts(run.db)}
-    gone = {one["subject"] for one in open_alerts(run.db)} - standing
+    catalog = {row["series"]: row for row in read_catalog(run.db)}
+    standing = {row["series"] for row in standing_forecasts(run.db)}
+    gone = {row["subject"] for row in open_alerts(run.db)} - standing
     wanted = pd.DataFrame({"series": pd.array(sorted(touched & standing & set(catalog)), "str")})
     track = actuals_with_forecasts(run.db, since=since, wanted=wanted)
     errors = [found for name, rows in track.groupby("series") for found in _errors(catalog[str(name)], rows)]
@@ -34,11 +34,11 @@ def check_drift(run: Run, since: int, touched: set[str]) -> None:
 
 def _errors(series: Mapping[str, Any], rows: pd.DataFrame) -> Iterator[Condition]:
     record = Record(*(rows[column].to_numpy(float) for column in Record._fields))
-    verdict, name = judge(record, 12 // series["step"]), series["series"]
+    signals, name = detect(record, 12 // series["step"]), series["series"]
     unit = f" {series['unit']}" if series["unit"] else ""
     explain = command("explain", name)
-    if (is_shock := verdict.is_shock & rows["is_fresh"].to_numpy()).any():
-        row = rows.iloc[np.abs(verdict.surprise * is_shock).argmax()]
+    if (is_shock := signals.is_shock & rows["is_fresh"].to_numpy()).any():
+        row = rows.iloc[np.abs(signals.z_score * is_shock).argmax()]
         message = (
             f"{name} came in at {figure(row['actual'])}{unit} for "
             f"{period_text(row['period'], series['step'])}, {row['actual'] / row['p50'] - 1:+.1%} from the "
@@ -46,7 +46,7 @@ def _errors(series: Mapping[str, Any], rows: pd.DataFrame) -> Iterator[Condition
             f"Check the figure at its source, then reprice open estimates; see {explain}."
         )
         yield Condition("shock", name, "critical", message)
-    if side := verdict.bias[-1]:
+    if side := signals.bias[-1]:
         latest = rows.dropna().tail(RUN_SHOWN)
         last = latest.iloc[-1]
         message = (
@@ -57,7 +57,7 @@ def _errors(series: Mapping[str, Any], rows: pd.DataFrame) -> Iterator[Condition
             f"A new trend may have begun, so review open estimates; see {explain}."
         )
         yield Condition("bias", name, "warning", message)
-    if side := verdict.volatility[-1]:
+    if side := signals.volatility[-1]:
         describe = _describe_narrow if side > 0 else _describe_wide
         message = f"{name} {describe(rows.dropna().tail(WINDOW))}; see {explain}."
         yield Condition("volatility", name, "warning" if side > 0 else "info", message)
@@ -82,27 +82,27 @@ def _describe_wide(latest: pd.DataFrame) -> str:
 
 
 def _moves(run: Run) -> Iterator[Condition]:
-    for one in forecast_moves(run.db):
-        change = one["p50"] / one["was"] - 1
+    for row in forecast_moves(run.db):
+        change = row["p50"] / row["was"] - 1
         if 100 * abs(change) > run.settings.alerts.outlook_pct:
             message = (
-                f"{_forecast_for(one)} moved {change:+.1%}, from {figure(one['was'])} to "
-                f"{figure(one['p50'])}. Rerun `costcast basket` on budgets that use it."
+                f"{_forecast_for(row)} moved {change:+.1%}, from {figure(row['was'])} to "
+                f"{figure(row['p50'])}. Rerun `costcast basket` on budgets that use it."
             )
-            yield Condition("outlook", one["series"], "warning", message)
+            yield Condition("outlook", row["series"], "warning", message)
 
 
 def _crossings(run: Run) -> Iterator[Condition]:
-    for one in year_ahead_forecasts(run.db):
-        limits = run.settings.of(one["series"])
+    for row in year_ahead_forecasts(run.db):
+        limits = run.settings.of(row["series"])
         for side, limit, sign in (("above", limits.alert_above, 1), ("below", limits.alert_below, -1)):
-            if limit is not None and sign * (one["p50"] - limit) > 0:
+            if limit is not None and sign * (row["p50"] - limit) > 0:
                 message = (
-                    f"{_forecast_for(one)} is {figure(one['p50'])}, {side} your threshold of "
+                    f"{_forecast_for(row)} is {figure(row['p50'])}, {side} your threshold of "
                     f"{figure(limit)}. Review budgets and orders."
                 )
-                yield Condition("threshold", one["series"], "warning", message)
+                yield Condition("threshold", row["series"], "warning", message)
 
 
-def _forecast_for(outlook: Mapping[str, Any]) -> str:
-    return f"{outlook['series']}: the forecast for {period_text(outlook['period'], outlook['step'])}"
+def _forecast_for(row: Mapping[str, Any]) -> str:
+    return f"{row['series']}: the forecast for {period_text(row['period'], row['step'])}"
