@@ -71,6 +71,17 @@ def test_the_commands_work(page, demo, tmp_path):
         assert costcast("sql", "-C", restored, forecasts).stdout == demo.command("sql", forecasts).stdout
 
 
+@pytest.mark.slow
+@pytest.mark.xdist_group("demo")
+def test_the_python_examples_that_need_a_project_work(demo, tmp_path, monkeypatch):
+    shutil.copytree(demo.root, tmp_path / "demo")
+    monkeypatch.chdir(tmp_path)
+    examples = [block for page in PAGES for block in blocks(page, "python") if "Project(" in block]
+    assert examples
+    for block in examples:
+        exec(f"import costcast\n{block}", {})
+
+
 @each_page([page for page in PAGES if blocks(page, "toml")])
 def test_the_settings_are_valid(page):
     for block in blocks(page, "toml"):

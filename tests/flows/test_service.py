@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -13,8 +14,9 @@ import httpx
 import psutil
 import pytest
 
+from cfingest.http.client import ATTEMPTS
 from flows.service.environment import NO_TELEMETRY
-from tests.loopback import serve_site
+from tests.loopback import Reply, serve_site
 from tests.projects import COSTCAST, Folder, walks
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("prefect")]
@@ -35,17 +37,26 @@ def until(condition, seconds=240):
 
 
 class Service:
-    def __init__(self, project, site):
-        self.project, self.site = project, site
+    def __init__(self, project, site, proxy):
+        self.project, self.site, self.proxy = project, site, proxy
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.api = f"http://127.0.0.1:{self.port}/api"
         self.log = project.root / "serve.log"
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT")}
+        environment = {
+            k: v
+            for k, v in os.environ.items()
+            if not k.startswith("PREFECT") and not k.upper().endswith("_PROXY")
+        }
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [*COSTCAST, "serve", "-C", project.root, "--port", str(self.port)],
-                env={**environment, "SITE_KEY": KEY, "PREFECT_RUNNER_POLL_FREQUENCY": "2"},
+                env={
+                    **environment,
+                    **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), proxy.url),
+                    "SITE_KEY": KEY,
+                    "PREFECT_RUNNER_POLL_FREQUENCY": "2",
+                },
                 stdout=log,
                 stderr=log,
             )
@@ -68,7 +79,7 @@ class Service:
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
     project, prices = Folder(tmp_path_factory.mktemp("served") / "city"), walks("cement", "sand")
-    with serve_site() as site:
+    with serve_site() as site, serve_site() as proxy:
         site.routes |= {"/prices.html": prices.to_html(), "/hook": "ok"}
         web = '[[source]]\nname = "{}"\nkind = "web"\npause = 0\narchived = true\nurl = "{}/{}"\n'
         sources = web.format("bulletin", site.url, "prices.html") + web.format(
@@ -80,7 +91,7 @@ def service(tmp_path_factory):
         prices.loc["2025-01"] = prices.iloc[-1] * [1.5, 1]
         site.routes["/prices.html"] = prices.to_html()
         project.configure(settings, sources=sources)
-        service = Service(project, site)
+        service = Service(project, site, proxy)
         yield service
         service.process.terminate()
         service.process.wait(60)
@@ -97,7 +108,7 @@ def test_a_scheduled_run_scrapes_publishes_and_delivers(service):
 
     def tasks():
         found = service.find("task_runs", flow_runs={"id": {"any_": [first["id"]]}})
-        states = {task["name"].rsplit("-", 1)[0]: task["state_type"] for task in found}
+        states = {re.sub(r"-\w{3}$", "", task["name"]): task["state_type"] for task in found}
         return states.get("tidy") == "COMPLETED" and states
 
     states = until(tasks)
@@ -106,7 +117,9 @@ def test_a_scheduled_run_scrapes_publishes_and_delivers(service):
         "FAILED",
         "COMPLETED",
     )
-    assert "cement" in service.find("artifacts")[0]["data"]
+    artifacts = json.dumps(service.find("artifacts"))
+    assert "cement" in artifacts
+    assert "74 values in 2 series" in artifacts
 
 
 def test_drift_starts_a_retrain_at_once(service):
@@ -124,6 +137,7 @@ def test_the_server_wants_its_password_and_no_log_has_a_secret(service):
     logs = json.dumps(until(lambda: service.find("logs"))) + service.log.read_text()
     assert "gone" in logs
     assert KEY not in logs
+    assert service.proxy.requests == []
     assert service.login.split(":")[1] not in logs
 
 
@@ -142,16 +156,36 @@ def environment(service, project, tmp_path):
     }
 
 
-def test_serve_uses_the_server_that_it_is_given(service, project, environment):
-    with subprocess.Popen([*COSTCAST, "serve", "-C", project.root], env=environment) as second:
+def test_a_second_project_in_a_folder_of_the_same_name_takes_nothing_over(service, environment, tmp_path):
+    twin = Folder(tmp_path / "city")
+    twin.write(walks("steel"))
+    with subprocess.Popen([*COSTCAST, "serve", "-C", twin.root], env=environment) as second:
         try:
-            until(
-                lambda: any(run["parameters"]["project"] == str(project.root) for run in service.completed())
-            )
+            until(lambda: any(run["parameters"]["project"] == str(twin.root) for run in service.completed()))
         finally:
             second.send_signal(signal.SIGINT)
     assert second.returncode == 0
-    assert not (project.root / "state/prefect").exists()
+    assert not (twin.root / "state/prefect").exists()
+    served = [found["parameters"]["project"] for found in service.find("deployments")]
+    assert (served.count(str(service.project.root)), served.count(str(twin.root))) == (2, 2)
+
+    twin.configure(top='name = "city"')
+    refused = twin.command("serve", env=environment)
+    assert (refused.returncode, "already served as 'city'" in refused.stderr) == (2, True)
+
+
+def test_an_outage_is_tried_again_and_a_lasting_fault_is_not(service, project, environment, site):
+    failures = iter([Reply("busy", 503)] * ATTEMPTS)
+    site.routes["/back.html"] = lambda request: next(failures, walks("lime").to_html())
+    web = '[[source]]\nname = "{0}"\nkind = "web"\npause = 0\nurl = "{1}/{0}.html"\n'
+    project.configure(sources=web.format("back", site.url) + web.format("gone", site.url))
+    flow = (
+        f"import stamina, sys; stamina.set_testing(True, attempts={ATTEMPTS});"
+        "from flows.refresh import refresh; refresh(sys.argv[1])"
+    )
+    subprocess.run([sys.executable, "-c", flow, project.root], env=environment, check=True, timeout=300)
+    assert project.sql("select source, error is null from sources") == [("back", True), ("gone", False)]
+    assert [request.path for request in site.requests].count("/gone.html") == 1
 
 
 def test_prefect_yaml_deploys_to_a_worker(service, project, environment):
