@@ -30,6 +30,7 @@ def test_pack_needs_no_key_and_its_settings_name_series_that_arrive(site, pack):
         assert batch.failures == []
         found += batch.series
     assert len(found) == len(set(found))
+    assert (source["role"], {info.frequency for info in batch.series.values()}) == ("indicator", {"day"})
     assert set(settings["series"]) <= set(found)
     for link in ("inputs", "indicators", "drivers"):
         linked = {name for series in settings["series"].values() for name in series.get(link, ())}
@@ -91,7 +92,8 @@ def test_china_pack_reads_old_bulletins_and_joins_no_two_specifications(site):
 def test_us_pack_has_the_benchmark_series(shared):
     with (shared / "data/panels/us_series.csv").open(encoding="utf-8") as file:
         wanted = {row["series"] for row in csv.DictReader(file)}
-    assert {code for source in load("us")["source"] for code in source["series"]} == wanted
+    monthly = [source for source in load("us")["source"] if source["name"] != "markets"]
+    assert {code for source in monthly for code in source["series"]} == wanted
 
 
 @pytest.mark.slow

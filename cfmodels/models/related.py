@@ -155,7 +155,12 @@ class Related:
         spread = np.sqrt(input_variance + learned.settings["spread"] ** 2 * np.arange(1, self.steps + 1))
         held = ", ".join(name for name in needed if name not in self.expected)
         note = f"held at the last value, for want of a forecast: {held}" if held else None
-        return Forecast(lognormal_quantiles(np.log(self.target.values[-1]) + growth, spread), note, details)
+        unmoved, last = aligned.centre.copy(), len(self.target.values) - 1
+        columns = [not link.is_indicator for link in links]
+        unmoved[last:, columns] = unmoved[last, columns]
+        reasons = {"inputs": growth - respond(unmoved[None])[0]}
+        quantiles = lognormal_quantiles(np.log(self.target.values[-1]) + growth, spread)
+        return Forecast(quantiles, note, details, reasons)
 
     def details(self, learned: Learned) -> list[Detail]:
         """What the training recorded, then the newest published moves beside the range that it saw."""

@@ -1,5 +1,7 @@
 """Stand-ins for the services that a pack's sources ask."""
 
+import pandas as pd
+
 from tests.services import bls, china, fred, sdmx, world_bank
 from tests.services.histories import months, walk
 
@@ -27,8 +29,11 @@ def serve_bls(site, source, span):
 def serve_fred(site, source, span):
     quarters = [month for month in months("2015-01", span[-3]) if month[5:] in ("01", "04", "07", "10")]
 
-    for code in source["series"]:
+    is_daily = source["name"] == "markets"
+    for code in source["series"].values() if is_daily else source["series"]:
         days = [f"{month}-01" for month in (quarters if code == "GDPC1" else span)]
+        if is_daily:
+            days = [str(day.date()) for day in pd.bdate_range(span[0], f"{span[-1]}-28")]
         vars(site).setdefault("fred_histories", {})[code] = walk(code, days)  # two sources share one route
     fred.serve_csv(site, site.fred_histories)
 

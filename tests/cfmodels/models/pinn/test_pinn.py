@@ -47,6 +47,7 @@ def test_the_forecast_follows_its_inputs_forecasts_and_widens_with_them(trained)
 
     flat, rising, unsure = forecast(0, 0), forecast(0.02, 0), forecast(0, 0.2)
     assert np.log(rising.median / flat.median)[-1] == pytest.approx(0.4 * 0.24, rel=0.2)
+    assert rising.reasons["inputs"] == pytest.approx(np.log(rising.median / flat.median), abs=1e-6)
     assert np.ptp(unsure.quantiles[-1]) > 3 * np.ptp(flat.quantiles[-1])
     assert flat.note.endswith("for want of a forecast: sand")
 
