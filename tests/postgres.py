@@ -22,7 +22,7 @@ def find_programs():
 class Server:
     def __init__(self, folder):
         self.folder, self.numbers = folder, itertools.count(1)
-        self.user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
+        self.user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
 

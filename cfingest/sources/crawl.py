@@ -58,13 +58,13 @@ class Crawl:
         listed: set[str] = set()
         has_passed_newest = False
         for page in self._list_pages():
-            links = [link for link in page.links(self.source.follow[0]) if link.address not in listed]
-            listed.update(link.address for link in links)
+            links = [link for link in page.links(self.source.follow[0]) if link.id not in listed]
+            listed.update(link.id for link in links)
             due = [link for link in links if self._is_due(link)]
             yield from due
             if links and not due and has_passed_newest and self.context.memory.get("is_complete"):
                 return
-            has_passed_newest |= any(self._last_period(link.address) == self.newest for link in links)
+            has_passed_newest |= any(self._last_period(link.id) == self.newest for link in links)
         if not listed:
             raise SourceError(f"{Link(self.source.home).address}: {_no_link(1)}")
 
@@ -95,43 +95,43 @@ class Crawl:
             seen.add(page_links)
 
     def _last_period(self, entry: str) -> str:
-        addresses = self.entries.get(entry, {}).get("documents", ())
-        return max((self.documents[address]["last"] for address in addresses), default="")
+        documents = self.entries.get(entry, {}).get("documents", ())
+        return max((self.documents[document]["last"] for document in documents), default="")
 
     def _is_due(self, link: Link) -> bool:
         """New and retitled entries, recent ones (which get corrected), and files that grow in place."""
-        entry = self.entries.get(link.address)
+        entry = self.entries.get(link.id)
         if entry is None or entry["title"] != link.title:
             return True
-        age = date.fromisoformat(self.newest) - date.fromisoformat(self._last_period(link.address))
-        has_history = any(self.documents[address]["series"] for address in entry["documents"])
+        age = date.fromisoformat(self.newest) - date.fromisoformat(self._last_period(link.id))
+        has_history = any(self.documents[document]["series"] for document in entry["documents"])
         return age <= timedelta(self.source.recheck_days) or (has_history and not find_period(link.title))
 
     def _read_entry(self, link: Link) -> None:
-        self.entries.pop(link.address, None)
-        addresses = self._follow(link, 1, (link.title,), None)
-        self.entries[link.address] = {"title": link.title, "documents": addresses}
+        self.entries.pop(link.id, None)
+        documents = self._follow(link, 1, (link.title,), None)
+        self.entries[link.id] = {"title": link.title, "documents": documents}
 
     def _follow(
         self, link: Link, depth: int, titles: tuple[str, ...], published: datetime | None
     ) -> list[str]:
-        """Read the documents that a link leads to, and return their addresses."""
+        """Read the documents that a link leads to, and return their ids."""
         if depth >= len(self.source.follow):
             self._read_document(link, titles, published)
-            return [link.address]
+            return [link.id]
         page = Page(self.client.request("GET", link.url).check())
         links = page.links(self.source.follow[depth])
         if not links:
             raise page.reply.error(_no_link(depth + 1))
         published = self._published(page.reply) or published
         return [
-            address
+            document
             for child in links[: self.most_links]
-            for address in self._follow(child, depth + 1, (child.title, *titles, page.title), published)
+            for document in self._follow(child, depth + 1, (child.title, *titles, page.title), published)
         ]
 
     def _read_document(self, link: Link, titles: tuple[str, ...], published: datetime | None) -> None:
-        known = self.documents.get(link.address)
+        known = self.documents.get(link.id)
         if link.address in self.batches:
             return
         reply = self.client.get_if_changed(link.url, known["validators"] if known else {})
@@ -144,7 +144,7 @@ class Crawl:
             rows = rows.assign(published=pd.NaT)  # a correction keeps the first date, but was not known then
         self.batches[link.address] = replace(batch, rows=rows.astype(batch.rows.dtypes))
         first, last = (f"{period:%Y-%m-%d}" for period in rows["period"].agg(["min", "max"]))
-        self.documents[link.address] = {
+        self.documents[link.id] = {
             "validators": reply.validators,
             "first": first,
             "last": last,

@@ -1,5 +1,6 @@
 """What a crawl needs from a site: its robots.txt, and each page's links, title and release time."""
 
+import hashlib
 import re
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -33,6 +34,11 @@ class Link:
     @property
     def address(self) -> str:
         return show_address(self.url)
+
+    @property
+    def id(self) -> str:
+        """What a source's memory knows it by. The address may hold a key that was typed into it."""
+        return hashlib.sha256(self.address.encode()).hexdigest()[:20]
 
 
 @dataclass(frozen=True)

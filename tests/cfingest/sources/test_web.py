@@ -96,7 +96,7 @@ def test_typed_key_that_the_page_repeats_is_not_archived(site):
     fetch = Fetcher("web", url=f"{site.url}/?apikey=typed-k3y")
     assert len(fetch().rows) == 2
     assert b"Asked with ***" in fetch.kept[0][0]
-    assert "typed-k3y" not in repr(fetch.kept)
+    assert "typed-k3y" not in repr((fetch.kept, fetch.memory))
 
 
 @pytest.mark.parametrize(
