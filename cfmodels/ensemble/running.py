@@ -34,7 +34,7 @@ def with_related(panel: Panel, names: Iterable[str]) -> tuple[str, ...]:
 def train_member(model: str, request: Request, kept: Training | None = None) -> Training:
     """An entry for each name that the member applies to. The shared part of `kept` is not learned again."""
     shared = kept.shared if kept and (kept.shared.settings or kept.shared.arrays) else None
-    request = replace(request, expected={}, wants_details=False)
+    request = replace(request, panel=markets.for_members(request.panel), expected={}, wants_details=False)
     return cached_training(model, request, shared, partial(_train, model, request, shared))
 
 
@@ -45,10 +45,11 @@ def forecast_member(model: str, request: Request, training: Training, *, keep: b
     again, or if the panel has daily quotes, since tomorrow's will ask for the same months' forecasts.
     The quotes are applied after the cache, to all but the yardstick.
     """
-    forecast = partial(_forecast, model, request, training)
+    monthly = replace(request, panel=markets.for_members(request.panel))
+    forecast = partial(_forecast, model, monthly, training)
     is_driven = bool(member(model).driven_by)  # its inputs' forecasts change with each day's quotes
     is_kept = keep or (not is_driven and any(series.quotes for series in request.panel.values()))
-    found = cached_forecasts(model, request, training, forecast) if is_kept else forecast()
+    found = cached_forecasts(model, monthly, training, forecast) if is_kept else forecast()
     return found if model == YARDSTICK else markets.adjust(request.panel, found, own_only=is_driven)
 
 

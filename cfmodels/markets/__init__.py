@@ -16,6 +16,12 @@ from cfmodels.markets.pass_through import Effect, market_effects
 from cfmodels.series import Panel, Series
 
 
+def for_members(panel: Panel) -> Panel:
+    """The panel less the daily indicators that no price names. Their monthly means only add noise."""
+    named = {name for series in panel.values() for name in series.related}
+    return {name: s for name, s in panel.items() if s.is_target or not s.quotes or name in named}
+
+
 def adjust(panel: Panel, forecasts: Mapping[str, Forecast | Skip], *, own_only: bool = False) -> Forecasts:
     """One member's forecasts, brought up to the panel's moment. The shift is the reason `markets`.
 
