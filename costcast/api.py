@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import chain
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from costcast.reader import Reader
@@ -84,6 +86,59 @@ class Project(Reader):
                 given_inputs=given_inputs,
             )
         return frame[["series", "origin", "horizon", "period", *QUANTILES, "actual", "last_price", "model"]]
+
+    def basket(
+        self,
+        file: str | PathLike[str],
+        base: date | str,
+        *,
+        curve: str | None = None,
+        by: str | None = None,
+        percentile: float | None = None,
+        currency: str | None = None,
+        tax: str | None = None,
+        replay: date | str | None = None,
+        assume: str | Sequence[str] = (),
+        columns: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        decimal: str | None = None,
+        day_first: bool | None = None,
+    ) -> DataFrame:
+        """What `costcast basket --csv` prints. `attrs["notes"]` has the sentences that go with it."""
+        from flows.pricing import summary
+        from flows.pricing.basket import BasketOptions, price_file
+
+        options = BasketOptions(
+            base=str(base),
+            curve=curve,
+            by=by,
+            percentile=percentile,
+            currency=currency,
+            tax=tax,
+            replay=str(replay) if replay else None,
+            assume=[assume] if isinstance(assume, str) else assume,
+            columns=[f"{heading}={field}" for heading, field in (columns or {}).items()],
+            sheet=sheet,
+            decimal=decimal,
+            day_first=day_first,
+        )
+        priced = price_file(Path(file).expanduser(), self.place, options)
+        return _frame(*summary.csv_table(priced), chain.from_iterable(summary.paragraphs(priced)))
+
+    def certificate(self, job: str, month: date | str) -> DataFrame:
+        """What `costcast certificate --csv` prints. `attrs["notes"]` has the sentences that go with it."""
+        from flows.pricing.certificate import certify
+
+        certified = certify(self.place, job, str(month))
+        return _frame(*certified.csv_table(), certified.sentences())
+
+
+def _frame(columns: list[str], rows: list[tuple[object, ...]], notes: Iterable[str]) -> DataFrame:
+    import pandas as pd
+
+    frame = pd.DataFrame(rows, columns=columns)
+    frame.attrs["notes"] = list(notes)
+    return frame
 
 
 def _split(words: str | Sequence[str]) -> list[str]:

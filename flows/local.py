@@ -13,6 +13,7 @@ from flows.steps.export import export
 from flows.steps.fetch import fetch_all
 from flows.steps.forecast import forecast
 from flows.steps.impute import impute
+from flows.steps.jobs import price_jobs
 from flows.steps.notify import notify
 from flows.steps.publish import publish
 from flows.steps.store.sources import store
@@ -48,6 +49,7 @@ def refresh(
             train(run, scope)
         with progress("forecast"):
             forecast(run)
+            price_jobs(run)
             check_drift(run)
         with progress("publish"):
             publish(run)

@@ -18,6 +18,7 @@ from flows.steps.export import export
 from flows.steps.fetch import Fetched, fetch
 from flows.steps.forecast import forecast
 from flows.steps.impute import impute
+from flows.steps.jobs import price_jobs
 from flows.steps.notify import notify
 from flows.steps.publish import publish
 from flows.steps.store.sources import store
@@ -39,6 +40,7 @@ store_task = as_task(store)
 impute_task = as_task(impute)
 train_task = as_task(train)
 forecast_task = as_task(forecast)
+price_jobs_task = as_task(price_jobs)
 check_drift_task = as_task(check_drift)
 publish_task = as_task(publish)
 notify_task = as_task(notify)
@@ -74,6 +76,7 @@ def refresh(project: str, scope: Scope = "due") -> State[None]:
         impute_task(run)
         train_task(run, scope)
         forecast_task(run)
+        price_jobs_task(run)
         drifted = check_drift_task(run)
         publish_task(run)
         notify_task(run)

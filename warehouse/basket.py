@@ -1,8 +1,9 @@
 """What pricing a bill reads from the snapshot."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
-from datetime import date, datetime
-from typing import TYPE_CHECKING, TypedDict
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict
 
 from warehouse.queries import Database, query
 
@@ -13,10 +14,36 @@ if TYPE_CHECKING:
 class PricedSeries(TypedDict):
     series: str
     title: str
+    code: NotRequired[str | None]
+    specification: NotRequired[str | None]
     role: str
+    unit: str | None
+    tax_basis: str | None
     period_months: int
-    first_month: str
     note: str | None
+
+
+class IndexValue(NamedTuple):
+    series: str
+    month: int
+    value: float
+    status: str
+    published: datetime
+    versions: list[list[float]]  # each one's value and its source's rank; none for an imputed value
+    moments: list[datetime]  # when each version came out
+    first_status: str | None
+    is_estimated: bool  # the first moment was worked out from lag_days
+
+    def known_at(self, moment: datetime) -> float:
+        """The first version, for a moment before it."""
+        if not self.versions:
+            return self.value
+        known = self.versions[: bisect_right(self.moments, max(moment, self.moments[0]))]
+        return max(reversed(known), key=lambda version: version[1])[0]
+
+    @property
+    def first_value(self) -> float:
+        return self.known_at(datetime.min)
 
 
 class PublishedRun(TypedDict):
@@ -37,7 +64,15 @@ def monthly_values(db: Database, *, wanted: "Table") -> "Table": ...
 
 
 @query
-def joint_paths(db: Database, *, wanted: "Table", last: date) -> "Table": ...
+def joint_paths(db: Database, *, wanted: "Table") -> "Table": ...
+
+
+@query
+def index_values(db: Database, *, wanted: "Table") -> list[IndexValue]: ...
+
+
+@query
+def rescalings(db: Database) -> list[tuple[str, float, datetime]]: ...
 
 
 @query

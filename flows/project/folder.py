@@ -19,7 +19,7 @@ from warehouse.queries import Database
 from warehouse.snapshot import SNAPSHOT
 
 SETTINGS = "costcast.toml"
-RAW, WEIGHTS = "raw", "weights"  # folders of state/
+RAW, WEIGHTS, BILLS = "raw", "weights", "bills"  # folders of state/
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -26,6 +26,9 @@ def _own_files(project: Project) -> set[Path]:
     published = [project.published / name for name in ("forecasts.duckdb", "forecasts.xlsx", "report.html")]
     find = partial(glob.glob, recursive=True)  # a pattern may be absolute, which Path.glob refuses
     matches = [Path(name) for pattern in _patterns(project) for name in find(str(pattern))]
+    for job in project.settings.job:
+        with suppress(UsageError):
+            matches += filter(None, (job.bill_path(project.root), job.orders_path(project.root)))
     return {path.resolve() for path in (project.root / SETTINGS, *published, *matches)}
 
 

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from cfingest.names import is_pattern
 from cfingest.sources.base import Source
 from cfreport.wording import unknown
+from flows.project.contracts import ClauseSettings, JobSettings
 from flows.project.cron import check_cron, next_time
 from flows.publishing.target import Target
 
@@ -99,6 +100,8 @@ class Settings(Table):
     retention_days: int = Field(90, ge=1)
     source: tuple[Source, ...] = Field(min_length=1, repr=False)
     series: dict[str, SeriesSettings] = {}
+    clause: dict[str, ClauseSettings] = {}
+    job: tuple[JobSettings, ...] = ()
     publish: tuple[Target, ...] = ()
     schedule: Schedule = Schedule()
     alerts: Alerts = Alerts()
@@ -109,6 +112,8 @@ class Settings(Table):
     def _check_names(self) -> "Settings":
         if twice := _repeated([source.name for source in self.source]):
             raise ValueError(f"two sources are named '{twice}'")
+        if twice := _repeated([job.name for job in self.job]):
+            raise ValueError(f"two jobs are named '{twice}'")
         if _repeated([f"{target.label} {target.url}" for target in self.publish]):
             raise ValueError("two [[publish]] tables write to the same place")
         if twice := _repeated([*self.series, *(a for own in self.series.values() for a in own.aliases)]):

@@ -10,6 +10,7 @@ from flows.project.run import Run
 from warehouse.alerts import open_alerts, stale_series
 from warehouse.derived import read_catalog
 from warehouse.files import replacing
+from warehouse.jobs import tracked_jobs
 from warehouse.snapshot import open_snapshot, write_snapshot
 
 OUTPUTS = {
@@ -24,7 +25,7 @@ def publish(run: Run) -> None:
     publish_snapshot(run)
     alerts = [alert["alert_id"] for alert in open_alerts(run.db)]
     stale = stale_series(run.db, moment=run.moment)
-    content = digest(_figures(run), alerts, stale, run.moment.date().isocalendar()[:2])
+    content = digest(_figures(run), alerts, stale, tracked_jobs(run.db), run.moment.date().isocalendar()[:2])
     problems = len(run.problems)
     for name, writer in OUTPUTS.items():
         path = run.project.published / name

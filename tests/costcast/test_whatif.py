@@ -3,16 +3,21 @@ import io
 import pandas as pd
 import pytest
 
-from costcast.changes import parse_change
+from flows.pricing.options import parse_change
 from flows.project.errors import UsageError
 from tests.projects import Folder, walks
 
 
 @pytest.mark.parametrize(
     ("text", "change"),
-    [("cement=+10%", ("cement", 0.1)), ("a=b = −2,5 %", ("a=b", -0.025)), ("水泥=5％", ("水泥", 0.05))],
+    [
+        ("cement=+10%", ("cement", 0.1, 0)),
+        ("sand=-12.5", ("sand", 0, -12.5)),
+        ("a=b = −2,5 %", ("a=b", -0.025, 0)),
+        ("水泥=5％", ("水泥", 0.05, 0)),
+    ],
 )
-def test_a_change_is_a_name_and_a_percentage(text, change):
+def test_a_change_is_a_name_and_a_percentage_or_a_signed_amount(text, change):
     assert parse_change(text, "") == change
 
 
@@ -51,6 +56,10 @@ class TestWhatIf:
         table = pd.read_csv(io.StringIO(whatif("mix cement=+10% --csv").out))
         assert list(table) == ["period", "baseline", "scenario", "change"]
         assert table["period"][0] == "2025-01-01" and table["change"].between(0.04, 0.08).all()
+
+    def test_an_amount_is_a_share_of_the_newest_value_and_names_may_be_wildcards(self, whatif, root):
+        newest = pd.read_csv(root / "prices.csv")["cement"].iloc[-1]
+        assert "mix by the PINN, with cement +10% from" in whatif(f"m* cem*=+{newest / 10:.4f}").out
 
     def test_only_a_change_beyond_what_was_seen_is_called_an_extrapolation(self, whatif):
         small, large = (whatif(f"output sand={change}").out for change in ("+0.1%", "+50%"))

@@ -1,76 +1,52 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfmodels.costing import escalation as costing
-from cfmodels.costing.escalation import CURVES, NEVER, Lines, NoPriceError, Track, escalate, spend_shares
-
-DEFAULTS = {
-    "cost": 100.0,
-    "series": "",
-    "start": 1,
-    "end": 1,
-    "curve": "even",
-    "price_month": 0,
-    "fixed_until": NEVER,
-    "annual_rate": np.nan,
-    "carrying_cost": np.nan,
-}
-
-
-def bill(*lines):
-    columns = {name: np.array([line.get(name, value) for line in lines]) for name, value in DEFAULTS.items()}
-    return Lines(**columns | {"cost": columns["cost"] * 1.0, "series": columns["series"].astype(object)})
-
-
-def track(actuals, futures=(), doubts=None):
-    """From month 0."""
-    futures = np.array(futures, float) if len(futures) else np.empty((0, 0))
-    count = len(actuals) + len(futures)
-    periods = (np.arange(count) - len(actuals)).clip(min=-1)
-    doubts = np.array(doubts or [0] * count)
-    return Track(np.arange(count), np.append(actuals, [np.nan] * len(futures)), futures, periods, doubts)
+from cfingest.bills.bill import CURVES
+from cfmodels.costing import batches
+from cfmodels.costing.escalation import escalate
+from cfmodels.costing.lines import spend_shares
+from cfmodels.costing.prices import NoPriceError, Step
+from tests.cfmodels.costing.bills import bill, costs, prices
 
 
 def test_four_percent_to_a_midpoint_18_months_on_adds_60_596():
     line = {"cost": 1e6, "annual_rate": 0.04, "start": 6, "end": 30, "curve": "midpoint"}
     estimate = escalate(bill(line), {})
-    assert estimate.total.round().tolist() == [1_060_596] * 3
+    assert costs(estimate.total)[0].round().tolist() == [1_060_596] * 3
     assert estimate.implied_rates == pytest.approx(0.04)
 
 
 def test_cash_flow_weights_the_ratios():
     lines = [{"cost": cost, "series": "a", "start": at, "end": at} for at, cost in enumerate((20, 50, 30), 1)]
-    assert escalate(bill(*lines), {"a": track([200, 204, 210, 220])}).total == pytest.approx(105.9)
+    assert costs(escalate(bill(*lines), {"a": prices([200, 204, 210, 220])}).total)[0] == pytest.approx(105.9)
 
 
 def test_chinas_price_reserve_matches_its_published_example():
     years = [{"cost": 10_000, "annual_rate": 0.05, "start": month, "end": month} for month in (18, 30)]
-    assert (escalate(bill(*years), {}).by_line[:, 0] - 10_000).round(2).tolist() == [759.30, 1297.26]
+    assert (costs(escalate(bill(*years), {}).by_line)[:, 0] - 10_000).round(2).tolist() == [759.30, 1297.26]
 
 
 def test_percentiles_of_independent_items_do_not_add():
     draws = np.random.default_rng(0).normal(100, 10, (2, 1, 200_000))
-    tracks = {"a": track([100], draws[0]), "b": track([100], draws[1])}
-    estimate = escalate(bill({"series": "a"}, {"series": "b"}), tracks)
-    assert estimate.total[1] == pytest.approx(211.9, abs=0.1)
-    assert estimate.by_line[:, 1].sum() == pytest.approx(216.8, abs=0.1)
+    market = {"a": prices([100], draws[0]), "b": prices([100], draws[1])}
+    estimate = escalate(bill({"series": "a"}, {"series": "b"}), market)
+    assert costs(estimate.total)[0][1] == pytest.approx(211.9, abs=0.1)
+    assert costs(estimate.by_line)[:, 1].sum() == pytest.approx(216.8, abs=0.1)
 
 
 def test_risk_is_shared_by_variance_and_a_certain_line_has_none():
     draws = np.random.default_rng(0).normal(100, 10, (2, 1, 50_000))
-    tracks = {"a": track([100], draws[0]), "b": track([100], draws[1])}
+    market = {"a": prices([100], draws[0]), "b": prices([100], draws[1])}
     lines = bill({"series": "a", "cost": 300}, {"series": "b"}, {"cost": 1e6})
-    assert escalate(lines, tracks).risk_shares == pytest.approx([0.9, 0.1, 0], abs=0.01)
+    assert escalate(lines, market).risk_shares == pytest.approx([0.9, 0.1, 0], abs=0.01)
 
 
 def test_an_unpublished_price_month_is_divided_out_on_each_path():
-    tracks = {"a": track([100], [[50, 100, 400], [55, 110, 440]])}
-    estimate = escalate(bill({"series": "a", "price_month": 1, "start": 2, "end": 2}), tracks)
-    assert estimate.total == pytest.approx(110)
+    market = {"a": prices([100], [[50, 100, 400], [55, 110, 440]])}
+    estimate = escalate(bill({"series": "a", "price_month": 1, "start": 2, "end": 2}), market)
+    assert costs(estimate.total)[0] == pytest.approx(110)
     assert not estimate.risk_shares.any()
 
 
@@ -89,8 +65,8 @@ def test_a_curve_spreads_the_cost(curve, end, shares):
 
 
 def test_a_fixed_price_holds_and_then_catches_up():
-    estimate = escalate(bill({"series": "a", "end": 2, "fixed_until": 1}), {"a": track([100, 110, 120])})
-    assert estimate.by_month[:, 0] == pytest.approx([50, 60])
+    estimate = escalate(bill({"series": "a", "end": 2, "fixed_until": 1}), {"a": prices([100, 110, 120])})
+    assert costs(estimate.by_month)[:, 0] == pytest.approx([50, 60])
 
 
 def test_months_that_no_ratio_needs_may_lie_beyond_the_series():
@@ -98,7 +74,7 @@ def test_months_that_no_ratio_needs_may_lie_beyond_the_series():
         {"series": "a", "start": 0, "end": 2, "curve": "midpoint"},
         {"series": "a", "end": 9, "fixed_until": 9},
     )
-    assert escalate(lines, {"a": track([100, 110])}).total == pytest.approx(210)
+    assert costs(escalate(lines, {"a": prices([100, 110])}).total)[0] == pytest.approx(210)
 
 
 @pytest.mark.parametrize(
@@ -107,29 +83,29 @@ def test_months_that_no_ratio_needs_may_lie_beyond_the_series():
 def test_a_month_without_a_positive_value_names_its_line(line, month):
     actuals = [100, 110, 0 if month == 2 else 120]
     with pytest.raises(NoPriceError) as caught:
-        escalate(bill({}, {"series": "a"}, {"series": "a", **line}), {"a": track(actuals)})
+        escalate(bill({}, {"series": "a"}, {"series": "a", **line}), {"a": prices(actuals)})
     assert (caught.value.line, caught.value.month) == (2, month)
 
 
 def test_waiting_is_dearer_on_the_paths_that_beat_the_carrying_cost():
-    tracks = {"a": track([100] * 6, [[99, 105, 107, 120]])}
+    market = {"a": prices([100] * 6, [[99, 105, 107, 120]])}
     line = {"series": "a", "start": 6, "end": 6, "carrying_cost": 0.12}
-    estimate = escalate(bill(line, {**line, "start": 0, "end": 0}, {"series": "a"}), tracks)
+    estimate = escalate(bill(line, {**line, "start": 0, "end": 0}, {"series": "a"}), market, now=0)
     np.testing.assert_allclose(estimate.break_even, [0.06, np.nan, np.nan])
     np.testing.assert_allclose(estimate.chance_dearer, [0.5, np.nan, np.nan])
 
 
 def test_a_doubt_about_the_price_month_touches_all_its_spending():
-    tracks = {"a": track([1, 1, 1], doubts=[1, 0, 2])}
-    assert escalate(bill({"series": "a", "end": 2}, {"cost": 300}), tracks).doubted == {1: 0.125, 3: 0.125}
+    market = {"a": prices([1, 1, 1], doubts=[1, 0, 2])}
+    assert escalate(bill({"series": "a", "end": 2}, {"cost": 300}), market).doubted == {1: 0.125, 3: 0.125}
 
 
 def test_steps_compound_and_cancel_in_a_later_price():
-    tracks = {"a": replace(track([100] * 4), steps=((2, 1.25), (3, 2.0)))}
+    market = {"a": prices([100] * 4).stepped(Step(2, 0.25)).stepped(Step(3, 1.0))}
     lines = bill(
         {"series": "a", "end": 3, "cost": 3}, {"series": "a", "price_month": 3, "start": 3, "end": 3}
     )
-    assert escalate(lines, tracks).by_line[:, 0] == pytest.approx([1 + 1.25 + 2.5, 100])
+    assert costs(escalate(lines, market).by_line)[:, 0] == pytest.approx([1 + 1.25 + 2.5, 100])
 
 
 @given(st.integers(0, 10**6))
@@ -138,11 +114,11 @@ def test_any_bill_matches_a_plain_loop(seed):
     values = {name: rng.uniform(50, 150, (10, 7)) for name in "ab"}
     for name, known in (("a", 3), ("b", 5)):
         values[name][:known] = values[name][:known, :1]
-    tracks = {
-        "a": track(values["a"][:3, 0], values["a"][3:]),
-        "b": track(values["b"][:5, 0], values["b"][5:]),
+    market = {
+        "a": prices(values["a"][:3, 0], values["a"][3:]),
+        "b": prices(values["b"][:5, 0], values["b"][5:]),
     }
-    lines, costs = [], np.zeros((6, 10, 7))
+    lines, looped = [], np.zeros((6, 10, 7))
     for index in range(6):
         start, end = sorted(rng.integers(10, size=2))
         name, base, fixed = rng.choice(["a", "b", ""]), rng.integers(10), rng.integers(-9, 9)
@@ -152,14 +128,14 @@ def test_any_bill_matches_a_plain_loop(seed):
         assert shares.sum() == pytest.approx(1)
         for month in range(10):
             ratio = values[name][month] / values[name][base] if name else 1.1 ** ((month - base) / 12)
-            costs[index, month] = lines[-1]["cost"] * shares[month] * (ratio if month > fixed else 1)
+            looped[index, month] = lines[-1]["cost"] * shares[month] * (ratio if month > fixed else 1)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(costing, "CHUNK", 2)
-        estimate = escalate(bill(*lines), tracks)
+        patch.setattr(batches, "CHUNK", 2)
+        estimate = escalate(bill(*lines), market)
     for found, outcomes in (
-        (estimate.total, costs.sum(axis=(0, 1))),
-        (estimate.by_line, costs.sum(axis=1)),
-        (estimate.by_month, costs.sum(axis=0)[estimate.months]),
-        (estimate.to_date, costs.sum(axis=0).cumsum(axis=0)[estimate.months]),
+        (costs(estimate.total)[0], looped.sum(axis=(0, 1))),
+        (costs(estimate.by_line), looped.sum(axis=1)),
+        (costs(estimate.by_month), looped.sum(axis=0)[estimate.months]),
+        (estimate.to_date, looped.sum(axis=0).cumsum(axis=0)[estimate.months]),
     ):
         np.testing.assert_allclose(found, np.quantile(outcomes, [0.5, 0.8, 0.9], axis=-1).T, atol=1e-9)

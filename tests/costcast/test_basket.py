@@ -9,11 +9,9 @@ import numpy as np
 import pytest
 from openpyxl import load_workbook
 
-from cfmodels.series import to_month
 from costcast import Reader
-from costcast.basket.bill import read_bill
-from costcast.basket.findings import cautions
-from costcast.basket.pricing import price
+from flows.pricing.basket import BasketOptions, price_file
+from flows.pricing.summary import cautions
 from tests.projects import costcast, walks
 from tests.snapshots import ODD_NAME, published
 
@@ -106,7 +104,7 @@ def test_the_screen_has_months_items_and_what_to_carry(basket):
         "Bar 100%",
     ):
         assert text in shown
-    assert "breaks even at a rise of 6.0%" in shown and "labour, margin and currency" in shown
+    assert "now, in 2025-03, breaks even at a rise of 3.0%" in shown and "labour, margin" in shown
 
 
 def test_an_assumed_step_is_shown_beside_the_baseline(basket):
@@ -128,7 +126,7 @@ def test_doubtful_values_and_an_old_snapshot_are_stated(basket, copy, tmp_path):
         "a,cement,1,20,2024-03,2024-04\nb,glass,1,30,2025-01,2025-01\nc,rebar,1,50,2024,2024", "--csv"
     )
     assert "imputed values 10%; provisional values 0%; stale series 30%" in printed.err
-    priced = price(read_bill(tmp_path / "bill.csv", to_month("2024-12")), copy / "forecasts.duckdb")
+    priced = price_file(tmp_path / "bill.csv", copy, BasketOptions("2024-12"))
     is_old = ["is old" in " ".join(cautions(priced, datetime(2025, month, 1))) for month in (4, 6)]
     assert is_old == [False, True]
 
@@ -141,6 +139,8 @@ def test_doubtful_values_and_an_old_snapshot_are_stated(basket, copy, tmp_path):
         ("Bar,cement,1,1,2025-04,2026-06", (), "which ends in 2026-01. Set horizon = 17 or more"),
         ("Bar,rebar,1,1,2025,2040", (), "No horizon passes 60 months"),
         ("Bar,rebar,1,1,2025,2025,2019-01", (), "price month 2019-01 is before rebar begins, in 2020-01"),
+        ("Bar,rebar,1,1,2026-03,2199-02", (), "over 100 years"),
+        ("Bar,rebar,1,1,,", (), "row 3 (start): it is blank"),
         ("Bar,cpi,1,1,2025,2025", (), 'set role = "price"'),
         ("", ("--assume", "cement=+5%"), "no line of the bill follows"),
         ("", ("--assume", "rebar=5"), "not a change such as"),

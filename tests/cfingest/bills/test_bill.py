@@ -6,30 +6,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from cfmodels.series import month_text, to_month
-from costcast.basket import sheet
-from costcast.basket.bill import read_bill
-from flows.project.errors import UsageError
+from cfingest.batch import SourceError
+from cfingest.bills import sheet
+from cfingest.bills.bill import read_bill
+from cfingest.bills.sheet import Layout
 
 HEAD = "item,series,quantity,unit_price,start,end"
 LINE = "Bar,rebar,1200,3.5,2026-03,2027-08"
 
 
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("bill") / "bill.csv"
-
-    def read(content, **options):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_bill(path, to_month("2026-01"), **options)
-
-    return read
+def read(content, **layout):
+    return read_bill(content.encode() if isinstance(content, str) else content, "bill.csv", Layout(**layout))
 
 
 def summary(bill):
-    lines = bill.lines
-    months = map(month_text, lines.start), map(month_text, lines.end)
-    return list(zip(bill.items, lines.series, lines.cost, *months, strict=True))
+    months = map(str, bill.starts), map(str, bill.ends)
+    return list(zip(bill.items, bill.series, bill.quantities * bill.unit_prices, *months, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -44,11 +36,11 @@ def summary(bill):
         f"{HEAD}\nBar,rebar,1200,3.5,46082,8/31/2027",
     ],
 )
-def test_a_bill_as_people_save_it_reads_as_the_clean_one(read, content):
+def test_a_bill_as_people_save_it_reads_as_the_clean_one(content):
     assert summary(read(content)) == [("Bar", "rebar", 4200, "2026-03", "2027-08")]
 
 
-def test_a_workbook_is_searched_for_the_bill(read, tmp_path):
+def test_a_workbook_is_searched_for_the_bill(tmp_path):
     book = Workbook()
     book.active.append(["Cover"])
     for title, quantity in (("Main", 1.125), ("Option", 2)):
@@ -58,33 +50,30 @@ def test_a_workbook_is_searched_for_the_bill(read, tmp_path):
     book.save(tmp_path / "bill.xlsx")
     content = (tmp_path / "bill.xlsx").read_bytes()
     bill = read(content)
-    assert (*summary(bill)[0], *bill.lines.annual_rate) == ("Bar", "", 9, "2026-03", "2027-08", 0.04)
-    assert "not bill.csv, sheet 'Option'" in bill.notes[0]
-    assert read(content, sheet_name="option").lines.cost == [16]
+    assert (*summary(bill)[0], *bill.annual_rates) == ("Bar", "", 9, "2026-03", "2027-08", 0.04)
+    assert bill.other_sheets == ["bill.csv, sheet 'Option'"]
+    assert read(content, sheet="option").quantities == [2]
 
 
-def test_what_is_passed_over_is_said_and_a_total_station_is_kept(read):
+def test_what_is_passed_over_is_said_and_a_total_station_is_kept():
     bill = read(f"{HEAD},anual_rate\nSteel\n{LINE}\nTotal station,,2,50\nTotal,,,4300")
-    assert summary(bill)[1] == ("Total station", "", 100, "2026-01", "2026-01")
-    assert bill.notes == [
-        "Columns not used: anual_rate.",
-        "Passed over as titles, sums or notes: row 2 'Steel', row 5 'Total'.",
-    ]
+    assert summary(bill)[1] == ("Total station", "", 100, "NaT", "NaT")
+    assert bill.sheet.unused_headings() == ["anual_rate"]
+    assert bill.passed_over == ["row 2 'Steel'", "row 5 'Total'"]
 
 
-def test_a_quarter_or_a_year_covers_all_its_months(read):
+def test_a_quarter_or_a_year_covers_all_its_months():
     assert summary(read(f"{HEAD}\nBar,rebar,1,1,2026-Q2,2027"))[0][3:] == ("2026-04", "2027-12")
 
 
 @pytest.mark.parametrize(
     ("heading", "cell"), [("", "4%"), ("", "4"), ("", "0.04"), (" (%)", "4"), ("", '"4,0 %"')]
 )
-def test_a_rate_is_a_percentage_or_a_share_and_replaces_the_series(read, heading, cell):
-    lines = read(f"{HEAD},annual_rate{heading}\n{LINE},{cell}").lines
-    assert (lines.annual_rate[0], lines.series[0]) == (0.04, "")
+def test_a_rate_is_a_percentage_or_a_share(heading, cell):
+    assert read(f"{HEAD},annual_rate{heading}\n{LINE},{cell}").annual_rates == [0.04]
 
 
-def test_options_settle_what_is_ambiguous(read):
+def test_options_settle_what_is_ambiguous():
     bill = read(
         f"{HEAD.replace(',', ';')}\nBar;rebar;1.200;2;01/03/2026;02/04/2026", decimal=",", day_first=False
     )
@@ -103,27 +92,26 @@ def test_options_settle_what_is_ambiguous(read):
         (f"{HEAD}\nBar,rebar,1,dear,2026-03,2026-04", r"\(unit_price\): 'dear' is not a number; correct it$"),
         (f"{HEAD}\nBar,rebar,1e300,1e300,2026-03,2026-04", "cost is over"),
         (f"{HEAD}\nBar,rebar,1,200,3,2026-03,2026-04", "more cells than there are headings"),
-        (f"{HEAD}\nBar,rebar,1,1,,", r"\(start\): it is blank"),
+        (f"{HEAD}\nBar,rebar,1,1,,2026-03", r"\(start\): it is blank"),
         (f"{HEAD}\nBar,rebar,1,1,2026-03,", r"\(end\): it is blank"),
         (f"{HEAD}\nBar,rebar,1,1,2026-03,2026-02", "before the start"),
-        (f"{HEAD}\nBar,rebar,1,1,2026-03,2199-02", "over 100 years"),
         (f"{HEAD}\n{LINE}\nBar,rebar,1,1,2026-03,soon", r"row 3 \(end\): 'soon' is not a month"),
         (f"{HEAD}\nBar,rebar,1,1,01/03/2026,02/04/2026", "give --day-first or --month-first"),
         (f"{HEAD.replace(',', ';')}\nBar;rebar;1.200;2;2026;2026", "could be 1.2 or 1200; give --decimal"),
         (f"{HEAD},annual_rate\n{LINE},4\n{LINE},0.5", "row 3 .* could be 0.5% or 50%"),
         (f"{HEAD},annual_rate\n{LINE},-100%", "above -100%"),
         (f"{HEAD},carrying_cost\n{LINE},-1%", "cannot be negative"),
-        (f"{HEAD},curve\n{LINE},mudpoint", "Did you mean 'midpoint'"),
+        (f"{HEAD},curve\n{LINE},mudpoint", "not one of even, s-curve, midpoint"),
     ],
 )
-def test_a_fault_names_its_place_and_cause(read, content, message):
-    with pytest.raises(UsageError, match=message):
+def test_a_fault_names_its_place_and_cause(content, message):
+    with pytest.raises(SourceError, match=message):
         read(content)
 
 
-def test_a_bill_past_the_limit_is_refused(read, monkeypatch):
+def test_a_bill_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(sheet, "MAX_LINES", 2)
-    with pytest.raises(UsageError, match="3 rows, over the limit of 2"):
+    with pytest.raises(SourceError, match="3 rows, over the limit of 2"):
         read("\n".join([HEAD, LINE, LINE, LINE]))
 
 
@@ -133,10 +121,10 @@ CELLS = st.sampled_from(
 
 
 @given(st.lists(st.lists(CELLS, min_size=5, max_size=8), min_size=1, max_size=2))
-def test_any_rows_are_read_whole_or_refused(read, rows):
+def test_any_rows_are_read_whole_or_refused(rows):
     try:
-        lines = read("\n".join([f"{HEAD},annual_rate", LINE, *map(",".join, rows)])).lines
-    except UsageError as error:
+        bill = read("\n".join([f"{HEAD},amount,annual_rate", LINE, *map(",".join, rows)]))
+    except SourceError as error:
         assert "bill.csv" in str(error)
     else:
-        assert np.isfinite(lines.cost).all() and (lines.start <= lines.end).all()
+        assert np.isfinite(bill.quantities * bill.unit_prices).all() and not (bill.starts > bill.ends).any()

@@ -1,0 +1,119 @@
+"""The orders placed for a job, and which lines of its bill they fix."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cfingest.bills.bill import Bill, Floats
+from cfingest.bills.currencies import could_be
+from cfingest.bills.headings import ORDERS
+from cfingest.bills.sheet import SUM, Dates, Layout, Sheet, find_sheet, keep_lines
+from cfingest.parsing.cells import fold, quote
+from cfingest.parsing.numbers import is_number
+
+_EXAMPLE = "Orders have the columns item, date, quantity and unit_price."
+
+
+@dataclass(frozen=True, eq=False)
+class Orders:
+    sheet: Sheet
+    days: Dates
+    quantities: Floats  # negative for a cancellation; NaN for the whole of a line
+    costs: Floats
+    currencies: list[str]
+
+
+def read_orders(content: bytes, name: str, layout: Layout | None = None) -> Orders | None:
+    """None if the file has headings alone. `layout` is the bill's, whose sheet and headings do not apply."""
+    layout = replace(layout or Layout(), sheet=None, columns={})
+    whole, _ = find_sheet(content, name, layout, ORDERS, _lacking, _EXAMPLE)
+    rows = zip(*map(whole.cells, ("item", "date", "quantity", "unit_price", "amount")), strict=True)
+    is_order = [
+        any(map(str.isdigit, day)) or (any(map(is_number, figures)) and bool(item) and not SUM.search(item))
+        for item, day, *figures in rows
+    ]
+    if not any(is_order):
+        return None
+    sheet = keep_lines(whole, np.array(is_order))
+    numbers = sheet.numbers({name: sheet.cells(name) for name in ("quantity", "unit_price", "amount")})
+    quantities, prices, amounts = (read.values for read in numbers.values())
+    days = sheet.dates("date")["date"][0]
+    sheet.refuse(np.isnat(days), "date", "it is blank; write the day of the order")
+    sheet.refuse(np.isnan(quantities) & ~np.isnan(prices), "quantity", "it has no number; write it")
+    sheet.refuse(prices < 0, "unit_price", "it is negative; for a cancellation, make the quantity negative")
+    with np.errstate(over="ignore"):
+        costs = np.where(np.isnan(prices), amounts, quantities * prices)
+    sheet.refuse(~np.isfinite(costs), "unit_price", "it has no number; write the agreed price")
+    return Orders(sheet, days, quantities, costs, sheet.currencies(numbers["unit_price"], numbers["amount"]))
+
+
+def allot(
+    orders: Orders, bill: Bill, currencies: list[str], today: np.datetime64, *, is_strict: bool = True
+) -> tuple[Floats, Floats]:
+    """By line of the bill: the quantity that is ordered by `today`, and its cost.
+
+    Lines of one name, such as a job's phases, are filled in the order of their starts. `currencies` are
+    those of the lines. Unless `is_strict`, an order that fits no line is left out.
+    """
+    named: dict[str, list[int]] = defaultdict(list)
+    labels = zip(bill.items, bill.material_codes, bill.codes, strict=True)
+    for line, names in enumerate(labels):
+        for name in {fold(name) for name in names if name}:
+            named[name].append(line)
+    totals: dict[tuple[int, ...], Floats] = defaultdict(lambda: np.zeros(2))
+    rows = zip(*map(orders.sheet.texts, ("item", "material_code", "code", "specification")), strict=True)
+    for row, (item, material_code, code, specification) in enumerate(rows):
+        label = item or material_code or code
+        lines = named.get(fold(label), [])
+        for given, own in (
+            (specification, bill.specifications),
+            (code, bill.codes),
+            (material_code, bill.material_codes),
+        ):
+            lines = [line for line in lines if not (given and own[line]) or fold(own[line]) == fold(given)]
+        problem = _misfit(lines, bill, currencies, orders.currencies[row])
+        if problem and is_strict:
+            raise orders.sheet.error(row, "item", f"{quote(f'{label} {specification}')} {problem}")
+        if not problem and orders.days[row] <= today:
+            quantity = orders.quantities[row]
+            totals[tuple(lines)] += (
+                bill.quantities[lines].sum() if np.isnan(quantity) else quantity,
+                orders.costs[row],
+            )
+
+    ordered, costs = np.zeros((2, len(bill.items)))
+    for group, (quantity, cost) in sorted(totals.items(), key=lambda entry: len(entry[0])):
+        lines = sorted(group, key=lambda line: bill.starts[line].astype(np.int64))
+        if quantity <= 1e-9 * bill.quantities[lines].sum():  # cancelled
+            continue
+        room = (bill.quantities[lines] - ordered[lines]).clip(min=0)
+        taken = np.diff(np.minimum(room.cumsum(), quantity), prepend=0)
+        taken[-1] += quantity - taken.sum()  # more than the bill has is still to be paid for
+        ordered[lines] += taken
+        costs[lines] += cost * taken / quantity
+    return ordered, costs
+
+
+def _misfit(lines: list[int], bill: Bill, currencies: list[str], currency: str) -> str | None:
+    if not lines:
+        return "is not in the bill; write the item as the bill does, or add its line"
+    if (
+        len({(fold(bill.specifications[line]), fold(bill.series[line]), currencies[line]) for line in lines})
+        > 1
+    ):
+        return "could be several lines of the bill; add a specification or code column, or rename them"
+    if (
+        currency
+        and (own := currencies[lines[0]])
+        and not (could_be(currency, own) or could_be(own, currency))
+    ):
+        return f"is in {own} in the bill, and this order in {currency}; give both in one currency"
+    return None
+
+
+def _lacking(found: Collection[str], periods: int) -> list[str]:
+    needed = ["date"] if {"material_code", "code"} & {*found} else ["item", "date"]
+    needed += [] if "amount" in found else ["quantity", "unit_price"]
+    return [name for name in needed if name not in found]

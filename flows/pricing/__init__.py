@@ -1,0 +1,1 @@
+"""Pricing a bill on a snapshot: for `basket`, for `certificate` and for tracked jobs."""

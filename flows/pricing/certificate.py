@@ -1,0 +1,372 @@
+"""The adjustment that a job's clauses give for one month's work, with the evidence for each index value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cfingest.bills.bill import read_bill
+from cfmodels.costing.batches import alike
+from cfmodels.costing.clauses import Clause, Term
+from cfmodels.costing.lines import spend_shares
+from cfmodels.costing.prices import NoPriceError
+from cfmodels.series import first_day, month_text
+from cfreport.certificate import Entry, certificate_workbook
+from cfreport.wording import listing, unknown
+from flows.pricing.audit import provenance
+from flows.pricing.basket import as_usage_error, naming_the_line, open_book
+from flows.pricing.lines import Matched, match_bill
+from flows.pricing.market import PriceBook
+from flows.pricing.options import BasketOptions, parse_month
+from flows.pricing.summary import LISTED, Table, file_notes
+from flows.project.contracts import read_file
+from flows.project.errors import UsageError
+from flows.project.folder import load_project
+from warehouse.basket import PublishedRun, series_warnings
+
+PUBLISHED = ("final", "provisional")  # any other status is Costcast's own estimate
+VERSIONS = {"latest": "as they stand", "first": "as first published", "final": "once they are final"}
+CSV_FIELDS = (
+    "item",
+    "month",
+    "clause",
+    "work_value",
+    "series",
+    "weight",
+    *("base_period", "base_value", "base_published", "base_status"),
+    *("period", "value", "published", "status"),
+    "adjustment",
+)
+
+
+class Reading(NamedTuple):
+    value: float
+    published: date | None
+    status: str
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    job: str
+    month: int
+    matched: Matched
+    run: PublishedRun
+    entries: list[Entry]
+    first_entries: list[
+        Entry
+    ]  # the same, on the values that were out when the month could first be certified
+    corrections: list[Entry]  # to earlier months: in on today's values, and out on those first certified
+    notes: list[str]
+
+    @property
+    def adjustment(self) -> float:
+        return sum(entry.adjustment for entry in self.entries)
+
+    @property
+    def revision(self) -> float:
+        """The part of `adjustment` that revised values have brought."""
+        return self.adjustment - sum(entry.adjustment for entry in self.first_entries)
+
+    def earlier_months(self) -> dict[date, float]:
+        sums: dict[date, float] = {}
+        for entry in self.corrections:
+            sums[entry.month] = sums.get(entry.month, 0) + entry.adjustment
+        return dict(sorted(sums.items()))
+
+    def heading(self) -> str:
+        currency = f", in {self.matched.currency}" if self.matched.currency else ""
+        return (
+            f"Price adjustment of {self.job} for {month_text(self.month)}{currency}, "
+            f"on what was known on {self.run['as_of']:%Y-%m-%d}."
+        )
+
+    def table(self) -> Table:
+        def evidence(period: date, published: date | None, status: str) -> str:
+            return f"{period:%Y-%m}, {status}" + (f", out {published}" if published else "")
+
+        rows = [
+            [
+                f"{entry.item} {entry.specification}".rstrip(),
+                entry.series,
+                evidence(entry.base_period, entry.base_published, entry.base_status),
+                evidence(entry.period, entry.published, entry.status),
+                *(f"{value:,.7g}" for value in (entry.base_value, entry.value, entry.weight)),
+                *(f"{value:z,.2f}" for value in (entry.work_value, entry.adjustment)),
+            ]
+            for entry in self.entries
+        ]
+        columns = [
+            "item",
+            "index",
+            "base",
+            "current",
+            "base value",
+            "current value",
+            "weight",
+            "work",
+            "adjustment",
+        ]
+        return Table("Lines", columns, [*rows, ["total", *[""] * 7, f"{self.adjustment:z,.2f}"]], 4)
+
+    def csv_table(self) -> tuple[list[str], list[tuple[Any, ...]]]:
+        rows = [
+            {field: getattr(entry, field) for field in (*CSV_FIELDS, "specification")}
+            | {"first_value": first.value, "correction": entry.adjustment - first.adjustment}
+            for entry, first in zip(self.entries, self.first_entries, strict=True)
+        ]
+        earlier = self.earlier_months()
+        rows += [
+            {"item": "correction", "month": month, "correction": amount} for month, amount in earlier.items()
+        ]
+        statuses = {status for entry in self.entries for status in (entry.base_status, entry.status)}
+        rows.append(
+            {
+                "item": "total",
+                "month": first_day(self.month),
+                "status": " and ".join(sorted(statuses - {"final"} or statuses)),
+                "adjustment": float(self.adjustment),
+                "correction": float(self.revision + sum(earlier.values())),
+            }
+        )
+        columns = [*CSV_FIELDS, "first_value", "correction"] + ["specification"] * any(
+            self.matched.bill.specifications
+        )
+        return columns, [tuple(row.get(column) for column in columns) for row in rows]
+
+    def sentences(self) -> Iterator[str]:
+        yield f"Adjustment for {month_text(self.month)}: {self.adjustment:z,.2f}."
+        if revised := {
+            f"{now.series} for {period:%Y-%m} from {old:,.7g} to {new:,.7g}"
+            for now, first in zip(self.entries, self.first_entries, strict=True)
+            for period, old, new in (
+                (now.base_period, first.base_value, now.base_value),
+                (now.period, first.value, now.value),
+            )
+            if old != new and now.period == first.period
+        }:
+            yield (
+                f"It includes a correction of {self.revision:+z,.2f} to the "
+                f"{self.adjustment - self.revision:z,.2f} that could first be certified. "
+                f"Revised: {listing(sorted(revised), LISTED)}."
+            )
+        if earlier := self.earlier_months():
+            months = listing([f"{month:%Y-%m} {amount:+z,.2f}" for month, amount in earlier.items()], 60)
+            yield (
+                f"Corrections to earlier months, for values revised since they could first be certified: "
+                f"{months}; in all {sum(earlier.values()):+z,.2f}. Leave out any that has been paid."
+            )
+        yield from self.notes
+
+    def workbook(self) -> bytes:
+        sentences = [("" if index else "Bear in mind", text) for index, text in enumerate(self.sentences())]
+        notes = [("Certificate", self.heading()), *sentences, *provenance(self.matched, self.run)]
+        return certificate_workbook(self.entries, self.corrections, notes)
+
+
+def certify(root: Path, name: str, month: str) -> Certificate:
+    project, worked = load_project(root), parse_month(month, "--month")
+    jobs = {job.name: job for job in project.settings.job}
+    if name not in jobs:
+        raise UsageError(f"{unknown('job', name, jobs)} Each is a [[job]] in costcast.toml.")
+    options, path = BasketOptions.of_job(jobs[name]), jobs[name].bill_path(project.root)
+    with as_usage_error(), open_book(project.snapshot) as book:
+        matched = match_bill(
+            read_bill(read_file(path), path.name, options.layout), options, book, project.settings.clause
+        )
+        if not any(matched.lines.clause):
+            raise UsageError(f"No line of {path.name} has a clause. Name one in its `clause` column.")
+        with naming_the_line(matched, book):
+            return _Certifier(matched, book).certify(name, worked)
+
+
+class _Certifier:
+    def __init__(self, matched: Matched, book: PriceBook) -> None:
+        self.matched, self.book, self.numbers = matched, book, count()
+        self.versions = book.versions(matched.market)
+        self.medians = {name: prices.medians for name, prices in matched.market.items()}
+        self.read = cache(self._read)
+        self.estimates: dict[str, str] = {}  # values that no source has published, with their status
+
+    def certify(self, job: str, month: int) -> Certificate:
+        lines, bill = self.matched.lines, self.matched.bill
+        months = np.arange(min(lines.start.min(), month), month + 1)
+        shares, by_line, corrections, waiting = spend_shares(lines, months), {}, [], []
+        for rows in alike(lines):
+            if not (clause := lines.clause[rows[0]]) or not shares[rows].any():
+                continue
+            bid_price = float(lines.unit_price[rows[0]])
+            try:
+                values = lines.cost[rows] * self._exchange_rate(rows[0])
+                if shares[rows, -1].any():
+                    versions = self._terms(clause, month, bid_price)
+                    for line, value in zip(rows, values.tolist(), strict=True):
+                        labels = bill.items[line], bill.specifications[line]
+                        if share := float(shares[line, -1]):
+                            by_line[line] = [
+                                self._entries(clause, month, bid_price, labels, value, share, *v)
+                                for v in versions
+                            ]
+            except NoPriceError as error:
+                raise NoPriceError(int(rows[shares[rows, -1].argmax()]), error.series, error.month) from None
+            items = listing([bill.items[line] for line in rows])
+            for earlier, work in zip(
+                months[:-1].tolist(), (values @ shares[rows, :-1]).tolist(), strict=True
+            ):
+                corrections += self._corrections(clause, earlier, bid_price, items, work) if work else []
+
+        entries, first_entries = [], []
+        for line, (current, first) in sorted(by_line.items()):
+            statuses = {status for entry in current for status in (entry.base_status, entry.status)}
+            if lines.clause[line].values == "final" and statuses != {"final"}:
+                waiting += current
+                current = first = [entry._replace(work_share=0.0, adjustment=0.0) for entry in current]
+            entries += current
+            first_entries += first
+        notes = list(self._notes(month, entries, waiting))
+        return Certificate(
+            job, month, self.matched, self.book.run, entries, first_entries, corrections, notes
+        )
+
+    def _read(self, series: str, month: int, moment: datetime | None) -> Reading:
+        """As it was known at a moment, or else as it stands."""
+        if not (known := self.versions[series].get(month)):
+            reading = Reading(self.medians[series].at(np.array([month]), 1)[0].item(), None, "forecast")
+        elif known.status not in PUBLISHED or not known.moments:
+            reading = Reading(known.value, None, known.status)
+        elif moment is None or moment >= known.moments[-1] or len(known.moments) == 1:
+            reading = Reading(known.value, known.published.date(), known.status)
+        else:
+            published = max(when for when in known.moments if when <= max(moment, known.moments[0]))
+            reading = Reading(known.known_at(moment), published.date(), known.first_status or known.status)
+        if not reading.value > 0:
+            raise NoPriceError(0, series, month)
+        return reading
+
+    def _terms(
+        self, clause: Clause, month: int, bid_price: float
+    ) -> list[tuple[list[Term], datetime | None]]:
+        """On the versions that the clause names, and on those that the month could first be certified on."""
+
+        def on(moment: datetime | None) -> tuple[list[Term], datetime | None]:
+            return clause.terms(month, bid_price, lambda *wanted: self.read(*wanted, moment).value), moment
+
+        current = on(datetime.min if clause.values == "first" else None)
+        needed = [
+            self.versions[term.series].get(at) for term in current[0] for at in (term.base_month, term.month)
+        ]
+        released = [known.moments[0] for known in needed if known and known.moments]
+        if clause.values != "latest" or len(released) < len(needed):
+            return [current, current]
+        return [current, on(max(*released, datetime.combine(first_day(month + 1), time())))]
+
+    def _corrections(
+        self, clause: Clause, month: int, bid_price: float, items: str, work: float
+    ) -> list[Entry]:
+        if clause.values != "latest" or not self._has_revisions(clause):
+            return []
+        try:
+            current, first = self._terms(clause, month, bid_price)
+        except NoPriceError:  # a month that cannot be certified has no certificate to correct
+            return []
+        if (
+            abs(work * (sum(term.factor for term in current[0]) - sum(term.factor for term in first[0])))
+            < 0.005
+        ):
+            return []
+        return [
+            *self._entries(clause, month, bid_price, (items, "as revised"), work, 1.0, *current),
+            *self._entries(clause, month, bid_price, (items, "less, as at first"), work, -1.0, *first),
+        ]
+
+    def _has_revisions(self, clause: Clause) -> bool:
+        return any((clause.releases[series].first_ratios != 1).any() for series, _ in clause.weights)
+
+    def _entries(
+        self,
+        clause: Clause,
+        month: int,
+        bid_price: float,
+        labels: tuple[str, str],
+        value: float,
+        share: float,
+        terms: list[Term],
+        moment: datetime | None,
+    ) -> list[Entry]:
+        number = next(self.numbers)
+        return [
+            Entry(
+                number,
+                first_day(month),
+                labels[0],
+                labels[1],
+                clause.name,
+                value,
+                share,
+                term.series,
+                term.weight,
+                *self._evidence(term.series, term.base_month, moment),
+                *self._evidence(term.series, term.month, moment),
+                bid_price=bid_price if clause.is_per_unit else None,
+                band=clause.band if clause.band or clause.is_per_unit else None,
+                trigger=clause.trigger or None,
+                cap=clause.cap if np.isfinite(clause.cap) else None,
+                is_target=clause.is_target,
+                paid_move=term.paid_move,
+                adjustment=value * share * term.factor,
+            )
+            for term in terms
+        ]
+
+    def _evidence(
+        self, series: str, month: int, moment: datetime | None
+    ) -> tuple[date, float, date | None, str]:
+        reading = self.read(series, month, moment)
+        return first_day(month), reading.value, reading.published, reading.status
+
+    def _exchange_rate(self, line: int) -> float:
+        """A contract's rates of exchange are fixed, so work is valued at that of its price month."""
+        lines, rate = self.matched.lines, 1.0
+        for series, power in lines.exchange[line]:
+            reading = self.read(series, month := int(lines.price_month[line]), None)
+            rate *= reading.value**power
+            if reading.status not in PUBLISHED:
+                self.estimates[f"{series} for {month_text(month)}"] = reading.status
+        return rate
+
+    def _notes(self, month: int, entries: list[Entry], waiting: list[Entry]) -> Iterator[str]:
+        if not entries:
+            yield f"The bill has no work under a clause in {month_text(month)}."
+        statuses, is_dated_by_lag = dict(self.estimates), False
+        for entry in entries:
+            for period, status in ((entry.base_period, entry.base_status), (entry.period, entry.status)):
+                statuses[f"{entry.series} for {period:%Y-%m}"] = status
+                known = self.versions[entry.series].get(np.datetime64(period, "M").astype(int))
+                is_dated_by_lag |= bool(known and known.is_estimated)
+        if estimates := [
+            f"{name} is {status}" for name, status in statuses.items() if status not in PUBLISHED
+        ]:
+            yield f"NOT FIT TO SETTLE ON. No source has published these: {listing(estimates, 60)}."
+        if items := [*dict.fromkeys(entry.item for entry in waiting)]:
+            yield (
+                f"Not certified until their values are final: {listing(items)}. "
+                f"On today's values they come to {sum(entry.adjustment for entry in waiting):z,.2f}."
+            )
+        if provisional := [name for name, status in statuses.items() if status == "provisional"]:
+            yield f"Provisional values: {listing(provisional, LISTED)}."
+        lines = self.matched.lines
+        for name, values in dict.fromkeys((clause.name, clause.values) for clause in lines.clause if clause):
+            yield f"Clause {name} takes values {VERSIONS[values]}."
+        if any(entry.is_target for entry in entries):
+            yield "Under NEC Options C and D, the bill's figure is taken as the month's current cost."
+        if is_dated_by_lag:
+            yield "The release days of a source's first load are worked out from its lag_days."
+        yield from (
+            f"Check first: {text}"
+            for text in series_warnings(self.book.db, names=[*{e.series for e in entries}])
+        )
+        yield from file_notes(self.matched)
