@@ -1,6 +1,5 @@
-"""What is news in a series that was read again: new periods, revisions, a rebase or a likely mistake."""
+"""Comparing a series as it was just read with what is stored: new values, revisions and rebases."""
 
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +9,6 @@ Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
 SAME = 1e-10  # a spreadsheet keeps 15 digits, so a saved number may differ by this share
-FAR_OFF = 6.5  # "about 10 times": the largest real monthly jump on record here is a tripling
-REBASE_PERIODS = 6
 
 
 class Values(NamedTuple):
@@ -21,140 +18,122 @@ class Values(NamedTuple):
     value: Floats
     known_at: NDArray[Any]  # a release time or NaT for what was read; available_at for what is stored
     is_provisional: Bools
+    quantity: Floats  # bought at that price, or 0 if the source does not say
+    is_rescaled: Bools  # we carried it to another base or unit
 
     def take(self, rows: Any) -> "Values":
         return Values(*(column[rows] for column in self))
 
+    @property
+    def is_latest(self) -> Bools:
+        """Marks the last vintage of each period."""
+        is_latest = np.ones(len(self.period), bool)
+        is_latest[:-1] = self.period[1:] != self.period[:-1]
+        return is_latest
 
-@dataclass
-class News:
-    """Each array has an entry for each row that was read."""
+    def find(self, periods: NDArray[Any]) -> tuple[Bools, NDArray[np.intp]]:
+        """Which of these periods are here, and the row of each one's last vintage."""
+        rows = np.searchsorted(self.period, periods, side="right") - 1
+        return (self.period[rows] == periods if len(self.period) else rows >= 0), rows
 
-    is_news: Bools
-    is_dated: Bools  # its release time dates it. A correction under an old release time is dated today.
-    rebase: float | None = None
-    doubts: dict[int, str] = field(default_factory=dict)  # rows to hold back, with the reason
+    def at(self, periods: NDArray[Any]) -> Floats:
+        """The latest values for these periods, with NaN where there is none."""
+        is_found, rows = self.find(periods)
+        return (
+            np.where(is_found, self.value[rows], np.nan) if len(self.period) else np.full(len(rows), np.nan)
+        )
+
+    def overlay(self, newer: "Values") -> "Values":
+        """One row for each period that either has, preferring `newer`."""
+        both = Values(*map(np.concatenate, zip(self, newer, strict=True)))
+        both = both.take(np.argsort(both.period, kind="stable"))
+        return both.take(both.is_latest)
 
 
-def compare(read: Values, stored: Values, *, is_price: bool, is_trusted: bool = False) -> News:
-    count = len(read.value)
-    is_last = np.ones(count, bool)
-    is_last[:-1] = read.period[1:] != read.period[:-1]
-    old, was_provisional = np.full(count, np.nan), np.zeros(count, bool)
-    is_dated = ~np.isnat(read.known_at)
+def is_same(first: Floats, second: Floats) -> Bools:
+    return np.abs(first - second) <= SAME * np.abs(second)
+
+
+def compare(read: Values, stored: Values) -> tuple[Bools, Bools]:
+    """Which rows add something, and which are dated by their own release time.
+
+    A correction under an old release time is known only from today.
+    """
+    is_latest, is_dated = read.is_latest, ~np.isnat(read.known_at)
+    is_repeat = np.zeros(len(read.value), bool)
     if len(stored.value):
-        position = np.minimum(np.searchsorted(stored.period, read.period), len(stored.period) - 1)
-        is_known = stored.period[position] == read.period
-        old[is_known] = stored.value[position[is_known]]
-        was_provisional = stored.is_provisional[position]
-        is_dated &= ~is_known | (read.known_at > stored.known_at[position])
-    is_news = is_dated | is_last
-    if len(stored.value) or not is_last.all():
-        is_news &= _differs(read, is_news, old, was_provisional)
-    rebase = None
-    if len(stored.value) and (is_revised := is_news & ~np.isnan(old)).any():
-        is_news &= ~_is_rerounded(read.value, old, is_revised & (read.is_provisional == was_provisional))
-        shared = is_last & ~np.isnan(old)
-        # A constant price that is corrected throughout is a correction, not a new base.
-        if is_news[shared].mean() > 0.5 and np.ptp(old[shared]) > 0:
-            rebase = find_rebase(old[shared], read.value[shared])
-    if is_trusted or not is_news.any():
-        return News(is_news, is_dated, rebase)
-    if rebase is None:
-        return News(is_news, is_dated, None, _doubts(read, is_news, stored, is_price))
-    if _is_power_of_ten(rebase) and is_price:
-        reason = f"the whole series is {_times(rebase)} what it was"
-        return News(is_news, is_dated, None, dict.fromkeys(np.flatnonzero(is_news).tolist(), reason))
-    rescaled = stored._replace(value=stored.value * rebase)
-    return News(is_news, is_dated, rebase, _doubts(read, is_news, rescaled, is_price))
+        is_known, rows = stored.find(read.period)
+        before = stored.take(rows)
+        is_dated &= ~is_known | (read.known_at > before.known_at)
+        is_repeat = is_known & _repeats(read, before)
+    if not is_latest.all():  # a later vintage is compared with the one before it
+        later = np.flatnonzero(~is_latest & is_dated) + 1
+        is_repeat[later] = _repeats(read.take(later), read.take(later - 1))
+    return (is_dated | is_latest) & ~is_repeat, is_dated
+
+
+def find_ratio(old: Floats, new: Floats) -> float | None:
+    """The constant between two versions of a history, rounding and a few revisions aside."""
+    old, new = _usable(old, new)
+    if not len(old) or (ratio := float(np.median(new / old))) <= 0:
+        return None
+    fits = np.abs(new - ratio * old) <= _rounding(old, new, ratio) + 2e-4 * np.abs(new)
+    if fits.mean() < 0.6 or is_same(new, old)[~fits].any():  # a new base leaves no value as it was
+        return None
+    return float(np.abs(new[fits]).sum() / np.abs(old[fits]).sum())
 
 
 def find_rebase(old: Floats, new: Floats) -> float | None:
-    """The constant that turns one version of a history into the other, rounding and a few revisions aside."""
+    """The ratio of two versions, if a correction or a rounding cannot explain it as well as a new base."""
+    ratio = find_ratio(old, new)
+    if ratio is None or abs(ratio - 1) < 0.005:
+        return None
+    old, new = _usable(old, new)
+    rounding, levels = _rounding(old, new, ratio), len(np.unique(old))
+    is_beyond_rounding = abs(ratio - 1) * np.abs(old).max() > 3 * rounding
+    # A correction adds one amount throughout. With only two levels, rounding must not be what tells it apart.
+    is_proportional = np.ptp(new - old) > (2 * rounding if levels < 3 else 1e-9 * np.abs(new).max())
+    is_too_large = levels >= 3 and not 0.8 < ratio < 1.25  # for a correction by one amount
+    return ratio if levels > 1 and is_beyond_rounding and (is_proportional or is_too_large) else None
+
+
+def find_rounded(old: Floats, new: Floats) -> Bools:
+    """The values that have only lost digits. One 100.4 that becomes 100 is a revision, so most must have."""
+    is_rounded = ~is_same(new, old) & (np.abs(new - old) <= 0.500001 * 10.0 ** -_decimals(new))
+    return is_rounded & (is_rounded.mean() > 0.5 and len(np.unique(old[is_rounded])) >= 3)
+
+
+def is_repair(before: Values, after: Values) -> bool:
+    """Whether a change removes jumps from a series, as the correction of a run of wrong values does."""
+    old, new = _usable(np.abs(before.value), np.abs(after.at(before.period)))
+    old_steps, new_steps = (np.abs(np.diff(np.log(values.clip(1e-300)))) for values in (old, new))
+    is_edge = np.diff(is_same(new, old))  # between a changed value and one that stays
+    if not is_edge.any():
+        return False
+    is_jump = old_steps[is_edge].max() > max(0.03, 4 * np.median(new_steps))
+    return bool(is_jump and new_steps[is_edge].sum() < old_steps[is_edge].sum() / 2)
+
+
+def _repeats(rows: Values, before: Values) -> Bools:
+    return (
+        is_same(rows.value, before.value)
+        & is_same(rows.quantity, before.quantity)
+        & (rows.is_provisional == before.is_provisional)
+        & (rows.is_rescaled == before.is_rescaled)
+    )
+
+
+def _usable(old: Floats, new: Floats) -> tuple[Floats, Floats]:
     is_usable = (old != 0) & ~np.isnan(old + new)
-    old, new = old[is_usable], new[is_usable]
-    if len(old) < REBASE_PERIODS:
-        return None
-    factor = float(np.median(new / old))
-    if factor <= 0 or abs(factor - 1) < 0.005:
-        return None
-    rounding = 0.5 * (10.0 ** -_decimals(new).max() + factor * 10.0 ** -_decimals(old).max())
-    fits = np.abs(new - factor * old) <= rounding + 2e-4 * np.abs(new)
-    return float(np.abs(new[fits]).sum() / np.abs(old[fits]).sum()) if fits.mean() >= 0.8 else None
+    return old[is_usable], new[is_usable]
 
 
-def _differs(read: Values, is_candidate: Bools, old: Floats, was_provisional: Bools) -> Bools:
-    """Each vintage is compared with the one before it, and a period's first with what is stored."""
-    before, was_provisional = old.copy(), was_provisional.copy()
-    follows = np.flatnonzero((read.period[1:] == read.period[:-1]) & is_candidate[:-1]) + 1
-    before[follows], was_provisional[follows] = read.value[follows - 1], read.is_provisional[follows - 1]
-    return ~(np.abs(read.value - before) <= SAME * np.abs(before)) | (read.is_provisional != was_provisional)
-
-
-def _decimals(values: Floats) -> NDArray[np.int64]:
+def _decimals(values: Floats) -> int:
+    """The most decimal places that any of the values has, up to 8."""
     scaled = values[:, None] * 10.0 ** np.arange(8)
-    return (np.abs(scaled - np.round(scaled)) > 1e-13 * np.abs(scaled)).sum(axis=1)
+    return int((np.abs(scaled - np.round(scaled)) > 1e-13 * np.abs(scaled)).sum(axis=1).max())
 
 
-def _is_rerounded(new: Floats, old: Floats, is_revised: Bools) -> Bools:
-    """One 100.4 that becomes 100 is a revision. When most changes look so, the precision has changed."""
-    rows = np.flatnonzero(is_revised)
-    gap = np.abs(new[rows] - old[rows])
-    coarser = np.minimum(_decimals(new[rows]), _decimals(old[rows]))
-    result = np.zeros(len(new), bool)
-    if (fits := gap <= 0.500001 * 10.0**-coarser).any():
-        fits = gap <= 0.500001 * 10.0 ** -coarser[fits].max()
-        result[rows] = fits & (fits.sum() >= max(3, len(rows) / 2))
-    return result
-
-
-def _doubts(read: Values, is_news: Bools, stored: Values, is_price: bool) -> dict[int, str]:
-    """New values that are far off the nearest accepted one. A value that is held back vouches for nothing."""
-    both = np.concatenate([stored.value, read.value])
-    if both.min() > 0 and both.max() < FAR_OFF * both.min():
-        return {}
-    if not _is_steady(stored.value if len(stored.value) or not is_price else read.value, is_price):
-        return {}
-    positive = both[both > 0]
-    accepted, accepted_period = float(np.median(positive[:5])), None
-    positions = np.searchsorted(stored.period, read.period, side="right") - 1
-    doubts = {}
-    for row in np.flatnonzero(is_news).tolist():
-        value, at = read.value[row], max(positions[row], 0)
-        is_nearer = len(stored.value) and (accepted_period is None or stored.period[at] > accepted_period)
-        reference = stored.value[at] if is_nearer and stored.value[at] > 0 else accepted
-        # Correcting a slip that was accepted brings a value back to its neighbour.
-        is_revision = len(stored.value) and stored.period[at] == read.period[row]
-        if value <= 0:
-            doubts[row] = f"it is not above zero, and the value next to it is {reference:g}"
-        elif not _is_near(value, reference) and not (
-            is_revision and at and _is_near(value, stored.value[at - 1])
-        ):
-            what = "its earlier value" if is_revision else "the value next to it"
-            doubts[row] = f"it is {_times(value / reference)} {what}, {reference:g}"
-        else:
-            accepted, accepted_period = value, read.period[row]
-    return doubts
-
-
-def _is_near(value: float, other: float) -> bool:
-    return other / FAR_OFF < value < other * FAR_OFF
-
-
-def _is_steady(values: Floats, is_price: bool) -> bool:
-    """Rates, balances and year-to-date totals jump tenfold by nature, so only steady series are checked."""
-    jumps = np.abs(np.diff(np.log(values[values > 0])))
-    if not is_price:
-        return len(values) >= 12 and values.min() > 0 and jumps.max() < np.log(1.5)
-    wild = ((jumps > np.log(2)) & (jumps < np.log(FAR_OFF))).sum()
-    allowed = 0.05 * len(values)
-    return bool(values.max() > 0 and wild <= max(2, allowed) and (values < 0).sum() <= max(1, allowed))
-
-
-def _is_power_of_ten(factor: float) -> bool:
-    exponent = np.log10(factor)
-    return bool(round(exponent) != 0 and abs(exponent - round(exponent)) < 0.01)
-
-
-def _times(ratio: float) -> str:
-    return f"about {ratio:,.0f} times" if ratio > 1 else f"about 1/{1 / ratio:,.0f} of"
+def _rounding(old: Floats, new: Floats, ratio: float) -> float:
+    """How far the rounding of both can put a new value from its old one times the ratio."""
+    return 0.5 * (10.0 ** -_decimals(new) + ratio * 10.0 ** -_decimals(old))

@@ -18,6 +18,7 @@ class Alert(TypedDict):
     kind: str
     subject: str
     series: str | None
+    affected: list[str]
     severity: str
     message: str
     resolved_at: datetime | None
@@ -98,7 +99,7 @@ def resolve_alerts(db: Database, *, alert_ids: Sequence[str], moment: datetime) 
 
 
 @query
-def reword_alert(db: Database, *, alert_id: str, message: str) -> None: ...
+def reword_alert(db: Database, *, alert_id: str, message: str, affected: Sequence[str]) -> None: ...
 
 
 @query

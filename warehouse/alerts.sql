@@ -11,7 +11,7 @@ INSERT INTO alerts BY NAME SELECT *, $run_id AS run_id, $moment AS raised_at FRO
 UPDATE alerts SET resolved_at = $moment WHERE list_contains($alert_ids, alert_id);
 
 -- name: reword_alert
-UPDATE alerts SET message = $message WHERE alert_id = $alert_id;
+UPDATE alerts SET message = $message, affected = $affected WHERE alert_id = $alert_id;
 
 -- name: add_deliveries
 INSERT INTO outbox SELECT alert_id, destination, NULL FROM given ANTI JOIN outbox USING (alert_id, destination);
@@ -93,9 +93,11 @@ SELECT series, arg_max(new_name, likeness - distance) AS new_name FROM pairs GRO
 
 -- name: actuals_with_forecasts
 -- Each actual, with the last forecast that was published before it, if there was one. A forecast is read as a
--- change from its origin, so that a revised or corrected origin does not count against it.
+-- change from its origin, so that a revised or corrected origin does not count against it. A spike that came
+-- straight back is no actual, and a forecast that started from it says nothing about the next value.
 WITH actuals AS (
     SELECT series, period, value AS actual FROM known_at('infinity')
+    ANTI JOIN (FROM outliers WHERE kind = 'spike') USING (series, period)
     WHERE status IN ('final', 'provisional') AND value > 0 AND series IN (SELECT series FROM wanted)
 ),
 in_hand AS (

@@ -26,6 +26,14 @@ class CatalogEntry(TypedDict):
     missing_count: int
 
 
+class Outlier(TypedDict):
+    series: str
+    period: date
+    value: float
+    kind: str
+    remark: str
+
+
 @query
 def monthly_averages(db: Database, *, moment: datetime) -> "Table": ...
 
@@ -76,3 +84,15 @@ def series_with_gaps(db: Database) -> "DataFrame": ...
 
 @query
 def splice_links(db: Database) -> list[tuple[str, str]]: ...
+
+
+@query
+def known_values(db: Database) -> "DataFrame": ...
+
+
+@query
+def stored_outliers(db: Database) -> list[Outlier]: ...
+
+
+@query
+def replace_outliers(db: Database, *, given: "Table") -> None: ...

@@ -4,7 +4,7 @@
 -- A month is finished once it has ended, and a later quote has come or no further one was due in it.
 -- Three quotes a month are due at most 11 days apart, and working days at most 3.
 WITH readings AS (
-    SELECT series, period, value, is_provisional, available_at, date_trunc('month', period)::DATE AS month
+    SELECT series, period, value, quantity, is_provisional, available_at, date_trunc('month', period)::DATE AS month
     FROM live_observations JOIN feeds USING (feed_id)
     WHERE is_reading
     QUALIFY row_number() OVER (
@@ -12,9 +12,15 @@ WITH readings AS (
     ) = 1
 ),
 months AS (
-    SELECT series, month, avg(value) AS value, count(*) AS n, bool_or(is_provisional) AS is_provisional,
+    -- Purchases count by quantity. One that has none counts as the month's average purchase.
+    SELECT series, month, count(*) AS n, count(quantity) > 0 AS is_weighted, bool_or(is_provisional) AS is_provisional,
+        if(
+            is_weighted,
+            (sum(value * quantity) / avg(quantity) + coalesce(sum(value) FILTER (quantity IS NULL), 0)) / n,
+            avg(value)
+        ) AS value,
         max(period) AS last_day, max(available_at) AS available_at
-    FROM readings GROUP BY ALL
+    FROM readings GROUP BY series, month
 ),
 ends AS (SELECT series, max(last_day) AS newest FROM months GROUP BY series),
 spacings AS (
@@ -34,7 +40,7 @@ judged AS (
 )
 SELECT series, month AS period, value,
     CASE WHEN NOT is_finished THEN 'partial' WHEN is_provisional THEN 'provisional' ELSE 'final' END AS status,
-    'mean of ' || n || if(is_finished, '', ' so far') AS method,
+    'mean of ' || n || if(is_weighted AND n > 1, ' by quantity', '') || if(is_finished, '', ' so far') AS method,
     if(is_finished, greatest(available_at, last_day(month)::TIMESTAMP), available_at) AS rests_on
 FROM judged;
 
@@ -48,7 +54,7 @@ FROM given
 FULL JOIN (SELECT * FROM derived_versions WHERE kind = $kind AND withdrawn_at IS NULL) AS old USING (series, period)
 WHERE (given.value IS NULL) <> (old.value IS NULL)
     OR abs(given.value - old.value) > 1e-9 * abs(old.value)
-    OR given.status <> old.status;
+    OR given.status <> old.status OR given.method <> old.method;
 
 -- name: ever_filled
 SELECT DISTINCT series, date_diff('month', DATE '1970-01-01', period) FROM derived WHERE kind = 'fill';
@@ -114,3 +120,14 @@ ORDER BY series, period;
 
 -- name: splice_links
 SELECT DISTINCT series, successor FROM links;
+
+-- name: known_values
+SELECT series, period, value, available_at FROM known_at('infinity')
+WHERE status IN ('final', 'provisional') ORDER BY series, period;
+
+-- name: stored_outliers
+FROM outliers;
+
+-- name: replace_outliers
+DELETE FROM outliers;
+INSERT INTO outliers BY NAME FROM given;

@@ -25,7 +25,6 @@ class StandingForecast(TypedDict):
     digest: str
     fallback: str | None
     note: str | None
-    remark: str | None
 
 
 @query

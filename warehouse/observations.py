@@ -1,13 +1,18 @@
 """Storing observations, holding them back and withdrawing them."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from warehouse.queries import Database, query
 
 if TYPE_CHECKING:
     from pandas import DataFrame
     from pyarrow import Table
+
+
+Scope = Literal["value", "series", "load"]
+"""A held row that has one stays out until its source changes that value, its series, or anything at all."""
 
 
 class VanishedRow(TypedDict):
@@ -25,6 +30,9 @@ class HeldValue(VanishedRow):
     reason: str
     unit: str | None
     tax_basis: str | None
+    scope: Scope | None
+    quantity: float | None
+    factor: float | None
 
 
 class StoredLoad(TypedDict):
@@ -40,7 +48,11 @@ def stored_values(db: Database, *, source: str) -> "DataFrame": ...
 
 
 @query
-def retracted_values(db: Database, *, source: str) -> list[tuple[int, date, float]]: ...
+def earlier_versions(db: Database, *, source: str) -> list[tuple[int, date, float]]: ...
+
+
+@query
+def unit_conversions(db: Database, *, source: str) -> list[tuple[int, str | None, str | None, float]]: ...
 
 
 @query
@@ -50,11 +62,27 @@ def append_observations(
 
 
 @query
-def record_rebase(db: Database, *, feed_id: int, run_id: int, factor: float) -> None: ...
+def retire_quotes(db: Database, *, feed_ids: Sequence[int], run_id: int, moment: datetime) -> None: ...
 
 
 @query
-def waiting_periods(db: Database, *, source: str) -> list[tuple[int, date]]: ...
+def record_rebases(db: Database, *, given: "Table", run_id: int) -> None: ...
+
+
+@query
+def record_conversions(db: Database, *, given: "Table", run_id: int) -> None: ...
+
+
+@query
+def record_correction(db: Database, *, source: str) -> None: ...
+
+
+@query
+def held_of_source(db: Database, *, source: str) -> "DataFrame": ...
+
+
+@query
+def vanished_of_source(db: Database, *, source: str) -> list[tuple[int, list[date]]]: ...
 
 
 @query
@@ -78,7 +106,7 @@ def vanished_rows(db: Database) -> list[VanishedRow]: ...
 
 
 @query
-def retract_stored(
+def retract_values(
     db: Database,
     *,
     series: str | None,
@@ -86,6 +114,7 @@ def retract_stored(
     last: date | None,
     load_id: int | None,
     only_vanished: bool,
+    scope: Scope,
     reason: str,
     run_id: int,
     moment: datetime,
@@ -94,8 +123,12 @@ def retract_stored(
 
 @query
 def retract_held(
-    db: Database, *, series: str | None, first: date | None, last: date | None, reason: str
+    db: Database, *, series: str | None, first: date | None, last: date | None, scope: Scope, reason: str
 ) -> int: ...
+
+
+@query
+def backdate_corrections(db: Database, *, moment: datetime) -> None: ...
 
 
 @query

@@ -1,27 +1,40 @@
 -- Storing observations, holding them back and withdrawing them.
 
 -- name: stored_values
-SELECT feed_id, period, value, available_at, is_provisional
+SELECT feed_id, period, value, available_at, is_provisional, quantity, is_rescaled
 FROM latest_observations JOIN feeds USING (feed_id)
 WHERE source = $source AND is_reading = (frequency = 'day')
 ORDER BY feed_id, period;
 
--- name: retracted_values
-SELECT DISTINCT feed_id, period, value
-FROM observations SEMI JOIN retractions USING (observation_id) JOIN feeds USING (feed_id)
-WHERE source = $source;
+-- name: earlier_versions
+-- Values that stood once and were replaced. One that was retracted while it stood is left out: it was wrong.
+SELECT feed_id, period, value
+FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
+WHERE source = $source
+WINDOW later AS (
+    PARTITION BY feed_id, period ORDER BY observation_id ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING
+)
+QUALIFY count(*) OVER later > 0 AND (run_id IS NULL OR list_contains(list(run_id) OVER later, run_id));
+
+-- name: unit_conversions
+-- With the factor to the feed's measure and base of today.
+SELECT feed_id, conversions.unit, conversions.tax_basis, factor * coalesce((
+    SELECT product(factor) FROM rebases WHERE feed_id = conversions.feed_id AND run_id > conversions.run_id
+), 1)
+FROM conversions JOIN feeds USING (feed_id) WHERE source = $source ORDER BY run_id;
 
 -- name: append_observations
 -- A value is dated by its release time, or on a series' first load by its period's end and its lag, or else now.
 SET VARIABLE stored = (SELECT count(*) FROM observations);
 SET VARIABLE load_id = (SELECT coalesce(max(load_id), 0) + 1 FROM loads);
-INSERT INTO loads VALUES (getvariable('load_id'), $run_id, $source);
+INSERT INTO loads (load_id, run_id, source) VALUES (getvariable('load_id'), $run_id, $source);
 INSERT INTO observations BY NAME
-SELECT feed_id, period, value, is_provisional, is_rescaled, is_reading,
+SELECT feed_id, period, value, is_provisional, is_rescaled, is_reading, nullif(quantity, 0) AS quantity,
     getvariable('stored') + position + 1 AS observation_id, getvariable('load_id') AS load_id,
     known_at IS NULL AND is_first AS is_estimated,
     least($moment, CASE
         WHEN known_at IS NOT NULL THEN greatest(known_at, period)
+        WHEN is_first AND is_reading THEN period + greatest(lag_days, 1)
         WHEN is_first THEN last_day(period + into_last_month) + lag_days
     END) AS available_at
 FROM given JOIN (
@@ -30,19 +43,39 @@ FROM given JOIN (
     FROM feeds
 ) USING (feed_id);
 
--- name: record_rebase
-INSERT INTO rebases VALUES ($feed_id, $run_id, $factor);
+-- name: retire_quotes
+-- Once a feed gives a month's own value, its quotes of that month no longer count.
+INSERT INTO retractions
+SELECT observation_id, $run_id, $moment, 'the source now gives one value for the month'
+FROM live_observations AS quote
+WHERE is_reading AND list_contains($feed_ids, feed_id) AND EXISTS (
+    FROM live_observations AS monthly
+    WHERE NOT monthly.is_reading AND monthly.feed_id = quote.feed_id AND monthly.load_id > quote.load_id
+        AND monthly.period = date_trunc('month', quote.period)
+);
 
--- name: waiting_periods
-SELECT feed_id, period FROM (SELECT feed_id, period FROM held UNION SELECT feed_id, period FROM vanished)
-JOIN feeds USING (feed_id) WHERE source = $source;
+-- name: record_rebases
+INSERT INTO rebases BY NAME SELECT *, $run_id AS run_id FROM given;
+
+-- name: record_conversions
+INSERT INTO conversions BY NAME SELECT *, $run_id AS run_id FROM given;
+
+-- name: record_correction
+UPDATE loads SET is_corrected = true WHERE source = $source AND NOT is_corrected;
+
+-- name: held_of_source
+SELECT held.*, NULL::TIMESTAMP AS known_at FROM held JOIN feeds USING (feed_id)
+WHERE source = $source ORDER BY feed_id, period;
+
+-- name: vanished_of_source
+SELECT feed_id, list(period) FROM vanished JOIN feeds USING (feed_id) WHERE source = $source GROUP BY feed_id;
 
 -- name: settle_periods
 DELETE FROM held USING given WHERE held.feed_id = given.feed_id AND held.period = given.period;
 DELETE FROM vanished USING given WHERE vanished.feed_id = given.feed_id AND vanished.period = given.period;
 
 -- name: hold_values
-INSERT INTO held BY NAME SELECT * FROM given;
+INSERT INTO held BY NAME SELECT * EXCLUDE (known_at, is_rescaled) FROM given;
 
 -- name: record_vanished
 INSERT INTO vanished BY NAME SELECT * FROM given ANTI JOIN vanished USING (feed_id, period);
@@ -58,30 +91,61 @@ ANTI JOIN (
 ) USING (series, source, period)
 ORDER BY series, period;
 
--- name: retract_stored
-INSERT INTO retractions
-SELECT observation_id, $run_id, $moment, $reason
-FROM live_observations AS live JOIN feeds USING (feed_id)
-WHERE ($series IS NULL OR series = $series)
-    AND ($first IS NULL OR period BETWEEN $first AND $last)
-    AND ($load_id IS NULL OR load_id = $load_id)
-    AND (NOT $only_vanished OR EXISTS (FROM vanished WHERE feed_id = live.feed_id AND period = live.period));
--- A rebase that came with a retracted load is undone.
-INSERT INTO rebases
-SELECT feed_id, $run_id, 1 / factor FROM rebases JOIN loads USING (run_id)
-WHERE load_id = $load_id AND feed_id IN (
-    SELECT feed_id FROM observations JOIN retractions USING (observation_id)
-    WHERE retractions.run_id = $run_id AND load_id = $load_id AND $first IS NULL
-);
+-- name: retract_values
+-- Withdraws every version of what is named. What the source still says of it is held, so that it stays out.
+CREATE OR REPLACE TEMP TABLE withdrawn AS
+WITH ranked AS (
+    SELECT *, row_number() OVER (
+        PARTITION BY feed_id, period, is_reading ORDER BY available_at DESC, observation_id DESC
+    ) = 1 AS was_standing
+    FROM live_observations JOIN feeds USING (feed_id) WHERE $series IS NULL OR series = $series
+)
+SELECT *, EXISTS (FROM vanished WHERE feed_id = ranked.feed_id AND period = ranked.period) AS has_vanished
+FROM ranked
+WHERE ($first IS NULL OR period BETWEEN $first AND $last) AND ($load_id IS NULL OR load_id = $load_id)
+    AND (has_vanished OR NOT $only_vanished);
+
+INSERT INTO retractions SELECT observation_id, $run_id, $moment, $reason FROM withdrawn;
+
+-- A rebase or conversion that came with a retracted load is undone, unless later loads have replaced its values.
+CREATE OR REPLACE TEMP TABLE undone AS
+SELECT feed_id, run_id, factor
+FROM (SELECT feed_id, load_id FROM withdrawn GROUP BY ALL HAVING avg(was_standing::INTEGER) > 0.5)
+JOIN loads USING (load_id) LEFT JOIN rebases USING (feed_id, run_id)
+WHERE load_id = $load_id AND $first IS NULL AND NOT $only_vanished;
+INSERT INTO rebases SELECT feed_id, $run_id, 1 / factor FROM undone WHERE factor IS NOT NULL;
+UPDATE feeds SET unit = conversions.unit, tax_basis = conversions.tax_basis
+FROM conversions JOIN undone USING (feed_id, run_id) WHERE conversions.feed_id = feeds.feed_id AND was_own;
+
+INSERT INTO held BY NAME
+SELECT feed_id, period, value, is_provisional, quantity, unit, tax_basis, factor,
+    'retracted' AS kind, 'it was retracted: ' || $reason AS reason, $scope AS scope
+FROM withdrawn JOIN loads USING (load_id) LEFT JOIN undone USING (feed_id) ANTI JOIN held USING (feed_id, period)
+WHERE was_standing AND NOT (has_vanished OR is_rescaled OR is_corrected AND $load_id IS NOT NULL)
+    AND is_reading = (frequency = 'day');
+
 DELETE FROM vanished
 WHERE NOT EXISTS (FROM live_observations WHERE feed_id = vanished.feed_id AND period = vanished.period);
-SELECT count(*) FROM retractions WHERE run_id = $run_id;
+-- The next run reads these sources in full, and brings back the values of an old load that were right.
+UPDATE sources SET memory = NULL WHERE source IN (SELECT source FROM withdrawn);
+SELECT count(*) FROM withdrawn;
 
 -- name: retract_held
 -- Turning a held value down keeps it out, without an alert.
-UPDATE held SET kind = 'retracted', reason = 'it was retracted: ' || $reason
+UPDATE held SET kind = 'retracted', reason = 'it was retracted: ' || $reason, scope = $scope
 WHERE kind <> 'retracted' AND feed_id IN (SELECT feed_id FROM feeds WHERE series = $series)
     AND ($first IS NULL OR period BETWEEN $first AND $last);
+
+-- name: backdate_corrections
+-- A replay that goes on after an `accept` or `retract` takes that decision as made on its own day.
+SET VARIABLE corrections = (
+    SELECT list(run_id) FROM runs WHERE command IN ('accept', 'retract') AND acted_at > $moment
+);
+UPDATE observations SET available_at = $moment
+WHERE load_id IN (SELECT load_id FROM loads WHERE run_id IN getvariable('corrections'));
+UPDATE retractions SET retracted_at = $moment WHERE run_id IN getvariable('corrections');
+UPDATE derived SET available_at = least(available_at, $moment) WHERE run_id IN getvariable('corrections');
+UPDATE runs SET acted_at = $moment WHERE run_id IN getvariable('corrections');
 
 -- name: stored_loads
 SELECT load_id, run_id, source, acted_at AS loaded_at, row_count

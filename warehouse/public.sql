@@ -156,7 +156,7 @@ COMMENT ON COLUMN accuracy.skill IS '1 less the ratio of its mape to the last pr
 COMMENT ON COLUMN accuracy.coverage_80 IS 'The share of actuals between p10 and p90. It should be near 0.8.';
 
 CREATE VIEW alerts AS
-SELECT * FROM data.alerts;
+SELECT * EXCLUDE (affected) FROM data.alerts;
 COMMENT ON VIEW alerts IS 'Every alert. An open one has no resolved_at.';
 COMMENT ON COLUMN alerts.alert_id IS 'Stays the same if the alert is sent again.';
 COMMENT ON COLUMN alerts.raised_at IS 'When it was raised, in UTC.';
@@ -214,11 +214,21 @@ COMMENT ON COLUMN held_values.value IS 'The value that was read.';
 COMMENT ON COLUMN held_values.kind IS 'scale, unit, future or retracted.';
 COMMENT ON COLUMN held_values.reason IS 'Why it is held back.';
 
+CREATE VIEW outliers AS
+SELECT * FROM data.outliers;
+COMMENT ON VIEW outliers IS 'Stored values that look like mistakes.';
+COMMENT ON COLUMN outliers.series IS 'The series'' name.';
+COMMENT ON COLUMN outliers.period IS 'The first day of the month, quarter or year, or the day of a quote.';
+COMMENT ON COLUMN outliers.value IS 'The value, as it stands in history or readings.';
+COMMENT ON COLUMN outliers.kind IS 'spike or quote (it came straight back), jump (the last value) or stray (years from the rest).';
+COMMENT ON COLUMN outliers.is_left_out IS 'Forecasts and scores do without it.';
+COMMENT ON COLUMN outliers.reason IS 'What is odd about it.';
+
 CREATE VIEW adjustments AS
 SELECT * FROM data.adjustments;
-COMMENT ON VIEW adjustments IS 'Rebased indexes and spliced series.';
+COMMENT ON VIEW adjustments IS 'Rebased indexes, converted units and spliced series.';
 COMMENT ON COLUMN adjustments.series IS 'The series'' name.';
-COMMENT ON COLUMN adjustments.kind IS 'rebase or splice.';
+COMMENT ON COLUMN adjustments.kind IS 'rebase, which includes a change of unit or tax basis, or splice.';
 COMMENT ON COLUMN adjustments.factor IS 'New base over old, or what the successor is multiplied by.';
 COMMENT ON COLUMN adjustments.successor IS 'The series that continues it.';
 COMMENT ON COLUMN adjustments.period IS 'The period in which the two are linked.';

@@ -103,17 +103,23 @@ SELECT series, coalesce(title, series) AS title, role, unit, tax_basis,
     remark
 FROM catalog
 LEFT JOIN standing USING (series)
+LEFT JOIN (SELECT series, arg_max(remark, period) AS remark FROM outliers GROUP BY series) USING (series)
 LEFT JOIN (SELECT series, reason FROM skips WHERE model = 'ensemble') USING (series)
 ORDER BY series;
 
 CREATE OR REPLACE TABLE snapshot.data.alerts AS
-SELECT alert_id, raised_at, kind, series, severity, message, resolved_at, coalesce(is_delivered, false) AS is_delivered
+SELECT alert_id, raised_at, kind, series, severity, message, resolved_at, coalesce(is_delivered, false) AS is_delivered,
+    affected
 FROM alerts
 LEFT JOIN (SELECT alert_id, bool_and(delivered_at IS NOT NULL) AS is_delivered FROM outbox GROUP BY alert_id) USING (alert_id)
 ORDER BY run_id, kind, subject;
 
 CREATE OR REPLACE TABLE snapshot.data.held_values AS
 SELECT series, period, value, source, kind, reason FROM held JOIN feeds USING (feed_id) ORDER BY series, period;
+
+CREATE OR REPLACE TABLE snapshot.data.outliers AS
+SELECT series, period, value, kind, kind IN ('spike', 'quote') AS is_left_out, remark AS reason
+FROM outliers ORDER BY series, period;
 
 CREATE OR REPLACE TABLE snapshot.data.retrains AS
 SELECT series, reason, requested.acted_at AS requested_at, done.acted_at AS retrained_at

@@ -1,7 +1,9 @@
 -- Runs, and the checkpoints that steps leave for the next run.
 
 -- name: last_moment
-SELECT max(acted_at) FROM runs WHERE status IN ('ok', 'partial') OR run_id IN (SELECT run_id FROM loads);
+-- A replay may go on after a correction: see backdate_corrections.
+SELECT max(acted_at) FROM runs
+WHERE command NOT IN ('accept', 'retract') AND (status IN ('ok', 'partial') OR run_id IN (SELECT run_id FROM loads));
 
 -- name: add_run
 -- The caller holds the lock, so a run that is still marked as running was killed.

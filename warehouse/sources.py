@@ -47,6 +47,10 @@ def record_fetch(
 
 
 @query
+def forget_read(db: Database, *, source: str) -> None: ...
+
+
+@query
 def drop_other_sources(db: Database, *, names: Sequence[str]) -> None: ...
 
 

@@ -12,6 +12,10 @@ ON CONFLICT DO UPDATE SET
     error = excluded.error,
     memory = coalesce(excluded.memory, memory);
 
+-- name: forget_read
+-- The next run reads the source in full, even if it has not changed.
+UPDATE sources SET memory = NULL WHERE source = $source;
+
 -- name: drop_other_sources
 DELETE FROM sources WHERE NOT list_contains($names, source);
 

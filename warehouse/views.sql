@@ -16,21 +16,22 @@ SELECT *, lead(available_at) OVER (PARTITION BY kind, series, period ORDER BY ru
 FROM derived;
 
 -- Every value that a series' period has had. Of those alive at a moment, the highest rank counts, and then
--- the newest. A source's value outranks a spliced one, and that outranks a filled one.
+-- the newest. A source's value outranks a spliced one, and that outranks a filled one. The mean of a month's
+-- quotes outranks the one value that the same source gave for it before it had several.
 CREATE TEMP VIEW versions AS
 SELECT
     series, period, value,
     if(is_provisional, 'provisional', 'final') AS status,
     if(is_rescaled, 'rebased', NULL) AS method,
     greatest(observations.available_at, since) AS available_at, least(retracted_at, until) AS withdrawn_at,
-    ranks.priority AS rank, observation_id AS position
+    2 * ranks.priority AS rank, observation_id AS position
 FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
 JOIN (SELECT *, lead(since) OVER (PARTITION BY feed_id ORDER BY rowid) AS until FROM priorities) AS ranks USING (feed_id)
 WHERE NOT is_reading AND coalesce(greatest(observations.available_at, since) < least(retracted_at, until), true)
 UNION ALL
 SELECT
     series, period, value, status, method, available_at, withdrawn_at,
-    CASE kind WHEN 'average' THEN priority WHEN 'splice' THEN -2000000 ELSE -3000000 END,
+    CASE kind WHEN 'average' THEN 2 * priority + 1 WHEN 'splice' THEN -4000000 ELSE -5000000 END,
     run_id
 FROM derived_versions
 LEFT JOIN (SELECT series, max(priority) AS priority FROM feeds WHERE frequency = 'day' GROUP BY series) USING (series)

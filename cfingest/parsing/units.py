@@ -5,6 +5,43 @@ from typing import NamedTuple
 
 from cfingest.parsing.cells import fold
 
+POUND, FOOT = 0.45359237, 0.3048
+# In kilograms, cubic metres, square metres, metres and pieces. "Ton" and "gallon" depend on the country.
+_SIZES: dict[str, dict[str, float]] = {
+    "mass": {
+        "g|grams?|克": 0.001,
+        "kgs?|kilo(gram(me)?)?s?|千克|公斤": 1,
+        "斤": 0.5,
+        "t|mt|tonnes?|metricton(ne)?s?|吨": 1000,
+        "lbs?|pounds?": POUND,
+        "shorttons?": 2000 * POUND,
+        "longtons?": 2240 * POUND,
+    },
+    "volume": {
+        "l|lit(re|er)s?|升": 0.001,
+        "m3|cum|cbm|cubicmet(re|er)s?|立方米": 1,
+        "ft3|cf|cuft|cubicf(oo|ee)t": FOOT**3,
+        "yd3|cy|cuyd|cubicyards?": (3 * FOOT) ** 3,
+        "bbl|barrels?|桶": 0.158987294928,
+    },
+    "area": {
+        "m2|sqm|squaremet(re|er)s?|平方米": 1,
+        "ft2|sf|sqft|squaref(oo|ee)t": FOOT**2,
+        "yd2|sy|sqyd|squareyards?": (3 * FOOT) ** 2,
+    },
+    "length": {
+        "mm": 0.001,
+        "cm": 0.01,
+        "m|met(re|er)s?|米": 1,
+        "km": 1000,
+        "ft|lf|f(oo|ee)t": FOOT,
+        "yd": 3 * FOOT,
+    },
+    "count": {"ea|each|pcs?|pieces?|块|个": 1, "thousand|千块": 1000},
+}
+_MONEY = {"yuan": ("cny", 1), "元": ("cny", 1), "rmb": ("cny", 1), "万元": ("cny", 1e4), "亿元": ("cny", 1e8)}
+_MONEY |= {"€": ("eur", 1), "£": ("gbp", 1), "us$": ("usd", 1), "美元": ("usd", 1)}
+
 
 class Measure(NamedTuple):
     unit: str | None
@@ -12,13 +49,33 @@ class Measure(NamedTuple):
 
     def change_to(self, other: "Measure") -> str | None:
         """How another measure differs, in words. What is not stated, or only spelt otherwise, does not."""
-        if self.tax_basis and other.tax_basis and self.tax_basis != other.tax_basis:
+        if self.changes_tax(other):
             return f"its tax basis changed from '{self.tax_basis}' to '{other.tax_basis}'"
-        if self.unit and other.unit and _spell(self.unit) != _spell(other.unit):
+        if self.unit != other.unit and self.unit and other.unit and self.factor_to(other) != 1:
             return f"its unit changed from '{self.unit}' to '{other.unit}'"
         return None
 
+    def changes_tax(self, other: "Measure") -> bool:
+        return bool(self.tax_basis and other.tax_basis and self.tax_basis != other.tax_basis)
 
-def _spell(unit: str) -> str:
-    text = re.sub("吨|tonnes?|mt", "t", fold(unit))
-    return text.replace("立方米", "m3").replace("平方米", "m2").replace("yuan", "元").replace("千克", "kg")
+    def factor_to(self, other: "Measure") -> float | None:
+        """What turns a price into another measure, if the units alone tell: 1,000 from kg to t."""
+        if not (self.unit and other.unit) or self.changes_tax(other):
+            return None
+        (kind, worth), (other_kind, other_worth) = _parse(self.unit), _parse(other.unit)
+        return float(f"{worth / other_worth:.15g}") if kind == other_kind else None
+
+
+def _parse(unit: str) -> tuple[tuple[str, str], float]:
+    """The currency and the kind of quantity, and what a price of 1 comes to in their base units."""
+    money, _, per = fold(re.sub(r"(?i)\s*\bper\b\s*", "/", unit)).rpartition("/")
+    if not money and per in _MONEY:
+        money, per = per, ""
+    currency, worth = _MONEY.get(money, (money, 1))
+    name = per.lstrip("0123456789,")
+    count = int(per.removesuffix(name).replace(",", "") or 1) or 1
+    for kind, sizes in _SIZES.items():
+        for spelling, size in sizes.items():
+            if re.fullmatch(spelling, name.replace(".", "")):
+                return (currency, kind), worth / (count * size)
+    return ((currency, name), worth / count) if money else ((currency, per), worth)

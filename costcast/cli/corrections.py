@@ -17,14 +17,24 @@ Period = Annotated[str | None, typer.Argument(metavar="[PERIOD]")]
 
 
 @app.command()
-def accept(series: SeriesName = None, period: Period = None, folder: Folder = HERE) -> None:
+def accept(
+    series: SeriesName = None,
+    period: Period = None,
+    factor: Annotated[
+        float | None,
+        typer.Option(
+            help="What the stored values are multiplied by to be in the held values' unit or tax basis."
+        ),
+    ] = None,
+    folder: Folder = HERE,
+) -> None:
     """Release held-back values: all, a series', or one."""
     from cfreport.wording import period_text
     from flows.steps.store import corrections
 
-    released = corrections.accept(folder, series, period)
-    for one in released[:SHOWN]:
-        say(f"{one['series']} {period_text(one['period'], one['frequency'])}: {one['value']:g}")
+    released = corrections.accept(folder, series, period, factor)
+    for row in released[:SHOWN]:
+        say(f"{row['series']} {period_text(row['period'], row['frequency'])}: {row['value']:g}")
     say(f"Values accepted: {len(released):,}. {PUBLISH}" if released else "No such value is held back.")
 
 
@@ -49,14 +59,14 @@ def retract(
         show_table(
             ["load", "source", "loaded", "values"],
             [
-                [one["load_id"], one["source"], f"{one['loaded_at']:%Y-%m-%d %H:%M}", one["row_count"]]
-                for one in loads[-SHOWN:]
+                [row["load_id"], row["source"], f"{row['loaded_at']:%Y-%m-%d %H:%M}", row["row_count"]]
+                for row in loads[-SHOWN:]
             ],
         )
         if gone:
             say(f"\n{len(gone):,} rows have vanished from their source. --vanished withdraws them.")
             rows = [
-                [one["series"], period_text(one["period"], one["frequency"]), one["source"]] for one in gone
+                [row["series"], period_text(row["period"], row["frequency"]), row["source"]] for row in gone
             ]
             show_table(["series", "period", "source"], rows[:SHOWN])
         return

@@ -1,21 +1,16 @@
-"""Checks on the data: failing sources, stale series, and values that were held back, withdrawn or changed."""
+"""Alerts on the state of the data: failing sources, stale series, and values that wait for a person."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import groupby
 from operator import itemgetter
 
 from cfreport.wording import command, figure, listing, period_text
+from flows.alerts.grouping import Problem, group, keep_current
 from flows.alerts.outbox import Condition, reconcile, resolve
 from flows.project.run import Run
-from warehouse.alerts import (
-    large_revisions,
-    likely_renames,
-    open_alerts,
-    recent_rebases,
-    reword_alert,
-    stale_series,
-)
+from warehouse.alerts import StaleSeries, likely_renames, open_alerts, stale_series
 from warehouse.derived import read_catalog, splice_links
 from warehouse.observations import HeldValue, held_values, vanished_rows
 from warehouse.sources import source_freshness
@@ -42,72 +37,105 @@ def check_sources(run: Run) -> None:
 
 
 def check_standing_data(run: Run) -> None:
-    conditions = [*_stale(run), *_held(run), *_vanished(run), *_unlinked(run)]
-    # These list what waits for a person, so an open one is kept up to date.
-    messages = {(condition.kind, condition.subject): condition.message for condition in conditions}
-    for alert in open_alerts(run.db):
-        if (message := messages.get((alert["kind"], alert["subject"]), alert["message"])) != alert["message"]:
-            reword_alert(run.db, alert_id=alert["alert_id"], message=message)
-    reconcile(run, ["stale", "discontinued", "held", "vanished", "splice"], conditions)
+    keep_current(run, ["stale", "discontinued", "splice"], [*_stale(run), *_unlinked(run)])
+    check_waiting_data(run)
 
 
-def check_changed_data(run: Run, since: int, touched: set[str]) -> None:
-    """These alerts are about events, and stay open until their series next changes."""
-    reconcile(run, ["revision", "rebase"], [], touched)
-    reconcile(run, ["revision", "rebase"], [*_revisions(run, since), *_rebases(run, since)], touched)
-    reconcile(run, ["rename"], _renames(run))
+def check_waiting_data(run: Run) -> None:
+    keep_current(run, ["held", "vanished"], group([*_held(run), *_vanished(run)]))
 
 
-def _stale(run: Run) -> Iterator[Condition]:
+def _stale(run: Run) -> list[Condition]:
     watched = {source.name for source in run.settings.source if not source.archived}
-    for one in stale_series(run.db, moment=run.moment):
-        if one["source"] not in watched:
-            continue
-        name, last = one["series"], period_text(one["last_period"], one["step"])
-        if one["is_discontinued"]:
-            message = (
-                f"{name} is stale and seems discontinued: its last value is for {last}, and anything "
-                "forecast starts there. Give it a `successor` or `aliases`, or withdraw it with "
-                f"{command('retract', name, '--reason', 'ended')}."
-            )
-        else:
-            message = (
-                f"{name} is stale: its last value is for {last}, the next is overdue, and anything forecast "
-                f"starts there. Check that source '{one['source']}' still carries it."
-            )
-        yield Condition("discontinued" if one["is_discontinued"] else "stale", name, "warning", message)
+    stale = [row for row in stale_series(run.db, moment=run.moment) if row["source"] in watched]
+    if not stale:
+        return []
+    # A series has been discontinued only if its source goes on with others.
+    sizes = Counter(entry["source"] for entry in read_catalog(run.db))
+    counts = Counter(row["source"] for row in stale)
+    stopped = {source for source, count in counts.items() if count == sizes[source] > 1}
+    newest = {row["source"]: row for row in sorted(stale, key=itemgetter("last_period"))}
+    whole = [_stopped(row["series"], newest[row["source"]]) for row in stale if row["source"] in stopped]
+    return group(whole, many=1) + group(_overdue(row) for row in stale if row["source"] not in stopped)
 
 
-def _held(run: Run) -> Iterator[Condition]:
-    waiting = [one for one in held_values(run.db) if one["kind"] != "retracted"]
-    for name, group in groupby(waiting, itemgetter("series")):
-        first, *rest = group
-        more = f" So is {listing([_held_value(one) for one in rest])}." if rest else ""
-        remedy = f"Correct it in source '{first['source']}' or, if it is right, " + (
-            "wait until its time has come."
-            if first["kind"] == "future"
-            else f"run {command('accept', name)}."
+def _stopped(name: str, newest: StaleSeries) -> Problem:
+    cause = (
+        f"are stale: the source has nothing after {period_text(newest['last_period'], newest['step'])}, and "
+        "forecasts start there. Bring it up to date or, if it is meant to end there, set `archived = true`."
+    )
+    return Problem("stale", "warning", name, newest["source"], "", cause)
+
+
+def _overdue(row: StaleSeries) -> Problem:
+    name, source = row["series"], row["source"]
+    last = period_text(row["last_period"], row["step"])
+    since = f"last value is for {last}, and anything forecast starts there"
+    if row["is_discontinued"]:
+        remedy = "a `successor` or `aliases`, or withdraw it with"
+        message = (
+            f"{name} is stale and seems discontinued: its {since}. "
+            f"Give it {remedy} {command('retract', name, '--reason', 'ended')}."
         )
-        message = f"{name}: {_held_value(first)} is held back, because {first['reason']}.{more} {remedy}"
-        yield Condition("held", name, "warning", message)
+        cause = f"are stale and seem discontinued: their {since}. Give each {remedy} `costcast retract`."
+        return Problem("discontinued", "warning", name, source, message, cause)
+    message = f"{name} is stale: its {since}. Check that source '{source}' still carries it."
+    cause = f"are stale: their {since}. Check that the source still carries them."
+    return Problem("stale", "warning", name, source, message, cause)
 
 
-def _held_value(held: HeldValue) -> str:
-    return f"{figure(held['value'])} for {period_text(held['period'], held['frequency'])}"
+def _held(run: Run) -> Iterator[Problem]:
+    waiting = [row for row in held_values(run.db) if row["kind"] != "retracted"]
+    for name, rows in groupby(waiting, itemgetter("series")):
+        first, *rest = rows
+        more = f" So is {listing([_held_value(row) for row in rest])}." if rest else ""
+        message = (
+            f"{name}: {_held_value(first)} is held back, because {first['reason']}.{more} "
+            f"Correct it in source '{first['source']}' or, if it is right, {_remedy(first, [name])}."
+        )
+        what = {"future": "are dated ahead", "unit": "have another unit or tax basis"}.get(
+            first["kind"], "are far off"
+        )
+        when = (
+            ""
+            if first["factor"] or len(rest) > 5
+            else f" for {period_text(first['period'], first['frequency'])}"
+        )
+        cause = (
+            f"have values{when} that {what}, and are held back; `costcast status` lists them. "
+            f"Correct the source or, if they are right, {_remedy(first, [])}."
+        )
+        yield Problem("held", "warning", name, first["source"], message, cause)
 
 
-def _vanished(run: Run) -> Iterator[Condition]:
+def _held_value(row: HeldValue) -> str:
+    return f"{figure(row['value'])} for {period_text(row['period'], row['frequency'])}"
+
+
+def _remedy(row: HeldValue, name: Sequence[str]) -> str:
+    accept = command("accept", *name)
+    if row["kind"] == "future":
+        return f"run {accept} once its time has come" if row["scope"] else "wait until its time has come"
+    if row["kind"] == "unit" and not row["factor"]:
+        told = command("accept", *name or ["SERIES"], "--factor", "F")
+        return f"run {told}, where the old prices times F are on the new terms"
+    if name and row["factor"] not in (None, 1):
+        return f"run {accept}, which converts between the two by a factor of {row['factor']:,.6g}"
+    return f"run {accept}"
+
+
+def _vanished(run: Run) -> Iterator[Problem]:
     gone = vanished_rows(run.db)
     renamed = dict(likely_renames(run.db)) if gone else {}
-    for name, group in groupby((one for one in gone if one["series"] not in renamed), itemgetter("series")):
-        rows = list(group)
-        periods = listing([period_text(one["period"], one["frequency"]) for one in rows])
-        retract = command("retract", name, "--vanished", "--reason", "removed from the source")
-        message = (
-            f"{name}: source '{rows[0]['source']}' no longer has {periods}. The stored values stand. "
-            f"If they were mistakes, withdraw them with {retract}."
-        )
-        yield Condition("vanished", name, "info", message)
+    for name, own in groupby((row for row in gone if row["series"] not in renamed), itemgetter("series")):
+        rows = list(own)
+        periods = listing([period_text(row["period"], row["frequency"]) for row in rows])
+        remedy = "The stored values stand. If they were mistakes, withdraw them with"
+        options = ("--vanished", "--reason", "removed from the source")
+        source, retract = rows[0]["source"], command("retract", name, *options)
+        message = f"{name}: source '{source}' no longer has {periods}. {remedy} {retract}."
+        cause = f"have lost rows, which `costcast retract` lists. {remedy} {command('retract', *options)}."
+        yield Problem("vanished", "info", name, source, message, cause)
 
 
 def _unlinked(run: Run) -> Iterator[Condition]:
@@ -121,34 +149,3 @@ def _unlinked(run: Run) -> Iterator[Condition]:
             "are not spliced. If they are one thing under two names, use `aliases` instead."
         )
         yield Condition("splice", name, "warning", message)
-
-
-def _revisions(run: Run, since: int) -> Iterator[Condition]:
-    for one in large_revisions(run.db, since=since, share=run.settings.alerts.revision_pct / 100):
-        more = f", the largest of {one['count']:,} large revisions" if one["count"] > 1 else ""
-        undo = command("retract", "--load", str(one["load_id"]), "--reason", "wrong revision")
-        message = (
-            f"{one['series']}: {period_text(one['period'], one['frequency'])} was revised from "
-            f"{figure(one['old'])} to {figure(one['value'])}{more}. Check estimates that used it. "
-            f"If it is wrong, correct the source, or undo its whole load with {undo}."
-        )
-        yield Condition("revision", one["series"], "warning", message)
-
-
-def _rebases(run: Run, since: int) -> Iterator[Condition]:
-    for name, factor in recent_rebases(run.db, since=since):
-        message = (
-            f"{name} was rebased: its whole history is now {factor:.6g} times what it was. Old forecasts "
-            "and the track record follow, and ratios are unchanged. Update any level that you keep elsewhere."
-        )
-        yield Condition("rebase", name, "info", message)
-
-
-def _renames(run: Run) -> Iterator[Condition]:
-    for name, new_name in likely_renames(run.db):
-        if not run.settings.of(name).successor:
-            message = (
-                f"{name} stopped where '{new_name}' took over, so it may have been renamed. "
-                f'If so, join them with aliases = ["{new_name}"] under [series."{name}"].'
-            )
-            yield Condition("rename", name, "info", message)

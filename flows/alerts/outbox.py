@@ -17,6 +17,11 @@ class Condition(NamedTuple):
     severity: Severity
     message: str
     is_about_series: bool = True
+    affected: Sequence[str] = ()  # the series of an alert that several share
+
+    @property
+    def series_names(self) -> list[str]:
+        return [self.subject] if self.is_about_series else list(self.affected)
 
 
 def reconcile(
@@ -64,6 +69,7 @@ def _raise(run: Run, conditions: Sequence[Condition]) -> None:
             "kind": row.kind,
             "subject": row.subject,
             "series": row.subject if row.is_about_series else None,
+            "affected": row.series_names,
             "severity": row.severity,
             "message": conceal(row.message),
         }
@@ -78,8 +84,7 @@ def _wants(destination: Destination, alert: Mapping[str, Any]) -> bool:
         return False
     if destination.series is None:
         return True
-    name = alert["series"]
-    return name is not None and any(matches(name, wanted) for wanted in destination.series)
+    return any(matches(name, wanted) for name in alert["affected"] for wanted in destination.series)
 
 
 def _table(records: list[dict[str, Any]]) -> Any:

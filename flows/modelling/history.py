@@ -13,6 +13,7 @@ from cfingest.revisions import find_rebase
 from cfmodels.series import Origin, Panel, Quotes, Series, first_day
 from flows.modelling.calendar import LaidOut, lay_out
 from flows.modelling.quotes import QuoteVersions
+from flows.modelling.spikes import without_spikes, without_wild_quotes
 from flows.project.settings import Settings
 from warehouse.derived import read_catalog
 from warehouse.queries import Database
@@ -68,10 +69,13 @@ class History:
         return {laid.name: self._series(laid, quotes.get(laid.name)) for laid in lay_out(rows, self._catalog)}
 
     def _series(self, laid: LaidOut, quotes: Quotes | None) -> Series:
-        filled, chosen = laid.fill(self._settings.gaps), self._settings.of(laid.name)
-        values, is_imputed = filled.values, np.zeros(len(laid.values), bool)
-        is_imputed[list(filled.methods)] = True
         is_price = self._catalog[laid.name]["role"] == "price" and not laid.cumulative
+        if is_price and quotes:
+            laid, quotes = without_wild_quotes(laid, quotes)
+        laid, is_imputed = without_spikes(laid)
+        filled, chosen = laid.fill(self._settings.gaps), self._settings.of(laid.name)
+        values = filled.values
+        is_imputed[list(filled.methods)] = True
         if laid.cumulative:
             values = to_flows(values, *laid.in_year, laid.cumulative)
             count = np.flatnonzero(~np.isnan(values))[-1] + 1

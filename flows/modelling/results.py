@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cfingest.outliers import find_spike, find_stray
 from cfmodels.ensemble import EnsembleForecast
 from cfmodels.ensemble.reasons import TREND, amounts
 from cfmodels.ensemble.running import usable
 from cfmodels.forecaster import QUANTILES, Detail, Skip
-from cfmodels.series import Floats, Panel, Series, first_day
-from cfreport.wording import figure, period_text
+from cfmodels.series import Floats, Panel, Series
 from flows.project.run import Run
 from warehouse.forecasts import (
     add_details,
@@ -60,7 +58,6 @@ def store_forecasts(
                 "digest": figures,
                 "fallback": fallback,
                 "note": published.note,
-                "remark": _remark(series),
             }
         )
         if not is_same:
@@ -97,17 +94,6 @@ def store_forecasts(
         lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
         add_paths(run.db, given=index.drop_columns("horizon").append_column("futures", lists))
     return len(forecasts)
-
-
-def _remark(series: Series) -> str | None:
-    for find, remark in (
-        (find_stray, "is years from any other"),
-        (find_spike, "stands far from its neighbours"),
-    ):
-        if (position := find(series.actuals)) is not None:
-            period = period_text(first_day(series.months[position]), series.step)
-            return f"{figure(series.values[position])} for {period} {remark}, so check it for a slip"
-    return None
 
 
 def _dates(months: Any) -> Any:

@@ -1,8 +1,10 @@
 """The drift step: every check, on whatever has changed since it last ran."""
 
 from flows.alerts import drift
-from flows.alerts.data import check_changed_data, check_sources, check_standing_data
+from flows.alerts.data import check_sources, check_standing_data
 from flows.alerts.outbox import Condition, reconcile
+from flows.alerts.outliers import check_outliers
+from flows.alerts.revisions import check_changed_data
 from flows.project.checkpoint import digest
 from flows.project.run import Run
 from warehouse.alerts import changed_series, model_failures
@@ -19,6 +21,7 @@ def check_drift(run: Run) -> list[str]:
         if (last := run.checkpoint("drift")).is_due(inputs):
             touched = set(changed_series(run.db, since=last.run_id))
             check_changed_data(run, last.run_id, touched)
+            check_outliers(run)
             drift.check_drift(run, last.run_id, touched)
             run.save_checkpoint("drift", inputs)
     return requested_retrains(run.db)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfingest.revisions import Values, compare, find_rebase
+from cfingest.revisions import Values, compare, find_rebase, find_rounded, is_repair
 
 STEADY = 100 + 1.37 * np.arange(14)
 
@@ -11,61 +11,51 @@ STEADY = 100 + 1.37 * np.arange(14)
 def values(numbers, first=0):
     count = len(numbers)
     periods = (np.datetime64("2020-01") + first + np.arange(count)).astype("M8[D]")
-    return Values(periods, np.array(numbers, float), np.full(count, "NaT", "M8[us]"), np.zeros(count, bool))
-
-
-def held(read, stored=(), first=0, is_price=True):
-    return sorted(compare(values(read, first), values(stored), is_price=is_price).doubts)
+    no = np.zeros(count, bool)
+    return Values(periods, np.array(numbers, float), np.full(count, "NaT", "M8[us]"), no, np.zeros(count), no)
 
 
 @given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=20))
-def test_reading_what_is_stored_is_never_news(numbers):
-    assert not compare(values(numbers), values(numbers), is_price=True).is_news.any()
+def test_reading_what_is_stored_adds_nothing(numbers):
+    assert not compare(values(numbers), values(numbers))[0].any()
 
 
-@given(st.floats(0.2, 0.98) | st.floats(1.02, 5), st.integers(1, 3))
-def test_a_rebase_is_found_through_rounding(factor, decimals):
-    assert find_rebase(STEADY, (STEADY * factor).round(decimals)) == pytest.approx(factor, rel=2e-3)
+@given(st.floats(0.2, 0.98) | st.floats(1.02, 5), st.integers(1, 3), st.integers(4, 14))
+def test_a_rebase_is_found_through_rounding(factor, decimals, overlap):
+    old = STEADY[:overlap]
+    new = (old * factor).round(decimals)
+    if np.ptp(new - old) > 1e-6:
+        assert find_rebase(old, new) == pytest.approx(factor, rel=2e-3)
 
 
-def test_a_revised_end_is_no_rebase():
-    assert find_rebase(STEADY, STEADY * np.where(np.arange(14) > 8, 1.1, 1)) is None
+@pytest.mark.parametrize(
+    ("old", "new", "factor"),
+    [
+        ([120.1, 120.3, 120.2], [96.1, 96.2, 96.2], 0.8),
+        ([120.125, 123.5], [96.1, 98.8], 0.8),
+        ([120, 121, 122, 123, 124], [96, 96.8, 97.6, 98.4, 101], 0.8),  # and the last is revised
+        ([95, 95, *[100] * 10], [95, 95, *[110] * 10], None),
+        ([100] * 12, [110] * 12, None),
+        ([700, 705, 710], [710, 715, 720], None),
+        ([8, 9, 10], [9, 10, 12], None),
+        (STEADY, STEADY * np.where(np.arange(14) > 1, 1.1, 1), None),
+    ],
+)
+def test_a_rebase_needs_proof(old, new, factor):
+    found = find_rebase(np.array(old, float), np.array(new, float))
+    assert found == (factor and pytest.approx(factor, rel=1e-3))
 
 
-@pytest.mark.parametrize("factor", [10, 100, 1000, 0.1, 0.001, 0, -1])
-def test_a_slip_is_held_on_a_first_load_and_later(factor):
-    for row in (0, 6, 13):
-        assert held(STEADY * np.where(np.arange(14) == row, factor, 1)) == [row]
-    assert held([120 * factor, 121], STEADY, first=14) == [0]
+def test_only_a_loss_of_digits_in_most_values_is_a_rounding():
+    rounded = STEADY.round(1)
+    rounded[-1] += 0.3
+    assert find_rounded(STEADY, rounded).tolist() == [n % 10 > 0 and n < 13 for n in range(14)]
+    assert not find_rounded(rounded, STEADY).any()
+    assert not find_rounded(np.array([100.4, 101.2]), np.array([100, 101.2])).any()
+    assert not find_rounded(np.full(12, 2.4), np.full(12, 2.0)).any()
 
 
-def test_a_tripling_and_a_long_steep_rise_pass():
-    assert held([360, 350], STEADY, first=14) == []
-    assert held(1.3 ** np.arange(30)) == []
-
-
-def test_a_history_in_another_magnitude_is_held_whole():
-    news = compare(values(STEADY * 1000), values(STEADY), is_price=True)
-    assert (news.rebase, len(news.doubts)) == (None, 14)
-
-
-def test_a_rate_may_jump_tenfold_but_a_steady_indicator_may_not():
-    assert held([2.5], [0.25, 0.1, 0.5] * 5, first=15, is_price=False) == []
-    assert held([12_000], STEADY, first=14, is_price=False) == [0]
-
-
-def test_a_real_revision_is_found_among_rerounded_values():
-    read = STEADY.round(1)
-    read[-1] += 0.3
-    assert np.flatnonzero(compare(values(read), values(STEADY), is_price=True).is_news).tolist() == [13]
-
-
-def test_one_value_that_turns_round_is_a_revision():
-    assert compare(values([100, 101.2]), values([100.4, 101.2]), is_price=True).is_news.tolist() == [
-        True,
-        False,
-    ]
-
-
-def test_correcting_a_slip_that_was_accepted_is_not_held():
-    assert held([*STEADY, 120], [*STEADY, 1200]) == []
+def test_a_repair_removes_a_jump_and_a_mistake_adds_one():
+    wrong = values(STEADY * np.where(np.arange(14) > 4, 1.13, 1))
+    assert is_repair(wrong, values(STEADY))
+    assert not is_repair(values(STEADY), wrong)

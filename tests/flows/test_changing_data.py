@@ -66,9 +66,12 @@ def test_one_row_in_a_new_unit_is_held_and_the_older_rows_stand(project, days):
     assert not [problem for day in days for problem in project.run(day).problems]
     assert project.sql("select value, kind from held_values") == [(140, "unit")]
     assert project.sql("select kind from alerts") == [("held",)]
-    accept(project.root)
+    with pytest.raises(UsageError, match="costcast accept sand --factor F"):
+        accept(project.root)
+    accept(project.root, "sand", factor=1.5)
     project.run()
-    assert project.sql("select unit, (select count(*) from history) from series") == [("m3", 3)]
+    assert project.sql("select unit from series") == [("m3",)]
+    assert project.sql("select value from history") == [(135,), (136.5,), (140,)]
 
 
 def test_a_vanished_row_is_listed_and_can_be_retracted(project, prices):

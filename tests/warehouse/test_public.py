@@ -38,6 +38,7 @@ COLUMNS = {
     "model_details": "series model kind term value period x y low high note",
     "model_skips": "series model reason is_failure",
     "held_values": "series period value source kind reason",
+    "outliers": "series period value kind is_left_out reason",
     "adjustments": "series kind factor successor period adjusted_at",
     "retrains": "series reason requested_at retrained_at",
     "sources": "source kind checked_at succeeded_at changed_at last_period series_count error",

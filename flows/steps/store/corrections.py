@@ -1,6 +1,10 @@
 """A person's decisions about data: releasing held-back values, and withdrawing stored ones."""
 
+import math
+from collections.abc import Sequence
 from datetime import date
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -8,50 +12,71 @@ import pandas as pd
 
 from cfingest.parsing.periods import parse_period
 from cfingest.parsing.units import Measure
-from cfreport.wording import unknown
-from flows.alerts.data import check_standing_data
+from cfingest.revisions import Values
+from cfreport.wording import command, unknown
+from flows.alerts.data import check_waiting_data
 from flows.project.errors import UsageError
 from flows.project.folder import load_project
 from flows.project.lifecycle import start_run
 from flows.project.run import Run
 from flows.steps.impute import impute
-from flows.steps.store.feeds import MONTHS, Feeds
-from flows.steps.store.load import Load
-from flows.steps.store.rows import split
+from flows.steps.store.conversions import convert
+from flows.steps.store.feeds import MONTHS, Feed, Feeds
+from flows.steps.store.record import Record
+from flows.steps.store.rows import Clock, split
+from flows.steps.store.screening import Rescaling
+from flows.steps.store.writer import Writer
 from warehouse.observations import (
     HeldValue,
+    Scope,
     StoredLoad,
     VanishedRow,
     held_values,
     retract_held,
-    retract_stored,
+    retract_values,
     stored_loads,
     vanished_rows,
 )
+from warehouse.sources import forget_read
 
 
-def accept(root: Path, series: str | None = None, period: str | None = None) -> list[HeldValue]:
-    """Store held-back values as known from now, and return them."""
+def accept(
+    root: Path, series: str | None = None, period: str | None = None, factor: float | None = None
+) -> list[HeldValue]:
+    """Store held-back values as known from now, and return them.
+
+    `factor` is what the series' stored values are multiplied by to be in the held values' measure.
+    """
     first, last = _span(period)
+    if factor is not None and not (series and 0 < factor < math.inf):
+        raise UsageError(
+            "--factor needs a series and a number above zero: costcast accept cement --factor 1.13"
+        )
     with start_run(load_project(root), "accept") as run:
         feeds = _feeds(run, series)
         chosen = [
-            one
-            for one in held_values(run.db)
-            if series in (None, one["series"]) and (first is None or first <= one["period"] <= last)
+            row
+            for row in held_values(run.db)
+            if series in (None, row["series"]) and (first is None or first <= row["period"] <= last)
         ]
-        released = [one for one in chosen if _is_meant(one, series, period)]
-        if not released and any(one["kind"] == "future" for one in chosen):
+        meant = [row for row in chosen if _is_meant(run, feeds.by_id[row["feed_id"]], row, series, period)]
+        if not meant and any(row["kind"] == "future" for row in chosen):
             raise UsageError(
                 "A future-dated value cannot be accepted. Correct its date, or wait for its time."
             )
+        unclear = [row for row in meant if _unit_change(feeds, row) and not (factor or row["factor"])]
+        released = [row for row in meant if not _unit_change(feeds, row) or factor or row["factor"]]
         with run.db.transaction():
-            for source in dict.fromkeys(one["source"] for one in released):
-                _release(
-                    Load(run, feeds, source, is_trusted=True),
-                    [one for one in released if one["source"] == source],
-                )
-        _settle(run)
+            for source, rows in groupby(sorted(released, key=itemgetter("source")), itemgetter("source")):
+                _release(run, feeds, source, list(rows), factor)
+        _bring_up_to_date(run)
+    if unclear:
+        name = unclear[0]["series"]
+        raise UsageError(
+            f"{name} was not accepted: {_unit_change(feeds, unclear[0])}, and the factor is not known. Run "
+            f"{command('accept', name, '--factor', 'F')}, where the old prices times F are on the new terms."
+            + (f" Other values accepted: {len(released):,}." if released else "")
+        )
     return released
 
 
@@ -66,23 +91,30 @@ def retract(
 ) -> int:
     """Withdraw every version of what is named, from now on. Returns how many values that was."""
     first, last = _span(period)
+    scope: Scope = "value" if period or only_vanished else "series" if load is None else "load"
     with start_run(load_project(root), "retract") as run:
         _feeds(run, series)
-        chosen = {"series": series, "first": first, "last": last, "reason": reason}
         with run.db.transaction():
-            count = retract_stored(
+            count = 0
+            if load is None and not only_vanished:
+                count = retract_held(
+                    run.db, series=series, first=first, last=last, scope=scope, reason=reason
+                )
+            count += retract_values(
                 run.db,
-                **chosen,
+                series=series,
+                first=first,
+                last=last,
                 load_id=load,
                 only_vanished=only_vanished,
+                scope=scope,
+                reason=reason,
                 run_id=run.id,
                 moment=run.moment,
             )
-            if load is None and not only_vanished:
-                count += retract_held(run.db, **chosen)
         if not count:
             raise UsageError("No stored value matches that, so nothing was withdrawn.")
-        _settle(run)
+        _bring_up_to_date(run)
     return count
 
 
@@ -92,20 +124,66 @@ def retractable(root: Path) -> tuple[list[VanishedRow], list[StoredLoad]]:
         return vanished_rows(db), stored_loads(db)
 
 
-def _is_meant(held: HeldValue, series: str | None, period: str | None) -> bool:
+def _is_meant(run: Run, feed: Feed, row: HeldValue, series: str | None, period: str | None) -> bool:
     """A retracted value has to be named by its series, and a price of zero or less by its period too."""
-    if held["kind"] == "scale" and held["value"] <= 0:
+    if row["kind"] == "future":
+        return (
+            row["scope"] is not None
+            and not Clock(run.moment, is_replay=False).find_early(feed, _values([row]))[0]
+        )
+    if row["value"] <= 0 and feed.role == "price":
         return period is not None
-    return held["kind"] != "future" and (series is not None or held["kind"] != "retracted")
+    return series is not None or row["kind"] != "retracted"
 
 
-def _release(load: Load, held: list[HeldValue]) -> None:
-    latest = {one["feed_id"]: one for one in held}
-    rows = pd.DataFrame(held).drop_duplicates(["feed_id", "period"], keep="last").assign(published=pd.NaT)
-    for feed_id, read in split(rows, "feed_id", "published"):
-        one = latest[feed_id]
-        load.add(load.feeds.by_id[feed_id], read, "part", {None: Measure(one["unit"], one["tax_basis"])})
-    load.save()
+def _unit_change(feeds: Feeds, row: HeldValue) -> str | None:
+    return feeds.by_id[row["feed_id"]].measure.change_to(Measure(row["unit"], row["tax_basis"]))
+
+
+def _release(run: Run, feeds: Feeds, source: str, held: Sequence[HeldValue], factor: float | None) -> None:
+    record, writer = Record(run.db, source), Writer(run, feeds, source)
+    for feed_id, rows in groupby(sorted(held, key=itemgetter("feed_id", "period")), itemgetter("feed_id")):
+        _release_feed(writer, record, feeds.by_id[feed_id], list(rows), factor)
+    writer.save()
+    forget_read(run.db, source=source)
+
+
+def _release_feed(
+    writer: Writer, record: Record, feed: Feed, held: Sequence[HeldValue], told: float | None
+) -> None:
+    """The series takes the measure of its newest row, and all its other rows are converted to that."""
+    stored, rows = record.stored[feed.feed_id], _values(held)
+    writer.settle(feed, rows.period)
+    factors: dict[Measure, float] = {}  # from the feed's measure to each other one
+    for row in held:
+        if feed.measure.change_to(measure := Measure(row["unit"], row["tax_basis"])):
+            factors[measure] = told or row["factor"] or 1.0
+    newest = Measure(held[-1]["unit"], held[-1]["tax_basis"])
+    target, factor = feed.measure, 1.0
+    if not factors:
+        # A history that was held whole moves to its new scale only if all of it is accepted.
+        is_whole = sum(row["factor"] is not None for row in held) >= record.rescaling_rows.get(
+            feed.feed_id, 0
+        )
+        factor = told or (is_whole and next((row["factor"] for row in held if row["factor"]), None)) or 1.0
+        if factor != 1:
+            writer.rescale(feed, stored, Rescaling(factor, feed.measure if told else None), rows.period)
+        writer.append(feed, rows)
+        return
+    if newest in factors and (stored.period <= rows.period[-1]).all():
+        target, factor = newest, factors[newest]
+        writer.rescale(feed, stored, Rescaling(factor, target), rows.period)
+    for measure in dict.fromkeys(Measure(row["unit"], row["tax_basis"]) for row in held):
+        to_target = factor / factors.get(measure, 1.0)
+        part = rows.take([(row["unit"], row["tax_basis"]) == measure for row in held])
+        writer.append(feed, convert(part, to_target, measure, target))
+        if measure in factors and measure != target:
+            writer.note_conversion(feed, measure, to_target)
+
+
+def _values(held: Sequence[HeldValue]) -> Values:
+    ((_, rows),) = split(pd.DataFrame(held).assign(published=pd.NaT), "feed_id", "published")
+    return rows
 
 
 def _feeds(run: Run, series: str | None) -> Feeds:
@@ -116,10 +194,10 @@ def _feeds(run: Run, series: str | None) -> Feeds:
     return feeds
 
 
-def _settle(run: Run) -> None:
+def _bring_up_to_date(run: Run) -> None:
     impute(run)
     with run.db.transaction():
-        check_standing_data(run)
+        check_waiting_data(run)
 
 
 def _span(period: str | None) -> tuple[Any, Any]:

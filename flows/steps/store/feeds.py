@@ -6,12 +6,13 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from cfingest.batch import MONTHS_IN, SeriesInfo
+from cfingest.parsing.units import Measure
 from cfingest.sources.base import Source
 from flows.project.run import Run
 from warehouse.sources import feed_sizes, replace_feeds, stored_feeds
 
 MONTHS = {**MONTHS_IN, "day": 1}  # of the series that a feed makes: quotes are averaged to months
-LAG_DAYS = {"day": 15, "month": 15, "quarter": 30, "year": 60}
+LAG_DAYS = {"day": 1, "month": 15, "quarter": 30, "year": 60}
 RETIRED = -1_000_000  # the priority of a source that the settings no longer have
 MAX_SERIES = 10_000
 UNSETTLED = 3  # with no more values than this, a feed's frequency was a guess and may change
@@ -30,6 +31,10 @@ class Feed(NamedTuple):
     role: str = "price"
     lag_days: int = 0
     priority: int = 0
+
+    @property
+    def measure(self) -> Measure:
+        return Measure(self.unit, self.tax_basis)
 
 
 class RefusedError(Exception):
@@ -53,6 +58,16 @@ class Feeds:
 
     def series_of(self, label: str) -> str:
         return self._aliases.get(label, label)
+
+    def find(self, source: Source, label: str) -> Feed | None:
+        return self.by_id.get(self._ids.get((source.name, label), 0))
+
+    def of(self, source: Source) -> list[Feed]:
+        return [feed for feed in self.by_id.values() if feed.source == source.name]
+
+    def is_total(self, feed: Feed) -> bool:
+        """Whether it is a year-to-date total, which drops each January."""
+        return bool(feed.is_cumulative or self._run.settings.of(feed.series).cumulative)
 
     def put(self, feed: Feed) -> Feed:
         feed = feed._replace(series=self.series_of(feed.label), priority=RETIRED)

@@ -1,223 +1,188 @@
-"""Storing what is new in a batch, and holding back what is doubtful."""
+"""One batch of one source on its way into the warehouse."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
-from statistics import mode
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import NDArray
 
-from cfingest.batch import Batch, SeriesInfo
+from cfingest.batch import Batch
 from cfingest.parsing.units import Measure
-from cfingest.revisions import Bools, News, Values, compare
+from cfingest.revisions import Values, find_rounded, is_same
 from cfingest.sources.base import Source
-from flows.project.run import Run
-from flows.steps.store.feeds import MONTHS, Feed, Feeds, RefusedError
-from flows.steps.store.rows import DAY, NOTHING, last_days, split
-from warehouse.observations import (
-    append_observations,
-    hold_values,
-    record_rebase,
-    record_vanished,
-    retracted_values,
-    settle_periods,
-    stored_values,
-    waiting_periods,
-)
+from flows.project.run import Run, now
+from flows.steps.store.conversions import Measures
+from flows.steps.store.feeds import Feed, Feeds, RefusedError
+from flows.steps.store.labels import respell
+from flows.steps.store.record import Record
+from flows.steps.store.rows import NOTHING, Clock, split
+from flows.steps.store.screening import Hold, Screening
+from flows.steps.store.writer import Writer
+from warehouse.observations import Scope, record_correction, retire_quotes
 
-YEAR = 367 * DAY
-ROW_GROUP = 122_880
+
+class Read(NamedTuple):
+    """What a batch says of one feed."""
+
+    feed: Feed
+    rows: Values  # whose time has come
+    early: Values
+    measures: Measures
+
+    @property
+    def periods(self) -> NDArray[Any]:
+        return np.union1d(self.rows.period, self.early.period) if len(self.early.period) else self.rows.period
 
 
 class Load:
-    """One batch of one source on its way into the warehouse. A trusted one has been accepted by the user."""
-
-    def __init__(self, run: Run, feeds: Feeds, source: str, *, is_trusted: bool = False) -> None:
-        self.run, self.feeds, self.source, self.is_trusted = run, feeds, source, is_trusted
+    def __init__(self, run: Run, feeds: Feeds, source: Source, batch: Batch) -> None:
+        self._run, self._feeds, self._source = run, feeds, source
+        self._batch = respell(batch, {feed.label for feed in feeds.of(source)})
+        self._record, self.writer = Record(run.db, source.name), Writer(run, feeds, source.name)
+        self._clock = Clock(run.moment, is_replay=run.is_replay)
+        self._regrouped: set[int] = set()  # feeds that went from one value a month to quotes, or back
         self.errors: list[str] = []
-        self.added = 0
         self.is_complete = True  # nothing was left for a later day
-        self.held: list[dict[str, Any]] = []
-        self._new: list[tuple[Feed, Values, bool]] = []  # and whether we rescaled them
-        self._vanished: list[dict[str, Any]] = []
-        self._settled: list[dict[str, Any]] = []
-        self._now = np.datetime64(run.moment, "us")
-        # Live, a day's leeway is for time zones east of UTC.
-        tomorrow = self._now.astype("M8[D]") + DAY * (1 if run.is_replay else 2)
-        self._first_early, self._surely_over = tomorrow.astype("M8[us]"), tomorrow - YEAR
-        self._stored = dict(split(stored_values(run.db, source=source), "feed_id", "available_at"))
-        self._retracted, self._waiting = defaultdict(set), defaultdict(list)
-        for feed_id, period, value in retracted_values(run.db, source=source):
-            self._retracted[feed_id].add((period, value))
-        for feed_id, period in waiting_periods(run.db, source=source):
-            self._waiting[feed_id].append(period)
 
-    def add(self, feed: Feed, read: Values, coverage: str, measures: Mapping[date | None, Measure]) -> None:
-        """Sort one feed's rows into those to store, to hold back and to leave for later.
+    def store(self) -> None:
+        run, reads = self._run, self._reads()
+        is_corrected = not self._record.is_empty and any(map(self._is_corrected, reads))
+        if is_corrected:
+            record_correction(run.db, source=self._source.name)
+        for read in reads:
+            self._add(read, is_corrected)
+        self.writer.save()
+        if self._regrouped:
+            retire_quotes(run.db, feed_ids=sorted(self._regrouped), run_id=run.id, moment=run.moment)
 
-        `measures` has the rows' unit and tax basis under None, and those of any period that differs.
-        """
-        stored = self._stored.get(feed.feed_id, NOTHING)
-        self._note_vanished(feed, read, stored, coverage)
-        if (is_early := self._find_early(feed, read)) is not None:
-            self.is_complete = False
-            for row in np.flatnonzero(is_early & (not self.run.is_replay)).tolist():
-                self._hold(feed, read, row, measures, "future", "it is dated in the future, or is not over")
-            read = read.take(~is_early)
-        if not len(read.value):
+    def _reads(self) -> list[Read]:
+        batch, reads = self._batch, []
+        others: dict[str, dict[date, Measure]] = defaultdict(dict)
+        if "measure" in batch.rows:
+            for label, period, measure in batch.rows[["series", "period", "measure"]].dropna().to_numpy():
+                others[label][period.date()] = measure
+        for label, rows in split(batch.rows, "series", "published"):
+            info = batch.series[label]
+            measures = Measures(Measure(info.unit, info.tax_basis), others.get(label, {}))
+            if measures.others:  # a series that is first read in two units is in the one that most rows have
+                groups = measures.group(rows.period)
+                info = replace(info, **max(groups, key=lambda measure: groups[measure].sum())._asdict())
+            before = self._feeds.find(self._source, label)
+            try:
+                feed = self._feeds.register(self._source, label, info, len(rows.value))
+            except RefusedError as error:
+                self.errors.append(str(error))
+                self.is_complete = False
+                continue
+            if before and (before.frequency == "day") != (feed.frequency == "day"):
+                self._regroup(feed)
+            if (is_early := self._clock.find_early(feed, rows)).any():
+                reads.append(Read(feed, rows.take(~is_early), rows.take(is_early), measures))
+            else:
+                reads.append(Read(feed, rows, NOTHING, measures))
+        if batch.coverage == "whole" and not batch.failures:
+            absent = [f for f in self._feeds.of(self._source) if f.label not in batch.series]
+            reads += [Read(feed, NOTHING, NOTHING, Measures(feed.measure, {})) for feed in absent]
+        return reads
+
+    def _regroup(self, feed: Feed) -> None:
+        """The stored rows are of other periods now. They show the series' level, and have not vanished."""
+        stored = self._record.stored[feed.feed_id]
+        self._record.stored[feed.feed_id] = stored._replace(is_rescaled=np.ones(len(stored.value), bool))
+        self._regrouped.add(feed.feed_id)
+
+    def _add(self, read: Read, is_corrected: bool) -> None:
+        feed, record, writer = read.feed, self._record, self.writer
+        stored = record.stored[feed.feed_id]
+        if not record.is_empty:
+            if feed.feed_id not in self._regrouped:
+                writer.note_vanished(feed, self._missing(stored.period, read.periods))
+            read = self._keep_out(read, is_corrected)
+        if len(read.early.value):
+            self._hold_early(read)
+        if not len(read.rows.value):
             return
-        is_total = feed.is_cumulative or self.run.settings.of(feed.series).cumulative
-        news = compare(
-            read, stored, is_price=feed.role == "price" and not is_total, is_trusted=self.is_trusted
+        verdict = Screening(self._feeds, feed, record).judge(read.rows, read.measures)
+        for hold in verdict.holds:
+            writer.hold(feed, hold)
+        writer.append(feed, verdict.new, is_first=self._feeds.is_first_load(feed))
+        if verdict.rescaling:
+            writer.rescale(feed, stored, verdict.rescaling, verdict.new.period)
+
+    def _keep_out(self, read: Read, is_corrected: bool) -> Read:
+        """Without the retracted and budget rows that the source still has. All others are judged anew."""
+        feed, record = read.feed, self._record
+        held, vanished = record.held[feed.feed_id], record.vanished[feed.feed_id]
+        if not len(held.value) and not len(vanished):
+            return read
+        scopes = record.scopes.get(feed.feed_id, np.array([], str))
+        lasting = ["value"]
+        if not is_corrected:
+            lasting.append("load")
+        if "series" in scopes and not self._is_corrected(read):
+            lasting.append("series")
+        is_unchanged = is_same(read.early.overlay(read.rows).at(held.period), held.value)
+        kept = held.period[is_unchanged & np.isin(scopes, lasting)]
+        waiting = np.setdiff1d(np.union1d(held.period, vanished), kept)
+        self.writer.settle(
+            feed, waiting if self._batch.coverage == "whole" else waiting[np.isin(waiting, read.periods)]
         )
-        for row, objection in self._objections(feed, read, measures, news).items():
-            news.is_news[row] = False
-            self._hold(feed, read, row, measures, *objection)
-        if not news.is_news.any():
-            return
-        if news.rebase or (self.is_trusted and (stored.period <= read.period[-1]).all()):
-            unit, tax_basis = measures[None]
-            self.feeds.put(feed._replace(unit=unit or feed.unit, tax_basis=tax_basis or feed.tax_basis))
-        new = read
-        if len(stored.value):
-            new = read._replace(known_at=np.where(news.is_dated, read.known_at, np.datetime64("NaT")))
-        self._new.append((feed, new if news.is_news.all() else new.take(news.is_news), False))
-        if news.rebase:
-            record_rebase(self.run.db, feed_id=feed.feed_id, run_id=self.run.id, factor=news.rebase)
-            rest = stored.take(~np.isin(stored.period, read.period))
-            now = np.full(len(rest.value), self._now)
-            self._new.append((feed, rest._replace(value=rest.value * news.rebase, known_at=now), True))
+        rows, early = (part.take(~np.isin(part.period, kept)) for part in (read.rows, read.early))
+        if "series" in lasting:
+            reason, rows = "its series was retracted", rows.take(rows.is_latest)
+            self.writer.hold(feed, Hold(rows, "retracted", reason, read.measures.usual, scope="series"))
+            return read._replace(rows=NOTHING, early=NOTHING)
+        return read._replace(rows=rows, early=early)
 
-    def add_absent(self, present: set[str]) -> None:
-        for feed in list(self.feeds.by_id.values()):
-            if feed.source == self.source and feed.label not in present:
-                self._note_vanished(feed, NOTHING, self._stored.get(feed.feed_id, NOTHING), "whole")
+    def _hold_early(self, read: Read) -> None:
+        """A row read before its month began is a budget or a guess. It stays one until it changes."""
+        rows = read.early.take(read.early.is_latest)
+        # To a replay the rows after its day are not out yet, and only those after today were typed ahead.
+        today = Clock(now(), is_replay=False) if self._run.is_replay else self._clock
+        is_ahead = rows.period.astype("M8[M]") >= today.first_early
+        self.is_complete &= bool(is_ahead.all())
+        cases: list[tuple[Any, str, Scope | None]] = [
+            (is_ahead, "it was in the future when it was read, as a budget figure is", "value")
+        ]
+        if not self._run.is_replay:
+            cases.append((~is_ahead, "it is dated in the future, or is not over", None))
+        for measure, is_in in read.measures.group(rows.period).items():
+            for is_case, reason, scope in cases:
+                self.writer.hold(
+                    read.feed, Hold(rows.take(is_in & is_case), "future", reason, measure, scope=scope)
+                )
 
-    def save(self) -> None:
-        self.feeds.save()
-        if self._new:
-            self._append()
-        waiting = {settle_periods: self._settled, hold_values: self.held, record_vanished: self._vanished}
-        for write, records in waiting.items():
-            if records:
-                write(self.run.db, given=pa.Table.from_pylist(records))
-
-    def _append(self) -> None:
-        feeds, parts, is_rescaled = zip(*self._new, strict=True)
-        sizes = [len(part.value) for part in parts]
-        columns = dict(zip(Values._fields, map(np.concatenate, zip(*parts, strict=True)), strict=True))
-        by_part = {
-            "feed_id": np.array([feed.feed_id for feed in feeds], np.int32),
-            "is_first": [self.feeds.is_first_load(feed) and not self.is_trusted for feed in feeds],
-            "is_rescaled": is_rescaled,
-        }
-        columns |= {name: np.repeat(values, sizes) for name, values in by_part.items()}
-        self.added = sum(sizes)
-        given = pa.table({**columns, "position": np.arange(self.added)})
-        given = pa.Table.from_batches(given.to_batches(ROW_GROUP))  # so that DuckDB's threads share the work
-        append_observations(
-            self.run.db, given=given, run_id=self.run.id, source=self.source, moment=self.run.moment
+    def _is_corrected(self, read: Read) -> bool:
+        """Whether the source has done more to a feed, since its last read, than add new periods."""
+        record, feed_id = self._record, read.feed.feed_id
+        last, held, vanished = record.stored[feed_id], record.held[feed_id], record.vanished[feed_id]
+        rows = (
+            read.rows if not len(read.early.value) or self._run.is_replay else read.early.overlay(read.rows)
         )
-        for feed, size in zip(feeds, sizes, strict=True):
-            self.feeds.count(feed, size)
+        if len(held.value) or len(vanished):
+            last = last.take(~np.isin(last.period, vanished)).overlay(held)
+            measures = {read.measures.usual, *read.measures.others.values()}
+            if np.isin(vanished, rows.period).any() or any(
+                all(map(measure.change_to, measures)) for measure in record.held_measures[feed_id]
+            ):
+                return True
+        if not len(last.value):
+            return False
+        if len(self._missing(last.period[~last.is_rescaled], read.periods)):
+            return True
+        rows = rows.take(rows.is_latest & (rows.period <= last.period[-1]))
+        is_known, positions = last.find(rows.period)
+        old = last.value[positions]
+        is_kept = is_same(rows.value, old) | last.is_rescaled[positions]
+        return not (is_known.all() and (is_kept.all() or (is_kept | find_rounded(old, rows.value)).all()))
 
-    def _find_early(self, feed: Feed, read: Values) -> Bools | None:
-        """The rows whose time has not come, if there are any."""
-        is_early = read.known_at >= self._first_early
-        if read.period[-1] > self._surely_over:
-            # Live, bulletins give a month's price during that month.
-            is_due_at_once = feed.frequency == "day" or (
-                not self.run.is_replay and MONTHS[feed.frequency] == 1
-            )
-            is_early |= (
-                read.period if is_due_at_once else last_days(read.period, feed.frequency)
-            ) >= self._first_early
-        return is_early if is_early.any() else None
-
-    def _objections(
-        self, feed: Feed, read: Values, measures: Mapping[date | None, Measure], news: News
-    ) -> dict[int, tuple[str, str]]:
-        if self.is_trusted:
-            return {}
-        objections = {row: ("scale", reason) for row, reason in news.doubts.items()}
-        # A rebased index renames its unit, as from 2015=100 to 2021=100, and that needs no one's consent.
-        is_new_base = news.rebase and "100" in (measures[None].unit or "")
-        known = Measure(None if is_new_base else feed.unit, feed.tax_basis)
-        changes = {period: known.change_to(measure) for period, measure in measures.items()}
-        retracted = self._retracted.get(feed.feed_id, ())
-        # A series that was withdrawn whole stays out for as long as its source has the same history.
-        if (
-            retracted
-            and feed.feed_id not in self._stored
-            and max(retracted) in zip(read.period.tolist(), read.value, strict=True)
-        ):
-            return dict.fromkeys(
-                np.flatnonzero(news.is_news).tolist(), ("retracted", "its series was retracted")
-            )
-        for row in np.flatnonzero(news.is_news).tolist() if retracted or any(changes.values()) else ():
-            period = read.period[row].item()
-            if (period, read.value[row]) in retracted:
-                objections[row] = ("retracted", "it was retracted, and the source still has it")
-            elif change := changes.get(period, changes[None]):
-                objections[row] = ("unit", change)
-        return objections
-
-    def _hold(
-        self,
-        feed: Feed,
-        read: Values,
-        row: int,
-        measures: Mapping[date | None, Measure],
-        kind: str,
-        reason: str,
-    ) -> None:
-        period, value, _, is_provisional = (column[row].item() for column in read)
-        what = {"feed_id": feed.feed_id, "period": period, "value": value, "is_provisional": is_provisional}
-        self.held.append(
-            {**what, **measures.get(period, measures[None])._asdict(), "kind": kind, "reason": reason}
-        )
-
-    def _note_vanished(self, feed: Feed, read: Values, stored: Values, coverage: str) -> None:
-        """Whatever waited for these periods is decided anew by this read."""
-        if waiting := self._waiting.get(feed.feed_id):
-            periods = np.array(waiting, "M8[D]")
-            settled = periods if coverage == "whole" else periods[np.isin(periods, read.period)]
-            self._settled += [{"feed_id": feed.feed_id, "period": period} for period in settled.tolist()]
-        if coverage == "part" or not len(stored.period):
-            return
-        gone = stored.period[~np.isin(stored.period.view(np.int64), read.period.view(np.int64))]
-        if coverage == "span":
-            gone = gone[(gone > read.period[0]) & (gone < read.period[-1])]
-        self._vanished += [{"feed_id": feed.feed_id, "period": period} for period in gone.tolist()]
-
-
-def store(run: Run, feeds: Feeds, source: Source, batch: Batch) -> Load:
-    load = Load(run, feeds, source.name)
-    others: dict[str, dict[date | None, Measure]] = defaultdict(dict)
-    if "measure" in batch.rows:
-        for label, period, measure in batch.rows[["series", "period", "measure"]].dropna().to_numpy():
-            others[label][period.date()] = measure
-    for label, read in split(batch.rows, "series", "published"):
-        info = batch.series[label]
-        measures = {None: Measure(info.unit, info.tax_basis), **others[label]}
-        try:
-            feed = feeds.register(source, label, _usual(info, read, measures), len(read.value))
-            load.add(feed, read, batch.coverage, measures)
-        except RefusedError as error:
-            load.errors.append(str(error))
-            load.is_complete = False
-    if batch.coverage == "whole" and not batch.failures:
-        load.add_absent(set(batch.series))
-    load.save()
-    return load
-
-
-def _usual(info: SeriesInfo, read: Values, measures: Mapping[date | None, Measure]) -> SeriesInfo:
-    """A series that is first read in two units is taken to be in the one that most of its rows have."""
-    if len(measures) == 1:
-        return info
-    usual: Any = mode(measures.get(period, measures[None]) for period in read.period.tolist())
-    return replace(info, unit=usual.unit, tax_basis=usual.tax_basis)
+    def _missing(self, expected: NDArray[Any], found: NDArray[Any]) -> NDArray[Any]:
+        """The periods that a batch of this coverage should have had."""
+        if self._batch.coverage == "part" or np.array_equal(expected, found[: len(expected)]):
+            return expected[:0]
+        missing: NDArray[Any] = expected[~np.isin(expected.view(np.int64), found.view(np.int64))]
+        if self._batch.coverage == "span":
+            return missing[(missing > found[0]) & (missing < found[-1])]
+        return missing

@@ -11,7 +11,9 @@ from flows.project.folder import RAW, SETTINGS
 from flows.project.run import Run
 from flows.steps.fetch import Fetched, bring_up_to_date
 from flows.steps.store.feeds import MAX_SERIES, Feeds
+from flows.steps.store.load import Load
 from warehouse import blobs
+from warehouse.observations import backdate_corrections
 from warehouse.sources import drop_other_sources, record_downloads, record_fetch
 
 SHOWN = 3
@@ -26,6 +28,8 @@ def store(run: Run, fetches: Sequence[Fetched]) -> None:
         if complaint := run.settings.unknown_series(known):
             raise UsageError(f"{SETTINGS}: {complaint}")
     with run.db.transaction():
+        if run.is_replay:
+            backdate_corrections(run.db, moment=run.moment)
         for fetched in fetches:
             feeds.adopt(fetched.source, fetched.batch.series if fetched.batch else ())
         feeds.save()
@@ -41,13 +45,14 @@ def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
     elif fetched.batch and not feeds.has_room(fetched.source, fetched.batch.series):
         memory, errors = None, [f"a project holds at most {MAX_SERIES:,} series; keep fewer with `series`"]
     elif fetched.batch:
-        from flows.steps.store.load import store as store_batch
-
-        load = store_batch(run, feeds, fetched.source, fetched.batch)
+        load = Load(run, feeds, fetched.source, fetched.batch)
+        load.store()
         errors += dict.fromkeys(load.errors)
         memory = memory if load.is_complete else {key: {} for key in memory or ()}
-        held = f", {len(load.held):,} held back (see `costcast status`)" if load.held else ""
-        run.notes.append(f"{name}: {load.added:,} new values in {len(fetched.batch.series):,} series{held}")
+        held = f", {load.writer.held:,} held back (see `costcast status`)" if load.writer.held else ""
+        run.notes.append(
+            f"{name}: {load.writer.added:,} new values in {len(fetched.batch.series):,} series{held}"
+        )
     elif not errors:
         run.notes.append(f"{name}: nothing new")
     if fetched.downloads:
@@ -76,7 +81,7 @@ def _changed_layout(feeds: Feeds, fetched: Fetched) -> str | None:
     """A complaint if a site, read with the same settings as before, has none of the series that it had."""
     if not (fetched.batch and fetched.source.kind == "web" and fetched.has_same_settings):
         return None
-    known = {feed.series for feed in feeds.by_id.values() if feed.source == fetched.source.name}
+    known = {feed.series for feed in feeds.of(fetched.source)}
     found = list(fetched.batch.series)
     if not known or not found or known.intersection(map(feeds.series_of, found)):
         return None
