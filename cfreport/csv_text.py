@@ -15,7 +15,9 @@ def as_text(cell: Any) -> Any:
     return f"'{cell}" if is_formula else cell
 
 
-def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def write_csv(file: TextIO, columns: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> None:
+    """Without `columns`, the rows continue a table that has begun."""
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(as_text, columns))
+    if columns is not None:
+        writer.writerow(map(as_text, columns))
     writer.writerows([as_text(cell) if type(cell) is str else cell for cell in row] for row in rows)

@@ -72,7 +72,7 @@ def editable_copy(project):
 
 def multiply_rebar(snapshot, count):
     """Leaves an editable copy with `count` series like rebar, called item0x and so on."""
-    views = "series history forecasts forecast_history model_forecasts accuracy"
+    views = "series history forecasts forecast_reasons forecast_history model_forecasts accuracy"
     for view in views.split():
         snapshot.execute(
             f"create or replace table {view} as select rebar.* replace ('item' || range || 'x' as series) "

@@ -69,10 +69,6 @@ class InputRow(NamedTuple):
 
 
 @query
-def series_titles(db: Database) -> list[tuple[str, str]]: ...
-
-
-@query
 def reason_rows(db: Database, *, only: str | None) -> list[ReasonRow]: ...
 
 

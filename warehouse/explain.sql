@@ -1,9 +1,6 @@
 -- What explanations read from a snapshot, beside report.sql. $only is one series' name, or NULL for all.
 -- The headline horizon is a year ahead, or as far as the forecast goes.
 
--- name: series_titles
-SELECT series, title FROM series;
-
 -- name: reason_rows
 WITH headline AS (
     SELECT series, max(horizon) AS horizon FROM forecasts JOIN series USING (series)

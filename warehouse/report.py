@@ -66,6 +66,15 @@ class EarlierForecast(NamedTuple):
     values: list[float]
 
 
+def has_view(db: Database, view: str) -> bool:
+    """A snapshot that an earlier version published lacks the newer views, until the next run."""
+    return view in view_names(db)
+
+
+@query
+def view_names(db: Database) -> list[str]: ...
+
+
 @query
 def publication(db: Database) -> Publication: ...
 

@@ -1,6 +1,9 @@
 -- What the report, the workbook and `explain` read from a snapshot.
 -- $only is one series' name, or NULL for all. A month is counted from January 1970.
 
+-- name: view_names
+SHOW TABLES;
+
 -- name: publication
 SELECT run_id, as_of, version FROM publication;
 

@@ -16,8 +16,9 @@ from cfreport.series import PublishedSeries, by_series, read_series
 from cfreport.wording import command, unknown
 from warehouse import explain as queries
 from warehouse.errors import UnknownSeriesError
+from warehouse.export import series_titles
 from warehouse.queries import Database
-from warehouse.report import earlier_forecasts, source_rows
+from warehouse.report import earlier_forecasts, has_view, source_rows
 
 NAME_LENGTH = 50
 MODEL_SECTIONS = {"pinn": pinn.section, "svr": svr.section, "hybrid": hybrid.section}
@@ -25,7 +26,7 @@ MODEL_SECTIONS = {"pinn": pinn.section, "svr": svr.section, "hybrid": hybrid.sec
 
 def explain(db: Database, name: str) -> tuple[PublishedSeries, Page]:
     """`name` is a series' name or, if only one has it, its title; capitals need not match."""
-    (series,) = read_series(db, _find(dict(queries.series_titles(db)), name))
+    (series,) = read_series(db, _find(dict(series_titles(db)), name))
     (page,) = explain_series(db, [series], with_model_charts=True)
     return series, page
 
@@ -34,9 +35,9 @@ def explain_series(
     db: Database, chosen: Sequence[PublishedSeries], *, with_model_charts: bool
 ) -> Iterator[Page]:
     only = chosen[0].name if len(chosen) == 1 else None
-    titles = dict(queries.series_titles(db))
+    titles = dict(series_titles(db))
     sources = {row.source: row for row in source_rows(db)}
-    reasons = by_series(list[queries.ReasonRow]())
+    reasons = by_series(queries.reason_rows(db, only=only) if has_view(db, "forecast_reasons") else [])
     members = by_series(queries.member_rows(db, only=only))
     skips = by_series(queries.skip_rows(db, only=only))
     previous = {row.series: row for row in queries.previous_forecasts(db, only=only)}

@@ -67,7 +67,9 @@ class ModelDetails:
 
     def _predictions(self) -> Iterator[Lines]:
         if rows := [row for row in self.of_kind("prediction") if None not in (row.value, row.y)]:
-            ahead = counted(int(rows[0].x or 1), PERIOD_NAMES[self.series.step].lower())
+            nearest, furthest = (int(pick(row.x for row in rows)) for pick in (min, max))
+            ahead = counted(furthest, PERIOD_NAMES[self.series.step].lower())
+            ahead = f"{nearest} to {ahead}" if nearest < furthest else ahead
             caption = (
                 f"What this model alone forecast {ahead} ahead in backtests, beside the price that came."
             )

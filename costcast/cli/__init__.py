@@ -8,7 +8,17 @@ from typing import Annotated
 import typer
 
 import costcast
-from costcast.cli import backtesting, corrections, estimating, explaining, querying, running, starting, status
+from costcast.cli import (
+    backtesting,
+    corrections,
+    estimating,
+    explaining,
+    querying,
+    running,
+    starting,
+    status,
+    web,
+)
 from costcast.cli.terminal import complain, say
 from flows.project.errors import FAILED, WRONG_CALL, UsageError, one_line
 from warehouse.errors import UnknownSeriesError
@@ -22,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (starting, running, querying, estimating, explaining, backtesting, status, corrections):
+for commands in (starting, running, querying, estimating, explaining, web, backtesting, status, corrections):
     app.add_typer(commands.app)
 
 

@@ -10,6 +10,7 @@ import typer
 from costcast.api import Project, RunResult
 from costcast.cli.options import HERE, AsOf, Folder
 from costcast.cli.terminal import complain, progress, say, show_table
+from costcast.cli.web import LOOPBACK, WEB_PORT
 from flows.project.errors import PARTLY_FAILED
 
 SHOWN_ALERTS = 10
@@ -37,12 +38,12 @@ def run(
 
 
 def show_run(done: RunResult, root: Path) -> None:
-    from cfreport.summary import outlook_table
+    from cfreport.summary import summary_table
     from warehouse.snapshot import find_snapshot
 
     for note in done.notes:
         say(note)
-    columns, rows, more = outlook_table(find_snapshot(root))
+    columns, rows, more = summary_table(find_snapshot(root))
     say()
     show_table(columns, rows, right=columns[2:-1])
     if more:
@@ -74,9 +75,27 @@ def serve(
     port: Annotated[
         int, typer.Option(min=1, max=65535, help="The Prefect server's port, on loopback.")
     ] = 4200,
+    web: Annotated[bool, typer.Option("--web", help="Also keep `costcast web` running.")] = False,
+    web_port: Annotated[int | None, typer.Option(min=1, max=65535, help="Its port; implies --web.")] = None,
+    web_host: Annotated[str | None, typer.Option(help="Its host; implies --web.")] = None,
 ) -> None:
     """Run the refresh and retrain schedules on Prefect until stopped."""
     from flows.project.folder import load_project
     from flows.service.supervisor import supervise
 
-    supervise(load_project(folder), port, say)
+    project, beside = load_project(folder), {}
+    if web or web_port or web_host:
+        from costcast.web.access import Access
+        from costcast.web.server import listen
+
+        web_host, web_port = web_host or LOOPBACK, web_port or WEB_PORT
+        Access.for_host(web_host)  # these two fail now, and not once Prefect has started
+        listen(web_host, web_port).close()
+        beside["The web page"] = [
+            "costcast",
+            "web",
+            f"-C{project.root}",
+            f"--host={web_host}",
+            f"--port={web_port}",
+        ]
+    supervise(project, port, say, beside)

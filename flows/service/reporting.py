@@ -8,7 +8,7 @@ from prefect.states import Completed, State
 
 from cfingest.batch import SourceError
 from cfingest.sources.base import Source
-from cfreport.summary import outlook_table
+from cfreport.summary import summary_table
 from flows.project.run import Run
 from flows.steps.fetch import Fetched
 
@@ -32,7 +32,7 @@ def show_run(run: Run) -> State[None]:
         log.info("%s", note)
     for problem in run.problems:
         log.error("%s", problem)
-    columns, rows, more = outlook_table(run.project.snapshot)
+    columns, rows, more = summary_table(run.project.snapshot)
     create_table_artifact(
         [dict(zip(columns, row, strict=True)) for row in rows],
         key="costcast-summary",

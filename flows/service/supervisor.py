@@ -23,8 +23,11 @@ STOP_SECONDS = 15
 RESTARTS = 5  # in a row, each within STEADY_SECONDS of the last; then whatever started us should know
 STEADY_SECONDS = 600
 
+Modules = dict[str, list[str]]  # by what messages call it, a module to run and its arguments
 
-def supervise(project: Project, port: int, say: Callable[[str], None]) -> None:
+
+def supervise(project: Project, port: int, say: Callable[[str], None], beside: Modules) -> None:
+    """`beside` are further processes to keep alive."""
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
@@ -34,7 +37,7 @@ def supervise(project: Project, port: int, say: Callable[[str], None]) -> None:
             failures = 0
             while not stop.is_set():
                 began = time.monotonic()
-                if ended := _serve_once(project, port, stop, say):
+                if ended := _serve_once(project, port, stop, say, beside):
                     failures = failures + 1 if time.monotonic() - began < STEADY_SECONDS else 1
                     if failures > RESTARTS:
                         raise ServiceError(f"{ended} keeps stopping; its messages are above.")
@@ -44,11 +47,13 @@ def supervise(project: Project, port: int, say: Callable[[str], None]) -> None:
     say("Stopped.")
 
 
-def _serve_once(project: Project, port: int, stop: threading.Event, say: Callable[[str], None]) -> str | None:
+def _serve_once(
+    project: Project, port: int, stop: threading.Event, say: Callable[[str], None], beside: Modules
+) -> str | None:
     """Returns the name of the process that died, or None if told to stop."""
     environment = {**os.environ, **NO_TELEMETRY, **loopback_unproxied()}
-    children = {}
     with ExitStack() as stack:  # stops the schedules before the server, which they need in order to end
+        children = {name: stack.enter_context(_child(module, environment)) for name, module in beside.items()}
         if os.environ.get("PREFECT_API_URL"):
             say("Using the Prefect server of PREFECT_API_URL.")
         else:

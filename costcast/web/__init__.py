@@ -1,0 +1,1 @@
+"""`costcast web`: the snapshot for colleagues who have only a browser and Excel."""
