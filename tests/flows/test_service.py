@@ -39,8 +39,8 @@ def until(condition, seconds=240):
 class Service:
     def __init__(self, project, site, proxy):
         self.project, self.site, self.proxy = project, site, proxy
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_server(("127.0.0.1", 0)) as other:
+            self.port, self.web_port = probe.getsockname()[1], other.getsockname()[1]
         self.api = f"http://127.0.0.1:{self.port}/api"
         self.log = project.root / "serve.log"
         environment = {
@@ -50,7 +50,14 @@ class Service:
         }
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*COSTCAST, "serve", "-C", project.root, "--port", str(self.port)],
+                [
+                    *COSTCAST,
+                    "serve",
+                    "-C",
+                    project.root,
+                    f"--port={self.port}",
+                    f"--web-port={self.web_port}",
+                ],
                 env={
                     **environment,
                     **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), proxy.url),
@@ -207,6 +214,7 @@ def test_a_dead_server_is_replaced_and_sigterm_stops_everything(service):
     until(lambda: "Starting again" in service.log.read_text())
     before = len(until(service.completed))
     until(lambda: len(service.completed()) > before)
+    assert "cement" in until(lambda: httpx.get(f"http://127.0.0.1:{service.web_port}/api/forecasts.csv").text)
 
     family = service.family()
     service.process.send_signal(signal.SIGTERM)
