@@ -103,6 +103,11 @@ def find_rounded(old: Floats, new: Floats) -> Bools:
     return is_rounded & (is_rounded.mean() > 0.5 and len(np.unique(old[is_rounded])) >= 3)
 
 
+def is_more_precise(old: Floats, new: Floats) -> bool:
+    """Whether most values have only gained digits."""
+    return bool((np.abs(new - old) <= 0.500001 * 10.0 ** -_decimals(old)).mean() > 0.5)
+
+
 def is_repair(before: Values, after: Values) -> bool:
     """Whether a change removes jumps from a series, as the correction of a run of wrong values does."""
     old, new = _usable(np.abs(before.value), np.abs(after.at(before.period)))

@@ -44,10 +44,10 @@ def impute(run: Run) -> None:
         _replace(run, "average", monthly_averages(run.db, moment=run.moment))
         _replace(run, "splice", _table(_splices(run)))
         replace_catalog(run.db, given=_catalog(run))
-        catalog = {one["series"]: one for one in read_catalog(run.db)}
+        catalog = {entry["series"]: entry for entry in read_catalog(run.db)}
         filled = _fill(run, catalog)
         run.save_checkpoint("impute", run.data_digest())
-    if missing := {name: one["missing_count"] for name, one in catalog.items() if one["missing_count"]}:
+    if missing := {name: entry["missing_count"] for name, entry in catalog.items() if entry["missing_count"]}:
         run.notes.append(
             f"gaps in {listing(list(missing))}: {sum(missing.values()):,} missing, {filled:,} filled"
         )
@@ -67,7 +67,7 @@ def _splices(run: Run) -> list[tuple[Any, ...]]:
     for name, settings in run.settings.series.items():
         if not (successor := settings.successor):
             continue
-        old, new = (own_values(run.db, series=one).set_index("period") for one in (name, successor))
+        old, new = (own_values(run.db, series=each).set_index("period") for each in (name, successor))
         if old.empty or new.empty:
             continue
         shared = old.index.intersection(new.index[new["value"] != 0])
@@ -97,15 +97,15 @@ def _catalog(run: Run) -> pd.DataFrame:
     step = spans["frequency"].map(MONTHS).to_numpy(int)
     first, last = (spans[end].to_numpy("M8[M]").astype(int) for end in ("first_period", "last_period"))
     stated = [
-        flag if one.cumulative is None else one.cumulative
-        for one, flag in zip(chosen, spans["is_cumulative"], strict=True)
+        flag if own.cumulative is None else own.cumulative
+        for own, flag in zip(chosen, spans["is_cumulative"], strict=True)
     ]
     cumulative = [kind if isinstance(kind, str) else "auto" if kind else None for kind in stated]
     return spans[
         ["series", "role", "tax_basis", "source", "feed_id", "lag_days", "first_period", "last_period"]
     ].assign(
-        title=pd.Series([one.title for one in chosen], dtype="str").fillna(spans["title"].astype("str")),
-        unit=pd.Series([one.unit for one in chosen], dtype="str").fillna(spans["unit"].astype("str")),
+        title=pd.Series([own.title for own in chosen], dtype="str").fillna(spans["title"].astype("str")),
+        unit=pd.Series([own.unit for own in chosen], dtype="str").fillna(spans["unit"].astype("str")),
         step=step,
         cumulative=pd.Series(cumulative, dtype="str").where(step < 12),
         missing_count=((last - first) // step + 1 - spans["period_count"]).where(
@@ -117,7 +117,7 @@ def _catalog(run: Run) -> pd.DataFrame:
 def _fill(run: Run, catalog: dict[str, CatalogEntry]) -> int:
     standing: list[tuple[Any, ...]] = []
     earlier: list[tuple[Any, ...]] = []
-    if any(one["missing_count"] for one in catalog.values()):
+    if any(entry["missing_count"] for entry in catalog.values()):
         gaps, known = run.settings.gaps, set(ever_filled(run.db))
         for laid in lay_out(series_with_gaps(run.db), catalog):
             filled, stages = laid.fill(gaps), defaultdict(list)

@@ -12,7 +12,7 @@ from cfingest.batch import Batch
 from cfingest.parsing.units import Measure
 from cfingest.revisions import Values, find_rounded, is_same
 from cfingest.sources.base import Source
-from flows.project.run import Run, now
+from flows.project.run import Run
 from flows.steps.store.conversions import Measures
 from flows.steps.store.feeds import Feed, Feeds, RefusedError
 from flows.steps.store.labels import respell
@@ -20,7 +20,7 @@ from flows.steps.store.record import Record
 from flows.steps.store.rows import NOTHING, Clock, split
 from flows.steps.store.screening import Hold, Screening
 from flows.steps.store.writer import Writer
-from warehouse.observations import Scope, record_correction, retire_quotes
+from warehouse.observations import record_correction, retire_quotes
 
 
 class Read(NamedTuple):
@@ -138,21 +138,19 @@ class Load:
 
     def _hold_early(self, read: Read) -> None:
         """A row read before its month began is a budget or a guess. It stays one until it changes."""
+        if self._run.is_replay:  # on that day these rows were not in the source yet
+            self.is_complete = False
+            return
         rows = read.early.take(read.early.is_latest)
-        # To a replay the rows after its day are not out yet, and only those after today were typed ahead.
-        today = Clock(now(), is_replay=False) if self._run.is_replay else self._clock
-        is_ahead = rows.period.astype("M8[M]") >= today.first_early
+        is_ahead = rows.period.astype("M8[M]") >= self._clock.first_early
         self.is_complete &= bool(is_ahead.all())
-        cases: list[tuple[Any, str, Scope | None]] = [
-            (is_ahead, "it was in the future when it was read, as a budget figure is", "value")
-        ]
-        if not self._run.is_replay:
-            cases.append((~is_ahead, "it is dated in the future, or is not over", None))
         for measure, is_in in read.measures.group(rows.period).items():
-            for is_case, reason, scope in cases:
-                self.writer.hold(
-                    read.feed, Hold(rows.take(is_in & is_case), "future", reason, measure, scope=scope)
-                )
+            budget = "it was in the future when it was read, as a budget figure is"
+            self.writer.hold(
+                read.feed, Hold(rows.take(is_in & is_ahead), "future", budget, measure, scope="value")
+            )
+            early = "it is dated in the future, or is not over"
+            self.writer.hold(read.feed, Hold(rows.take(is_in & ~is_ahead), "future", early, measure))
 
     def _is_corrected(self, read: Read) -> bool:
         """Whether the source has done more to a feed, since its last read, than add new periods."""

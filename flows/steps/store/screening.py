@@ -21,6 +21,7 @@ from cfingest.revisions import (
     find_ratio,
     find_rebase,
     find_rounded,
+    is_more_precise,
     is_repair,
     is_same,
 )
@@ -118,6 +119,9 @@ class Screening:
             value = read.value.copy()
             value[is_shared] = np.where(is_rounded, old, new)
             return read._replace(value=value)
+
+        if is_more_precise(old, new):
+            return read
 
         ratio = find_ratio(old, new) if len(old) >= 3 else None
         factor = ratio if ratio and _is_far_off(ratio) else find_rebase(old, new)
