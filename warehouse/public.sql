@@ -246,7 +246,7 @@ CREATE VIEW sources AS
 SELECT * FROM data.sources;
 COMMENT ON VIEW sources IS 'How fresh each source is.';
 COMMENT ON COLUMN sources.source IS 'The source''s name in costcast.toml.';
-COMMENT ON COLUMN sources.kind IS 'file, web, json, fred, bls, sdmx or nbs.';
+COMMENT ON COLUMN sources.kind IS 'Its kind in costcast.toml, such as file, sql or web.';
 COMMENT ON COLUMN sources.checked_at IS 'The last attempt, in UTC.';
 COMMENT ON COLUMN sources.succeeded_at IS 'The last attempt that worked.';
 COMMENT ON COLUMN sources.changed_at IS 'The last attempt that brought something new.';
