@@ -118,11 +118,3 @@ Past = Callable[[Origin], Panel]
 
 def fingerprint(panel: Panel) -> str:
     return hashlib.sha256("".join(series.fingerprint for series in panel.values()).encode()).hexdigest()
-
-
-def quotes_fingerprint(panel: Panel) -> str:
-    digest = hashlib.sha256()
-    for name, series in panel.items():
-        if series.quotes:
-            digest.update(name.encode() + series.quotes.days.tobytes() + series.quotes.values.tobytes())
-    return digest.hexdigest()

@@ -82,7 +82,8 @@ def _estimate(prices: Sequence[Series], markets: Sequence[Quotes]) -> dict[str, 
     logs = np.full((count, len(prices)), np.nan)
     for column, series in enumerate(prices):
         logs[-len(series.values) :, column] = np.log(series.actuals[-count:])
-    surprises, volatility = _surprises(logs)
+    logs[-1] = [np.log(series.values[-1]) for series in prices]
+    surprises, own_past, volatility = _surprises(logs)
     is_known = ~np.isnan(surprises)
     surprises = np.nan_to_num(surprises)
 
@@ -92,7 +93,9 @@ def _estimate(prices: Sequence[Series], markets: Sequence[Quotes]) -> dict[str, 
     moves = (moves / size[:, None].clip(1e-12)).clip(-OUTLIER, OUTLIER)
 
     weights, confidence = _weigh_markets(surprises, is_known[0], moves)
-    signal = moves @ weights.T  # (steps ahead, period, price)
+    # The part of the move that goes with the price's own latest changes is in the members' forecasts already.
+    signal = _residuals(np.where(np.isnan(logs), np.nan, moves @ weights.T), own_past)
+    signal = np.nan_to_num(signal)  # (steps ahead, period, price)
     squares = (signal**2 * is_known).sum(axis=1)
     slopes = ((signal * surprises).sum(axis=1) / (squares + RIDGE)).clip(0)
     explained = (slopes**2 * squares / (surprises**2).sum(axis=1).clip(1e-12)).clip(0, 0.9)
@@ -104,10 +107,10 @@ def _estimate(prices: Sequence[Series], markets: Sequence[Quotes]) -> dict[str, 
     }
 
 
-def _surprises(logs: Floats) -> tuple[Floats, Floats]:
+def _surprises(logs: Floats) -> tuple[Floats, Floats, Floats]:
     """(steps ahead, period, price): the change that followed, less what the price's own past foretold.
 
-    It is in units of the price's volatility at the time. Today's volatility is returned too.
+    It is in units of the price's volatility at the time. That past and today's volatility are returned too.
     """
 
     def smooth(values: Floats, half_life: int) -> Floats:
@@ -116,15 +119,22 @@ def _surprises(logs: Floats) -> tuple[Floats, Floats]:
     changes = np.diff(logs, axis=0, prepend=np.nan)
     volatility = (np.sqrt(smooth(changes**2, 24)) + np.sqrt(smooth(changes**2, 120))) / 2 + 1e-4
     latest = np.nan_to_num(changes / volatility).clip(-OUTLIER, OUTLIER)
-    past = np.stack([np.ones_like(latest), latest, smooth(latest, 3)], axis=-1).swapaxes(0, 1)
-    surprises = np.full((STEPS, *logs.shape), np.nan)
-    for ahead, found in enumerate(surprises, 1):
+    own_past = np.stack([np.ones_like(latest), latest, smooth(latest, 3)], axis=-1).swapaxes(0, 1)
+    followed = np.full((STEPS, *logs.shape), np.nan)
+    for ahead in range(1, STEPS + 1):
         limit = OUTLIER * ahead**0.7
-        found[:-ahead] = ((logs[ahead:] - logs[:-ahead]) / volatility[:-ahead]).clip(-limit, limit)
-        design = (past * ~np.isnan(found.T)[..., None]).swapaxes(1, 2)
-        slopes = np.linalg.solve(design @ past + 2 * np.eye(3), design @ np.nan_to_num(found.T)[..., None])
-        found -= (past @ slopes)[..., 0].T
-    return surprises, volatility[-1]
+        followed[ahead - 1, :-ahead] = ((logs[ahead:] - logs[:-ahead]) / volatility[:-ahead]).clip(
+            -limit, limit
+        )
+    return _residuals(followed, own_past), own_past, volatility[-1]
+
+
+def _residuals(values: Floats, terms: Floats) -> Floats:
+    """Of a ridge regression, for each price, of (steps ahead, period, price) on (price, period, term)."""
+    values = values.swapaxes(1, 2)[..., None]
+    design = (terms * ~np.isnan(values)).swapaxes(2, 3)
+    slopes = np.linalg.solve(design @ terms + 2 * np.eye(terms.shape[-1]), design @ np.nan_to_num(values))
+    return (values - terms @ slopes)[..., 0].swapaxes(1, 2)
 
 
 def _weigh_markets(surprises: Floats, is_known: Floats, moves: Floats) -> tuple[Floats, Floats]:

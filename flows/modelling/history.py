@@ -25,12 +25,12 @@ TIMELY_DAYS = 62  # a release later than this after an origin's end came through
 class History:
     """Reads everything at once, and so outlives the connection that it was made from."""
 
-    def __init__(self, db: Database, settings: Settings) -> None:
+    def __init__(self, db: Database, settings: Settings, moment: datetime = datetime.max) -> None:
         self._settings = settings
         self._timeline, self._quotes = Timeline(db), QuoteVersions(db)
         self._catalog = {row["series"]: row for row in read_catalog(db)}
         self.unfit: dict[str, str] = {}  # price series that cannot be forecast, with the reason
-        self.panel = self._panel(self._timeline.at(datetime.max), self._quotes.at(datetime.max))
+        self.panel = self._panel(self._timeline.at(datetime.max), self._quotes.at(moment))
         for name, entry in self._catalog.items():
             if entry["role"] == "price" and not (name in self.panel and self.panel[name].is_target):
                 self.unfit[name] = (

@@ -21,8 +21,9 @@ class QuoteVersions:
         )
 
     def at(self, moment: datetime) -> dict[str, Quotes]:
+        """`--as-of` and an estimated release are the start of a day, which has no quote of its own yet."""
         now = np.datetime64(moment, "us")
-        rows = np.flatnonzero((self._available_at <= now) & ~(self._withdrawn_at <= now))
+        rows = np.flatnonzero((self._days < now) & (self._available_at <= now) & ~(self._withdrawn_at <= now))
         codes, days = self._codes[rows], self._days[rows]
         is_superseded = np.zeros(len(rows), bool)
         is_superseded[:-1] = (codes[1:] == codes[:-1]) & (days[1:] == days[:-1])

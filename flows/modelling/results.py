@@ -33,18 +33,19 @@ def store_forecasts(
     combined: EnsembleForecast,
     paths: Mapping[str, Floats],
     skips: list[dict[str, Any]],
+    unmoved: set[str],
 ) -> int:
-    """Returns how many series have a forecast that differs from their last."""
+    """Returns how many series have a forecast that differs from their last. The `unmoved` stay as stored."""
     before = {row["series"]: row for row in standing_forecasts(run.db)}
     failed = [
         name
         for name, published in combined.published.items()
         if isinstance(published, Skip) and published.is_failure
     ]
-    clear_standing(run.db, kept=failed)
+    clear_standing(run.db, kept=[*failed, *unmoved])
     standing, forecasts, members, reasons, details = [], [], [], [], []
     for name, published in combined.published.items():
-        if isinstance(published, Skip):
+        if isinstance(published, Skip) or name in unmoved:
             continue
         series, ahead = panel[name], _ahead(panel[name], len(published.quantiles))
         figures = hashlib.sha256(f"{series.end}".encode() + published.quantiles.tobytes()).hexdigest()

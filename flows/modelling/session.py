@@ -14,7 +14,7 @@ from warehouse.cache import open_cache
 
 
 def history_of(run: Run) -> History:
-    run.history = run.history or History(run.db, run.settings)
+    run.history = run.history or History(run.db, run.settings, run.moment)
     return run.history
 
 

@@ -6,10 +6,12 @@ import numpy as np
 
 from cfmodels import ensemble
 from cfmodels.ensemble import EnsembleForecast
-from cfmodels.forecaster import Forecast, Skip
+from cfmodels.ensemble.running import usable
+from cfmodels.forecaster import Skip
 from cfmodels.paths import simulate
 from cfmodels.registry import ENSEMBLE
 from cfmodels.series import fingerprint
+from flows.modelling.republishing import find_unmoved
 from flows.modelling.results import store_forecasts
 from flows.modelling.session import history_of, open_request
 from flows.modelling.weights import load_trainings
@@ -32,15 +34,14 @@ def forecast(run: Run) -> int:
         raise NothingToForecastError(
             f"Nothing to forecast: {'; '.join(run.problems) or 'no period has ended yet'}"
         )
-    combined, paths = EnsembleForecast({}, {}, {}, {}), {}
+    combined = EnsembleForecast({}, {}, {}, {})
     if history.targets:
         trainings = load_trainings(run.db, run.project)
         with open_request(run.project, history, run.problems) as request:
             combined = ensemble.forecast(replace(request, wants_details=True), trainings)
-        published = {name: made for name, made in combined.published.items() if isinstance(made, Forecast)}
-        periods = sum(len(made.quantiles) for made in published.values())
-        count = int(np.clip(PATH_VALUES // max(periods, 1), FEWEST_PATHS, PATHS))
-        paths = simulate(history.panel, published, count)
+    published = usable(combined.published)
+    periods = sum(len(made.quantiles) for made in published.values())
+    count = int(np.clip(PATH_VALUES // max(periods, 1), FEWEST_PATHS, PATHS))
     results = {
         **combined.members,
         ENSEMBLE: combined.published | {n: Skip(why) for n, why in history.unfit.items()},
@@ -52,11 +53,16 @@ def forecast(run: Run) -> int:
         if isinstance(result, Skip)
     ]
     with run.db.transaction():
-        changed = store_forecasts(run, history.panel, combined, paths, skips)
+        unmoved = find_unmoved(run, history.panel, published)
+        # All are drawn or none, since one series' futures may follow another's.
+        drawn = simulate(history.panel, published, count) if len(unmoved) < len(published) else {}
+        paths = {name: futures for name, futures in drawn.items() if name not in unmoved}
+        changed = store_forecasts(run, history.panel, combined, paths, skips, unmoved)
         record_fingerprint(run.db, run_id=run.id, fingerprint=fingerprint(history.panel))
         run.save_checkpoint("forecast", inputs, has_failed=any(skip["is_failure"] for skip in skips))
-    skipped = len(results[ENSEMBLE]) - len(paths)
+    skipped = len(results[ENSEMBLE]) - len(published)
     run.notes.append(
-        f"forecast {len(paths):,} series, {changed:,} changed" + (f"; {skipped:,} skipped" if skipped else "")
+        f"forecast {len(published):,} series, {changed:,} changed"
+        + (f"; {skipped:,} skipped" if skipped else "")
     )
     return changed

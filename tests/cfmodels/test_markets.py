@@ -54,10 +54,12 @@ def test_a_markets_unpriced_move_is_passed_on_at_the_prices_share_and_narrows_th
 
 def test_an_indicators_newer_month_counts_in_the_same_way():
     prices, oil = to_panel(follower(DAILY.oil).to_frame("diesel")), monthly(DAILY.oil)
-    oil.iloc[-1] = 1.05 * oil.iloc[-2]
-    newer, level = (to_panel(own.to_frame(), oil={"is_target": False}) for own in (oil, oil.iloc[:-1]))
-    assert adjusted(prices | newer, "diesel")[0][0] == pytest.approx(0.5 * np.log(1.05), rel=0.2)
-    assert not adjusted(prices | level, "diesel")[0].any()
+    jumped, calm, not_newer = (
+        adjusted(prices | to_panel(own.to_frame(), oil={"is_target": False}), "diesel")[0]
+        for own in (with_jump(oil, 1.05, "2024-07"), oil, oil.iloc[:-1])
+    )
+    assert (jumped - calm)[0] == pytest.approx(0.5 * np.log(1.05), rel=0.2)
+    assert not not_newer.any()
 
 
 @pytest.mark.parametrize("months", [24, 60, 170])

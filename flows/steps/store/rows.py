@@ -51,7 +51,8 @@ class Clock:
             return is_early
         due = _last_days(rows.period, feed.frequency)
         if feed.frequency == "day":
-            due = rows.period + DAY * (max(feed.lag_days - 1, 0) if self._is_replay else 0)
+            # As in a live run, the day's own quote is stored, unless its source is known to be slower.
+            due = rows.period + DAY * (feed.lag_days if self._is_replay and feed.lag_days > 1 else 0)
             due = np.where(np.isnat(rows.known_at), due, rows.period)
         elif feed.frequency == "month" and not self._is_replay:
             due = rows.period  # bulletins give a month's price during that month
