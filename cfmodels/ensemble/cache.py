@@ -28,7 +28,7 @@ def cached_forecasts(
     model: str, request: Request, training: Training, forecast: Callable[[], Forecasts]
 ) -> Forecasts:
     def compute() -> Parts:
-        return {name: _stored(found) for name, found in forecast().items()}
+        return {name: _stored(found, request.wants_details) for name, found in forecast().items()}
 
     expected = [(name, future.quantiles.tobytes()) for name, future in sorted(request.expected.items())]
     given = (_digest(_parts(training)), request.horizon, request.wants_details, expected)
@@ -39,11 +39,11 @@ def _parts(training: Training) -> Parts:
     return {**training.by_series, SHARED: training.shared}
 
 
-def _stored(result: Forecast | Skip) -> Learned | Skip:
+def _stored(result: Forecast | Skip, wants_reasons: bool) -> Learned | Skip:
     if isinstance(result, Skip):
         return result
     words = {"note": result.note, "details": list(result.details)}
-    return Learned(words, {"quantiles": result.quantiles, **result.reasons})
+    return Learned(words, {"quantiles": result.quantiles, **(result.reasons if wants_reasons else {})})
 
 
 def _restored(part: Learned | Skip) -> Forecast | Skip:

@@ -15,12 +15,20 @@ from cfmodels.series import Floats
 
 
 def train(request: Request, kept: Trainings | None = None) -> Trainings:
-    """Trainings for the request's names. The shared parts of `kept` are not learned again."""
+    """Trainings for the request's names.
+
+    The shared parts of `kept` are not learned again, and a series whose track record it has is not validated.
+    """
     kept = kept or {}
     trainings = {model: Training(shared=training.shared) for model, training in kept.items()}
     for model, names in assignments(request.panel, request.names).items():
         trainings[model] = train_member(model, replace(request, names=names), kept.get(model))
-    trainings[ENSEMBLE] = train_combination(request, kept[ENSEMBLE].shared if ENSEMBLE in kept else Learned())
+    before = kept.get(ENSEMBLE, Training())
+    records = {name: before.by_series[name] for name in request.names if name in before.by_series}
+    new = train_combination(
+        replace(request, names=tuple(n for n in request.names if n not in records)), before.shared
+    )
+    trainings[ENSEMBLE] = Training({**records, **new.by_series}, new.shared)
     return trainings
 
 

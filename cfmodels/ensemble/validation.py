@@ -4,7 +4,9 @@ Next month's training, and any backtest, meets the same origins and finds their 
 """
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from statistics import mode
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ from cfmodels.registry import chosen, member
 from cfmodels.series import Bools, Floats, Month, Origin, Panel, Series
 
 HORIZON = 36  # months; later horizons have no track record
+LONG = 120  # periods of history, after which a few more years change a fit little
 SAMPLE = 100  # in a larger project the slow members are validated on this many series
 BAND = [QUANTILES.index("p10"), MEDIAN, QUANTILES.index("p90")]
 RESTATED = 0.1  # a past price that has since moved by more than this, in logs, was rebased, not revised
@@ -34,7 +37,7 @@ class Grid(NamedTuple):
     slow_reach: int  # and the others
 
 
-GRIDS = {1: Grid(5, 20, 140, 45), 3: Grid(9, 18, 180, 72), 12: Grid(12, 24, 240, 84)}
+GRIDS = {1: Grid(5, 20, 120, 45), 3: Grid(9, 18, 180, 72), 12: Grid(12, 24, 240, 84)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +66,11 @@ def validate(request: Request, step: int) -> Validation:
     newest = max(series.end for series in peers)
     phase = newest % step
 
-    def block_start(reach: int) -> Month:
-        return (newest - reach) // grid.block * grid.block + phase
+    def block_start(reach: int, block: int) -> Month:
+        return (newest - reach) // block * block + phase
 
     oldest = min(request.panel[name].start for name in names)
-    origins = [m for m in range(block_start(grid.reach), newest, grid.spacing) if m > oldest]
+    origins = [m for m in range(block_start(grid.reach, 2 * grid.block), newest, grid.spacing) if m > oldest]
     models = tuple(assignments(request.panel, names))
     shape = (len(origins), len(names), HORIZON // step)
     validation = Validation(
@@ -81,11 +84,11 @@ def validate(request: Request, step: int) -> Validation:
         np.array([[model in chosen(request.panel[name]) for model in models] for name in names]),
     )
     sample = _sample(peers)
-    walks: dict[str, WalkForward] = {}
+    walks = cache(partial(_walk, oldest=oldest))
     for row, month in enumerate(origins):
         origin = Origin(step, month)
         then = as_of(replace(request, names=names, horizon=HORIZON), origin)
-        slow = sample if month >= block_start(grid.slow_reach) else set()
+        slow = sample if month >= block_start(grid.slow_reach, grid.block) else set()
         _enter(validation, row, request.panel, then.panel, _forecast_all(origin, then, slow, walks))
     return validation
 
@@ -97,9 +100,14 @@ def _sample(peers: list[Series]) -> set[str]:
     return {s.name for rank, s in enumerate(ranked) if rank < SAMPLE or s.related or s.models != usual}
 
 
-def _walk(model: str) -> WalkForward:
+def _walk(model: str, oldest: Month) -> WalkForward:
     def is_due(trained_at: Origin, origin: Origin) -> bool:
         block = GRIDS[origin.step].block
+        # Driven members are always refitted: their inputs soon leave the range that they were trained on.
+        if trained_at.month - oldest >= LONG * origin.step and not member(model).driven_by:
+            if not member(model).is_quick:
+                return False
+            block *= 2
         return trained_at.month // block != origin.month // block
 
     return WalkForward(
@@ -110,7 +118,7 @@ def _walk(model: str) -> WalkForward:
 
 
 def _forecast_all(
-    origin: Origin, request: Request, slow: set[str], walks: dict[str, WalkForward]
+    origin: Origin, request: Request, slow: set[str], walks: Callable[[str], WalkForward]
 ) -> dict[str, dict[str, Forecast]]:
     """Each member's forecasts at one origin. Driven members go last, on the anchor's view of their inputs."""
     found: dict[str, dict[str, Forecast]] = {}
@@ -121,7 +129,7 @@ def _forecast_all(
         if member(model).driven_by:
             own = replace(own, expected=expect(own, found.get(ANCHOR, {})))
         if own.names:
-            found[model] = usable(walks.setdefault(model, _walk(model)).step(origin, own))
+            found[model] = usable(walks(model).step(origin, own))
     return found
 
 

@@ -7,8 +7,9 @@ import pyarrow as pa
 
 from cfmodels import ensemble
 from cfmodels.ensemble import Trainings
+from cfmodels.evaluation.walk_forward import GROWTH
 from cfmodels.forecaster import Skip, Training
-from cfmodels.registry import code_fingerprint
+from cfmodels.registry import ENSEMBLE, code_fingerprint
 from cfmodels.series import Series
 from flows.modelling.session import history_of, open_request
 from flows.modelling.weights import has_weights, load_trainings, save_trainings
@@ -26,7 +27,6 @@ Scope = Literal["due", "drifted", "all"]
 """The series with no valid training; those, and the ones that drift has queued; or every series."""
 
 VALID_MONTHS = 12
-VALID_GROWTH = 1.25  # a short series soon has enough history for models that passed it over
 WHOLE_SHARE = 0.2  # with this many series untrained, what the series share is learned again too
 
 
@@ -42,15 +42,18 @@ def train(run: Run, scope: Scope) -> int:
     due = {name for name in today if name not in before or not _is_valid(before[name], today[name])}
     if scope == "all" or not kept or checkpoint.wants_retry or len(due) >= WHOLE_SHARE * len(today):
         due, kept = set(today), {}
+    # Validation walks the whole project through the past, which is too dear for a series that has only grown.
+    grown = {name for name in due if name in before and _is_current(before[name], today[name])}
     if scope == "drifted":
-        due |= set(requested_retrains(run.db))
+        requested = set(requested_retrains(run.db))
+        due, grown = due | requested, grown - requested
     names = tuple(name for name in today if name in due)
     untouched = set(today) - due
 
     trained: Trainings = {}
     if names:
         with open_request(run.project, history, run.problems) as request:
-            trained = ensemble.train(replace(request, names=names), kept)
+            trained = ensemble.train(replace(request, names=names), _with_records_of(grown, kept))
         run.notes.append(f"trained {len(names):,} series")
     with run.db.transaction():
         close_retrain_requests(run.db, run_id=run.id, untouched=sorted(untouched))
@@ -75,12 +78,19 @@ def _describe(run: Run, series: Series, rebases: dict[str, int], code: str) -> T
     return TrainedSeries(series.name, setup[:16], series.end, len(series.recent))
 
 
+def _is_current(then: TrainedSeries, today: TrainedSeries) -> bool:
+    return then.setup == today.setup and 0 <= today.last_month - then.last_month < VALID_MONTHS
+
+
 def _is_valid(then: TrainedSeries, today: TrainedSeries) -> bool:
-    return (
-        then.setup == today.setup
-        and 0 <= today.last_month - then.last_month < VALID_MONTHS
-        and then.length / VALID_GROWTH <= today.length <= then.length * VALID_GROWTH
-    )
+    return _is_current(then, today) and then.length / GROWTH <= today.length <= then.length * GROWTH
+
+
+def _with_records_of(names: set[str], kept: Trainings) -> Trainings:
+    if not kept:
+        return kept
+    records = {name: part for name, part in kept[ENSEMBLE].by_series.items() if name in names}
+    return {**kept, ENSEMBLE: Training(records, kept[ENSEMBLE].shared)}
 
 
 def _merge(kept: Trainings, trained: Trainings, untouched: set[str]) -> Trainings:

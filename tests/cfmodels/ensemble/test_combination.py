@@ -117,6 +117,14 @@ def test_training_a_newcomer_keeps_what_is_shared_and_the_others_forecasts():
     np.testing.assert_array_equal(after["s0"].quantiles, before["s0"].quantiles)
 
 
+def test_a_series_whose_track_record_is_kept_is_trained_without_a_walk_through_the_past():
+    request = request_of(walks(5, months=30))
+    kept = ensemble.train(request)
+    again = ensemble.train(replace(request, names=("s1",), past=None), kept)
+    assert again["pooled"].by_series.keys() == {"s1"}
+    assert again["ensemble"].by_series == {"s1": kept["ensemble"].by_series["s1"]}
+
+
 @pytest.mark.parametrize(("step", "periods"), [(3, 5), (12, 2)])
 def test_a_slower_series_gets_the_periods_that_cover_the_horizon(step, periods):
     combined = run(request_of(walks(6, months=12, count=1), step=step, horizon=13))
