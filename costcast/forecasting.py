@@ -10,21 +10,22 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from cfingest.imputation import fill
 from cfmodels import ensemble, registry
 from cfmodels.ensemble.running import YARDSTICK, usable
 from cfmodels.forecaster import MEDIAN, QUANTILES, Forecast, Request, Skip
 from cfmodels.frames import cut
-from cfmodels.series import Panel
+from cfmodels.series import Panel, month_text
 from cfreport.wording import listing, unknown
 from costcast.frames import InputError, read_frame
+from flows.modelling.calendar import LaidOut
+from flows.modelling.cleaning import clean
 from flows.project.settings import Gaps
 
 LONGEST_HORIZON = 60  # months, as in a project's settings
 
 
 class ForecastWarning(UserWarning):
-    """A series was left out, or a model that was asked for could not serve it."""
+    """A series or a spike was left out, or a model that was asked for could not serve it."""
 
 
 def forecast(
@@ -53,8 +54,8 @@ def forecast(
     drivers = tuple(sorted(others)) if any(registry.member(model).driven_by for model in chosen) else ()
     prices = {name: replace(series, models=chosen, drivers=drivers) for name, series in prices.items()}
     panel = dict(sorted((prices | others).items()))
-    past = cache(lambda origin: _filled(cut(panel, origin)))
-    request = Request(_filled(panel), tuple(sorted(prices)), past, int(horizon))
+    past = cache(lambda origin: _cleaned(cut(panel, origin)))
+    request = Request(_cleaned(panel), tuple(sorted(prices)), past, int(horizon))
     with threadpool_limits(1):  # as in a live run: more threads would change the last digits
         combined = ensemble.forecast(request, ensemble.train(request))
     results = {
@@ -65,6 +66,12 @@ def forecast(
         raise InputError(f"nothing can be forecast: {'; '.join(_grouped(skipped))}.")
     for problem in _grouped(skipped):
         warnings.warn(f"left out {problem}", ForecastWarning, stacklevel=2)
+    if spikes := [
+        f"{name} in {month_text(month)}"
+        for name, series in panel.items()
+        for month in series.months[request.panel[name].is_imputed & ~np.isnan(series.values)]
+    ]:
+        warnings.warn(f"passed over as spikes: {listing(spikes)}", ForecastWarning, stacklevel=2)
     for model, found in combined.members.items():
         is_wanted = models is not None and model != YARDSTICK
         missed = {
@@ -94,13 +101,14 @@ def _members(models: str | Sequence[str] | None, *, has_indicators: bool) -> tup
     return names
 
 
-def _filled(panel: Panel) -> Panel:
-    """Short gaps are filled as a project's are by default."""
-    gaps, filled = Gaps(), {}
+def _cleaned(panel: Panel) -> Panel:
+    """Spikes and gaps are treated as in a project with the default settings."""
+    gaps, cleaned = Gaps(), {}
     for name, series in panel.items():
-        values = fill(series.values, gaps.method, gaps.longest).values
-        filled[name] = replace(series, values=values, is_imputed=np.isnan(series.values) & ~np.isnan(values))
-    return filled
+        laid = LaidOut(name, series.step, series.start, None, series.values, np.empty(0))
+        found = clean(laid, series.quotes, gaps, is_price=series.is_target)
+        cleaned[name] = replace(found, models=series.models, drivers=series.drivers)
+    return cleaned
 
 
 def _grouped(reasons: dict[str, str]) -> list[str]:

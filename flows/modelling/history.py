@@ -8,12 +8,11 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from cfingest.imputation import to_flows
 from cfingest.revisions import find_rebase
 from cfmodels.series import Origin, Panel, Quotes, Series, first_day
 from flows.modelling.calendar import LaidOut, lay_out
+from flows.modelling.cleaning import clean
 from flows.modelling.quotes import QuoteVersions
-from flows.modelling.spikes import without_spikes, without_wild_quotes
 from flows.project.settings import Settings
 from warehouse.derived import read_catalog
 from warehouse.queries import Database
@@ -69,29 +68,13 @@ class History:
         return {laid.name: self._series(laid, quotes.get(laid.name)) for laid in lay_out(rows, self._catalog)}
 
     def _series(self, laid: LaidOut, quotes: Quotes | None) -> Series:
-        is_price = self._catalog[laid.name]["role"] == "price" and not laid.cumulative
-        if is_price and quotes:
-            laid, quotes = without_wild_quotes(laid, quotes)
-        laid, is_imputed = without_spikes(laid)
-        filled, chosen = laid.fill(self._settings.gaps), self._settings.of(laid.name)
-        values = filled.values
-        is_imputed[list(filled.methods)] = True
-        if laid.cumulative:
-            values = to_flows(values, *laid.in_year, laid.cumulative)
-            count = np.flatnonzero(~np.isnan(values))[-1] + 1
-            values, is_imputed = values[:count], is_imputed[:count]
-        return Series(
-            laid.name,
-            laid.step,
-            laid.start,
-            values,
-            is_imputed,
-            is_target=is_price and bool(np.nanmin(values) > 0),
+        is_price, chosen = self._catalog[laid.name]["role"] == "price", self._settings.of(laid.name)
+        return replace(
+            clean(laid, quotes, self._settings.gaps, is_price=is_price),
             inputs=chosen.inputs,
             indicators=chosen.indicators,
             drivers=chosen.drivers,
             models=chosen.models or self._settings.models,
-            quotes=None if laid.cumulative else quotes,
         )
 
     def _on_todays_base(self, series: Series) -> Series:

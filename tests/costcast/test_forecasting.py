@@ -90,6 +90,14 @@ def test_series_that_cannot_be_forecast_are_named_and_the_rest_go_on():
     assert len(warned) == 2
 
 
+def test_a_slip_that_came_straight_back_is_named_and_not_leaned_on(plain):
+    slipped = WIDE.copy()
+    slipped.iloc[-2, 0] *= 3
+    with pytest.warns(costcast.ForecastWarning, match="spikes: s0 in 2011-05"):
+        found = costcast.forecast(slipped, 3)
+    np.testing.assert_allclose(found[["p10", "p50", "p90"]], plain[["p10", "p50", "p90"]], rtol=0.02)
+
+
 def test_one_named_model_gives_its_own_median_and_says_when_it_cannot():
     found = costcast.forecast(WIDE, 2, models="last_price")
     np.testing.assert_allclose(found["forecast"], WIDE.iloc[-1].repeat(2))
