@@ -1,0 +1,143 @@
+"""Certificates, against the worked examples that are published for each form of contract."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import load_workbook
+
+from costcast import Project
+from flows.pricing.certificate import certify
+from flows.project.errors import UsageError
+from tests.flows.pricing.contract import HEAD, contract
+
+pytestmark = pytest.mark.slow
+
+EXAMPLES = {  # in 2025-05
+    "nec": (",1,10000,nec", 1066.67),
+    "nec option C": (",1,10000,nec_c", 963.86),
+    "gb index": (",1,1000,gb", 116),
+    "gb band up": ("bar,1,3900,gb_band", 200),
+    "gb band within": ("mesh,1,3900,gb_band", 0),
+    "gb band down": ("wire,1,3900,gb_band", -105),
+    "gb band, a high bid": ("bar,2,4100,gb_band", 2 * 95),
+    "fidic": ("ppi,1,1000,fidic", 0.8 * 75),
+    "excess": ("steel,1,1000,excess", 150),
+    "excess of a fall": ("wire,1,1000,excess", -50),
+    "trigger reached": ("plate,1,1000,massdot", 50),
+    "trigger missed": ("mesh,1,1000,massdot", 0),
+    "capped": (",1,1000,capped", 100),
+    "late work": ("ppi,1,1000,late", 40),
+    "blend": ("50% steel + 10% fuel,1,1000,latest", 140),
+}
+
+
+@pytest.fixture(scope="module")
+def road(tmp_path_factory):
+    return contract(tmp_path_factory)
+
+
+def write_examples(road):
+    rows = (
+        f'"{item}",' + ",2025-05,2025-05,".join(cells.rsplit(",", 1)) for item, (cells, _) in EXAMPLES.items()
+    )
+    road.write(HEAD + "\n".join(rows), "road.csv")
+
+
+def recalculated(sheet, cell):
+    """A cell's value, from the few functions that the workbook uses."""
+    value = sheet[cell].value
+    if not str(value).startswith("="):
+        return value
+    formula = re.sub(
+        r"[A-Z]+\d+(:[A-Z]+\d+)?", lambda cells: f"{'span' if cells[1] else 'cell'}('{cells[0]}')", value[1:]
+    )
+    functions = {"MAX": max, "MIN": min, "ABS": abs, "ROUND": round, "SUMPRODUCT": np.dot} | {
+        "IF": lambda test, then, otherwise: then if test else otherwise,
+        "SUM": lambda values: sum(value for value in values if not isinstance(value, str)),
+        "cell": lambda name: recalculated(sheet, name),
+        "span": lambda names: [recalculated(sheet, row[0].coordinate) for row in sheet[names]],
+    }
+    return eval(
+        re.sub(r"IF\((ABS\(cell\('\w+'\)\)>.*?),(.*),1\)", r"((\2) if \1 else 1)", formula), functions
+    )
+
+
+def test_the_certificate_its_formulas_and_the_basket_all_give_the_published_examples(road):
+    write_examples(road)
+    expected = pytest.approx({item: amount for item, (_, amount) in EXAMPLES.items()}, abs=0.005)
+    project = Project(road.root)
+    assert (
+        project.certificate("road", "2025-05").groupby("item")["adjustment"].sum()[list(EXAMPLES)].to_dict()
+        == expected
+    )
+    assert project.basket("road.csv", "2024-10").set_index("item")["recovered_p50"][:-1].to_dict() == expected
+
+    sheet = load_workbook(io.BytesIO(certify(road.root, "road", "2025-05").workbook()))["Certificate"]
+    columns = {cell.value: cell.column_letter for cell in sheet[1]}
+    cells = [(row[0].value, f"{columns['adjustment']}{row[0].row}") for row in sheet.iter_rows(min_row=2)]
+    assert all(sheet[cell].data_type == "f" for _, cell in cells)
+    amounts = pd.Series([recalculated(sheet, cell) for _, cell in cells], [item for item, _ in cells])
+    assert amounts[:-1].groupby(level=0).sum().to_dict() == expected
+    assert amounts["total"] == pytest.approx(amounts[:-1].sum())
+
+
+def test_each_form_takes_its_own_months_index_and_shows_when_it_came_out(road):
+    lines = (f"{clause},ppi,1,1000,2025-03,2025-03,{clause}\n" for clause in ("latest", "fidic", "nec"))
+    road.write(HEAD + "".join(lines), "road.csv")
+    rows = Project(road.root).certificate("road", "2025-03").drop_duplicates("item").set_index("item")[:-1]
+    assert rows[["base_period", "period", "published"]].astype(str).T.to_dict("list") == {
+        "latest": ["2024-10-01", "2025-03-01", "2025-04-15"],
+        "fidic": ["2024-10-01", "2025-02-01", "2025-03-15"],  # 49 days before 31 March
+        "nec": ["2024-09-01", "2025-02-01", "2025-03-15"],  # the newest that were out
+    }
+
+
+def test_a_revision_is_a_correction_unless_the_clause_names_another_version(road, invoke):
+    lines = (f"{clause},ppi,3,1000,2025-04,2025-06,{clause}\n" for clause in ("latest", "first", "final"))
+    road.write(HEAD + "".join(lines), "road.csv")
+    project = Project(road.root)
+    april = project.certificate("road", "2025-04").set_index("item")
+    assert april["adjustment"].tolist() == pytest.approx([75, 60, 75, 210])
+    assert april["correction"].tolist() == pytest.approx([15, 0, 0, 15])
+    assert april["status"].tolist()[:3] == ["final", "provisional", "final"]
+    assert "Revised: ppi for 2025-04 from 106 to 107.5" in " ".join(april.attrs["notes"])
+
+    june = project.certificate("road", "2025-06").set_index("item")
+    assert june["adjustment"].dropna().tolist() == pytest.approx([80, 80, 0, 160])
+    assert (str(june.loc["correction", "month"]), june.loc["correction", "correction"]) == (
+        "2025-04-01",
+        pytest.approx(15),
+    )
+    out = road.root / "june.xlsx"
+    shown = invoke("certificate", "road", "--month", "2025-06", "-C", road.root, "--out", out).out
+    assert "until their values are final: final. On today's values they come to 80.00" in shown
+    assert "2025-04 +15.00" in shown and "Provisional values: ppi for 2025-06" in shown
+    assert recalculated(load_workbook(out)["Corrections"], "D4") == pytest.approx(15)
+
+
+@pytest.mark.parametrize(("month", "status"), [("2025-01", "imputed"), ("2025-08", "forecast")])
+def test_a_value_that_no_source_published_is_never_used_silently(road, invoke, month, status):
+    road.write(f"{HEAD}Bar,ppi,1,1000,2025-01,2025-09,latest", "road.csv")
+    printed = invoke("certificate", "road", "--month", month, "--csv", "-C", road.root)
+    assert pd.read_csv(io.StringIO(printed.out))["status"].tolist() == [status] * 2
+    assert f"NOT FIT TO SETTLE ON. No source has published these: ppi for {month} is {status}" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("job", "line", "message"),
+    [
+        ("raod", "ppi,1,1,2025,2025,latest", "Did you mean 'road'"),
+        ("road", "ppi,1,1,2025,2025,", "No line of road.csv has a clause"),
+        ("road", "ppi,1,1,2025,2025,fidik", r"row 2 \(Bar\): unknown clause 'fidik'. Did you mean 'fidic'"),
+        ("road", ",1,1,2025,2025,latest", "has no weights, so the line needs a series"),
+        ("road", "steel,1,3900,2025,2025,gb_band", "its price is 3,900, and steel was 100.00 in 2024-10"),
+        ("road", "50% bar + 50% mesh,1,3900,2025,2025,gb_band", "not with a blend"),
+    ],
+)
+def test_what_cannot_be_certified_is_refused(road, job, line, message):
+    road.write(f"{HEAD}Bar,{line}", "road.csv")
+    with pytest.raises(UsageError, match=message):
+        Project(road.root).certificate(job, "2025-05")
