@@ -56,8 +56,9 @@ SELECT run_id, published_at, as_of, publication.version, fingerprint, settings
 FROM publication LEFT JOIN runs USING (run_id);
 
 -- name: series_warnings
-SELECT message FROM alerts
-WHERE resolved_at IS NULL AND list_contains($names::VARCHAR[], series)
+-- One alert may stand for many series. A snapshot of an earlier version has no such list.
+SELECT message FROM (FROM data.alerts UNION ALL BY NAME SELECT NULL::VARCHAR[] AS affected WHERE false)
+WHERE resolved_at IS NULL AND list_has_any(coalesce(affected, [series]), $names::VARCHAR[])
     AND kind IN ('shock', 'bias', 'held', 'revision', 'rename', 'vanished', 'discontinued')
 UNION ALL
 SELECT series || ': ' || remark FROM data.series WHERE list_contains($names::VARCHAR[], series) AND remark IS NOT NULL;

@@ -63,6 +63,7 @@ def allot(
         for name in {fold(name) for name in names if name}:
             named[name].append(line)
     totals: dict[tuple[int, ...], Floats] = defaultdict(lambda: np.zeros(2))
+    last_rows = {}
     rows = zip(*map(orders.sheet.texts, ("item", "material_code", "code", "specification")), strict=True)
     for row, (item, material_code, code, specification) in enumerate(rows):
         label = item or material_code or code
@@ -82,11 +83,15 @@ def allot(
                 bill.quantities[lines].sum() if np.isnan(quantity) else quantity,
                 orders.costs[row],
             )
+            last_rows[tuple(lines)] = row
 
     ordered, costs = np.zeros((2, len(bill.items)))
     for group, (quantity, cost) in sorted(totals.items(), key=lambda entry: len(entry[0])):
         lines = sorted(group, key=lambda line: bill.starts[line].astype(np.int64))
-        if quantity <= 1e-9 * bill.quantities[lines].sum():  # cancelled
+        rounding = 1e-9 * np.abs(bill.quantities[lines]).sum()
+        if quantity < -rounding and is_strict:
+            raise orders.sheet.error(last_rows[group], "quantity", "this item cancels more than was ordered")
+        if quantity <= rounding:
             continue
         room = (bill.quantities[lines] - ordered[lines]).clip(min=0)
         taken = np.diff(np.minimum(room.cumsum(), quantity), prepend=0)

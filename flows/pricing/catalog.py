@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from cfingest.bills.currencies import parse_currency
-from cfingest.names import matching
+from cfingest.names import is_pattern, matching
 from cfingest.parsing.cells import fold
 from cfingest.parsing.numbers import is_missing
 from cfmodels.costing.lines import Weights
@@ -31,31 +31,34 @@ class Catalog:
         """The series that a name means, or all that a wildcard matches. There is at least one."""
         if text in self.series:
             return [text]
-        if name := self.described([text], specification, tax):
+        # Folding a label drops a star at its end, as a footnote's mark.
+        if not text.endswith("*") and (name := self.described([text], specification, tax)):
             return [name]
-        if "*" in text and (names := self._matching(text, tax)):
+        if is_pattern(text) and (names := self._matching(text, tax)):
             return names
-        if kinds := self._by_material.get(_key(text)):
-            raise UsageError(
-                f"'{text}' has a series for each supplier or specification: {listing(sorted(kinds), 6)}. "
-                "Name one, or join them with `key_columns` in costcast.toml."
-            )
+        if names := self._by_material.get(_key(text)):
+            raise UsageError(f"'{text}' has no specification '{specification}': {listing(sorted(names), 6)}.")
         raise UsageError(unknown("series", text, self.series))
 
     def described(self, labels: Iterable[str], specification: str, tax: str | None) -> str | None:
         """The series that the first known label names, be it a code, a name or a title."""
         for label in filter(None, labels):
-            names = self._spellings.get(_key(f"{label} {specification}"))
-            if not names:
-                names = self._spellings.get(_key(label), set())
-                if specification:  # a series of another size is not this one, unless the label is its code
-                    names = {name for name in names if self._fits(name, label, specification)}
-            if len(found := self._on_basis(names, tax)) > 1:
-                has_both = len({self.series[name]["tax_basis"] for name in found}) > 1
-                remedy = "Give --tax excluded or --tax included." if has_both else "Write one of these names."
-                raise UsageError(f"'{label}' could be {listing(found, 6)}. {remedy}")
-            if found:
+            names = self._spellings.get(_key(f"{label} {specification}")) or {
+                name
+                for name in self._spellings.get(_key(label)) or self._by_material.get(_key(label), ())
+                if self._fits(name, label, specification)
+            }
+            if len(found := self._on_basis(names, tax)) == 1:
                 return found[0]
+            if {"included", "excluded"} <= {self.series[name]["tax_basis"] for name in found}:
+                raise UsageError(
+                    f"'{label}' has prices with and without tax. Give --tax excluded or included."
+                )
+            if found:
+                raise UsageError(
+                    f"'{label}' has a series for each supplier or specification: {listing(found, 6)}. "
+                    "Name one, or join them with `key_columns` in costcast.toml."
+                )
         return None
 
     def weights(self, text: str, specification: str = "", tax: str | None = None) -> Weights:
@@ -94,13 +97,10 @@ class Catalog:
         )
 
     def _fits(self, name: str, label: str, specification: str) -> bool:
+        """A series of another size is not the one meant, unless its code or its whole name is given."""
         row = self.series[name]
-        own = row.get("specification")
-        return (
-            not own
-            or _key(own) == _key(specification)
-            or _key(label) in map(_key, (name, row.get("code") or ""))
-        )
+        is_outright = _key(label) in (_key(name), _key(row.get("code") or ""))
+        return is_outright or not specification or _key(_size(row)) in ("", _key(specification))
 
     def _on_basis(self, names: Iterable[str], tax: str | None) -> list[str]:
         return sorted([name for name in names if tax and self.series[name]["tax_basis"] == tax] or names)
@@ -115,21 +115,20 @@ class Catalog:
 
     @cached_property
     def _spellings(self) -> dict[str, set[str]]:
+        """Whole names and titles, and each material with its specification."""
         spellings = defaultdict(set)
         for name, row in self.series.items():
-            specification = row.get("specification")
-            for label in filter(None, (name, row["title"], row.get("code"))):
+            sized = [f"{material} {size}" for material in _materials(row) if (size := _size(row))]
+            for label in (name, row["title"], *sized):
                 spellings[_key(label)].add(name)
-                if specification:
-                    spellings[_key(f"{label.partition(' | ')[0]} {specification}")].add(name)
         return dict(spellings)
 
     @cached_property
     def _by_material(self) -> dict[str, set[str]]:
         materials = defaultdict(set)
         for name, row in self.series.items():
-            for label in (name, row["title"]):
-                materials[_key(label.partition(" | ")[0])].add(name)
+            for material in _materials(row):
+                materials[_key(material)].add(name)
         return dict(materials)
 
     @cached_property
@@ -152,6 +151,16 @@ def blend_text(weights: Weights, digits: int = 3) -> str:
     if len(weights) == 1 and weights[0][1] == 1:
         return weights[0][0]
     return " + ".join(f"{100 * weight:.{digits}g}% {name}" for name, weight in weights)
+
+
+def _materials(row: PricedSeries) -> set[str]:
+    """A series' code, and its name and title without a specification or a supplier."""
+    return {label.partition(" | ")[0] for label in (row["series"], row["title"], row.get("code")) if label}
+
+
+def _size(row: PricedSeries) -> str:
+    """A snapshot of an earlier version has the specification only in the title."""
+    return row.get("specification", "".join(row["title"].split(" | ")[1:2])) or ""
 
 
 def _blend(text: str) -> list[tuple[str, float]]:

@@ -1,12 +1,11 @@
 """The adjustment that a job's clauses give for one month's work, with the evidence for each index value."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,156 +15,27 @@ from cfmodels.costing.clauses import Clause, Term
 from cfmodels.costing.lines import spend_shares
 from cfmodels.costing.prices import NoPriceError
 from cfmodels.series import first_day, month_text
-from cfreport.certificate import Entry, certificate_workbook
+from cfreport.certificate import Entry
 from cfreport.wording import listing, unknown
-from flows.pricing.audit import provenance
 from flows.pricing.basket import as_usage_error, naming_the_line, open_book
 from flows.pricing.lines import Matched, match_bill
 from flows.pricing.market import PriceBook
 from flows.pricing.options import BasketOptions, parse_month
-from flows.pricing.summary import LISTED, Table, file_notes
+from flows.pricing.statement import Certificate
+from flows.pricing.summary import LISTED, file_notes
 from flows.project.contracts import read_file
 from flows.project.errors import UsageError
 from flows.project.folder import load_project
-from warehouse.basket import PublishedRun, series_warnings
+from warehouse.basket import series_warnings
 
 PUBLISHED = ("final", "provisional")  # any other status is Costcast's own estimate
 VERSIONS = {"latest": "as they stand", "first": "as first published", "final": "once they are final"}
-CSV_FIELDS = (
-    "item",
-    "month",
-    "clause",
-    "work_value",
-    "series",
-    "weight",
-    *("base_period", "base_value", "base_published", "base_status"),
-    *("period", "value", "published", "status"),
-    "adjustment",
-)
 
 
 class Reading(NamedTuple):
     value: float
     published: date | None
     status: str
-
-
-@dataclass(frozen=True, eq=False)
-class Certificate:
-    job: str
-    month: int
-    matched: Matched
-    run: PublishedRun
-    entries: list[Entry]
-    first_entries: list[
-        Entry
-    ]  # the same, on the values that were out when the month could first be certified
-    corrections: list[Entry]  # to earlier months: in on today's values, and out on those first certified
-    notes: list[str]
-
-    @property
-    def adjustment(self) -> float:
-        return sum(entry.adjustment for entry in self.entries)
-
-    @property
-    def revision(self) -> float:
-        """The part of `adjustment` that revised values have brought."""
-        return self.adjustment - sum(entry.adjustment for entry in self.first_entries)
-
-    def earlier_months(self) -> dict[date, float]:
-        sums: dict[date, float] = {}
-        for entry in self.corrections:
-            sums[entry.month] = sums.get(entry.month, 0) + entry.adjustment
-        return dict(sorted(sums.items()))
-
-    def heading(self) -> str:
-        currency = f", in {self.matched.currency}" if self.matched.currency else ""
-        return (
-            f"Price adjustment of {self.job} for {month_text(self.month)}{currency}, "
-            f"on what was known on {self.run['as_of']:%Y-%m-%d}."
-        )
-
-    def table(self) -> Table:
-        def evidence(period: date, published: date | None, status: str) -> str:
-            return f"{period:%Y-%m}, {status}" + (f", out {published}" if published else "")
-
-        rows = [
-            [
-                f"{entry.item} {entry.specification}".rstrip(),
-                entry.series,
-                evidence(entry.base_period, entry.base_published, entry.base_status),
-                evidence(entry.period, entry.published, entry.status),
-                *(f"{value:,.7g}" for value in (entry.base_value, entry.value, entry.weight)),
-                *(f"{value:z,.2f}" for value in (entry.work_value, entry.adjustment)),
-            ]
-            for entry in self.entries
-        ]
-        columns = [
-            "item",
-            "index",
-            "base",
-            "current",
-            "base value",
-            "current value",
-            "weight",
-            "work",
-            "adjustment",
-        ]
-        return Table("Lines", columns, [*rows, ["total", *[""] * 7, f"{self.adjustment:z,.2f}"]], 4)
-
-    def csv_table(self) -> tuple[list[str], list[tuple[Any, ...]]]:
-        rows = [
-            {field: getattr(entry, field) for field in (*CSV_FIELDS, "specification")}
-            | {"first_value": first.value, "correction": entry.adjustment - first.adjustment}
-            for entry, first in zip(self.entries, self.first_entries, strict=True)
-        ]
-        earlier = self.earlier_months()
-        rows += [
-            {"item": "correction", "month": month, "correction": amount} for month, amount in earlier.items()
-        ]
-        statuses = {status for entry in self.entries for status in (entry.base_status, entry.status)}
-        rows.append(
-            {
-                "item": "total",
-                "month": first_day(self.month),
-                "status": " and ".join(sorted(statuses - {"final"} or statuses)),
-                "adjustment": float(self.adjustment),
-                "correction": float(self.revision + sum(earlier.values())),
-            }
-        )
-        columns = [*CSV_FIELDS, "first_value", "correction"] + ["specification"] * any(
-            self.matched.bill.specifications
-        )
-        return columns, [tuple(row.get(column) for column in columns) for row in rows]
-
-    def sentences(self) -> Iterator[str]:
-        yield f"Adjustment for {month_text(self.month)}: {self.adjustment:z,.2f}."
-        if revised := {
-            f"{now.series} for {period:%Y-%m} from {old:,.7g} to {new:,.7g}"
-            for now, first in zip(self.entries, self.first_entries, strict=True)
-            for period, old, new in (
-                (now.base_period, first.base_value, now.base_value),
-                (now.period, first.value, now.value),
-            )
-            if old != new and now.period == first.period
-        }:
-            yield (
-                f"It includes a correction of {self.revision:+z,.2f} to the "
-                f"{self.adjustment - self.revision:z,.2f} that could first be certified. "
-                f"Revised: {listing(sorted(revised), LISTED)}."
-            )
-        if earlier := self.earlier_months():
-            months = listing([f"{month:%Y-%m} {amount:+z,.2f}" for month, amount in earlier.items()], 60)
-            yield (
-                f"Corrections to earlier months, for values revised since they could first be certified: "
-                f"{months}; in all {sum(earlier.values()):+z,.2f}. Leave out any that has been paid."
-            )
-        yield from self.notes
-
-    def workbook(self) -> bytes:
-        sentences = [("" if index else "Bear in mind", text) for index, text in enumerate(self.sentences())]
-        notes = [("Certificate", self.heading()), *sentences, *provenance(self.matched, self.run)]
-        return certificate_workbook(self.entries, self.corrections, notes)
 
 
 def certify(root: Path, name: str, month: str) -> Certificate:

@@ -101,6 +101,12 @@ def test_options_settle_what_is_ambiguous():
         (f"{HEAD},annual_rate\n{LINE},4\n{LINE},0.5", "row 3 .* could be 0.5% or 50%"),
         (f"{HEAD},annual_rate\n{LINE},-100%", "above -100%"),
         (f"{HEAD},carrying_cost\n{LINE},-1%", "cannot be negative"),
+        (f"{HEAD},amount\n{LINE},5000", r"row 2 \(amount\): it is not the quantity times"),
+        (f"{HEAD},amount\nSteel,,,,,,8400\n{LINE},4200\n{LINE},4200", "row 2 .* For a subtotal, put Total"),
+        (f"{HEAD},2026-03,2026-04\n{LINE},7,9", "its months add up to neither"),
+        ("item,amount,2026-03,2026\nHut,9,9,9", "more than one column covers 2026-03"),
+        (f"{HEAD},currency\n{LINE},gold", "'gold' is not a currency"),
+        (f"{HEAD},currency\nBar,rebar,1,€3,2026,2026,USD", "it says USD, but the price is in EUR"),
         (f"{HEAD},curve\n{LINE},mudpoint", "not one of even, s-curve, midpoint"),
     ],
 )
@@ -128,3 +134,50 @@ def test_any_rows_are_read_whole_or_refused(rows):
         assert "bill.csv" in str(error)
     else:
         assert np.isfinite(bill.quantities * bill.unit_prices).all() and not (bill.starts > bill.ends).any()
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "cost"),
+    [
+        ("amount", ",,900", 900),
+        ("Total", "LS,,900", 900),
+        ("金额（万元）", ",,0.09", 900),
+        ("amount", "3,,900", 900),
+    ],
+)
+def test_a_lump_sum_needs_only_its_amount(heading, cells, cost):
+    bill = read(
+        f"item,quantity,unit_price,{heading},start,end\nSite\nHut,{cells},,\nGrand total,,,900,2026,2026"
+    )
+    assert summary(bill) == [("Hut", "", pytest.approx(cost), "NaT", "NaT")]
+
+
+@pytest.mark.parametrize("cells", ["4,25,25,,75", "4,25,1,,3", "4,25,25%,,75%", ",25,1,,3", ",,25,-,75"])
+def test_months_may_hold_money_quantities_or_shares(cells):
+    bill = read(f"item,series,qty,rate,Mar-26,Apr-26,2026-Q3\nBar,rebar,{cells}")
+    assert summary(bill) == [("Bar", "rebar", 100, "2026-03", "2026-09")]
+    assert bill.schedules[0].tolist() == [0.25, 0, 0, 0, 0.25, 0.25, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "currency"),
+    [
+        ("unit_price,currency", "3,eur", "EUR"),
+        ("unit_price,币种", "¥3,人民币", "CNY"),
+        ("unit_price,unit", "3,GBP/t", "GBP"),
+        ("Unit price (US$/t),unit", "$3,t", "USD"),
+        ("unit_price_eur,unit", "£3,t", "GBP"),
+        ("Unit price (PER TON),unit", "3,t", ""),
+    ],
+)
+def test_a_currency_is_read_wherever_it_is_written(heading, cells, currency):
+    assert read(f"item,quantity,start,end,{heading}\nBar,1,,,{cells}").currencies == [currency]
+
+
+def test_options_pick_the_tax_basis_and_name_other_headings():
+    content = "Pos,Menge,Price ex VAT,Price incl. VAT,start,end\nBar,2,100,120,,"
+    for tax, price in (("excluded", 100), ("included", 120)):
+        bill = read(content, tax=tax, columns={"pos": "item", "Menge": "quantity"})
+        assert (*bill.items, *bill.quantities, *bill.unit_prices) == ("Bar", 2, price)
+    with pytest.raises(SourceError, match="no column is headed item, quantity"):
+        read(content)

@@ -139,3 +139,51 @@ def test_any_bill_matches_a_plain_loop(seed):
         (estimate.to_date, looped.sum(axis=0).cumsum(axis=0)[estimate.months]),
     ):
         np.testing.assert_allclose(found, np.quantile(outcomes, [0.5, 0.8, 0.9], axis=-1).T, atol=1e-9)
+
+
+def test_two_legs_follow_the_tender_index_and_then_the_cost_index():
+    market = {"tender": prices([100, 102, 104, 104]), "inputs": prices([50, 50, 50, 53])}
+    (tendered,) = costs(escalate(bill({"series": "tender", "start": 2, "end": 2}), market).total)[:, 0]
+    built = {"cost": tendered, "series": "inputs", "price_month": 2, "start": 3, "end": 3}
+    assert costs(escalate(bill(built), market).total) == pytest.approx(100 * 1.04 * 1.06)
+
+
+def test_enrs_basket_is_weighted_by_its_base_costs():
+    market = {"steel": prices([200, 220]), "cement": prices([80, 76]), "lumber": prices([10, 15])}
+    quotes = {"steel": 25 * 60, "cement": 1.128 * 150, "lumber": 1.088 * 500}
+    lines = bill(*({"series": name, "cost": cost} for name, cost in quotes.items()))
+    assert costs(escalate(lines, market).total) == pytest.approx(1500 * 1.1 + 169.2 * 0.95 + 544 * 1.5)
+
+
+def test_buying_early_is_judged_from_todays_price_and_not_the_base_months():
+    market = {"a": prices([100, 100, 150], [[149, 151, 152, 160]])}
+    estimate = escalate(bill({"series": "a", "start": 3, "end": 3, "carrying_cost": 0.12}), market, now=2)
+    assert (*estimate.break_even, *estimate.chance_dearer) == pytest.approx((0.01, 0.5))
+
+
+def test_the_break_even_agrees_with_silvers_rule_for_an_announced_rise():
+    rise, carrying_cost = 0.1, 0.2
+    months = round(24 * rise / carrying_cost)  # of stock, of which this month's is needed anyway
+    estimate = escalate(bill({"end": months - 1, "carrying_cost": carrying_cost}), {}, now=0)
+    assert estimate.break_even == pytest.approx(rise)
+
+
+@pytest.mark.parametrize(
+    ("ordered", "now", "by_month"),
+    [
+        (0.5, 0, [12.5 * ratio + 11.25 for ratio in (1, 2, 3, 4)]),
+        (0.5, 3, [22.5, 22.5, 75, 100]),
+        (0.75, 3, [22.5, 22.5, 37.5 + 11.25, 50 + 11.25]),
+        (1.0, 9, [22.5] * 4),
+    ],
+)
+def test_orders_cover_the_past_first_and_then_all_later_months_alike(ordered, now, by_month):
+    lines = bill({"series": "a", "end": 4, "ordered": ordered, "order_cost": 90 * ordered})
+    estimate = escalate(lines, {"a": prices([1, 1, 2, 3, 4])}, now=now)
+    assert costs(estimate.by_month)[:, 0] == pytest.approx(by_month)
+
+
+def test_an_order_fixes_the_price_and_not_the_exchange_rate():
+    lines = bill({"series": "a", "exchange": (("rate", 1.0),), "ordered": 1.0, "order_cost": 90.0})
+    estimate = escalate(lines, {"a": prices([1]), "rate": prices([2], [[1, 3]])}, levels=[0, 1])
+    assert (*estimate.committed, *costs(estimate.total)[0]) == (180, 90, 270)

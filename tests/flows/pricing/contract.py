@@ -59,7 +59,7 @@ def _build(root):
         for name, levels in STEPS.items()
         for month in months
     ]
-    # `ppi` rises by 1 a month, from 100 in 2024-10. It lacks 2025-01, 2025-04 is revised, and 2025-06 may yet be.
+    # `ppi` rises by 1 a month, from 100 in 2024-10. It lacks January, April is revised, June may be.
     for month in months.drop(pd.Period("2025-01")):
         value, is_provisional = 100 + (month - pd.Period("2024-10")).n, str(month) in ("2025-04", "2025-06")
         rows.append(("ppi", month, value, f"{month + 1}-15", "P" if is_provisional else ""))

@@ -12,6 +12,7 @@ from costcast import Project
 from flows.pricing.certificate import certify
 from flows.project.errors import UsageError
 from tests.flows.pricing.contract import HEAD, contract
+from tests.projects import walks
 
 pytestmark = pytest.mark.slow
 
@@ -122,7 +123,7 @@ def test_a_revision_is_a_correction_unless_the_clause_names_another_version(road
 def test_a_value_that_no_source_published_is_never_used_silently(road, invoke, month, status):
     road.write(f"{HEAD}Bar,ppi,1,1000,2025-01,2025-09,latest", "road.csv")
     printed = invoke("certificate", "road", "--month", month, "--csv", "-C", road.root)
-    assert pd.read_csv(io.StringIO(printed.out))["status"].tolist() == [status] * 2
+    assert pd.read_csv(io.StringIO(printed.out))["status"].dropna().tolist() == [status] * 2
     assert f"NOT FIT TO SETTLE ON. No source has published these: ppi for {month} is {status}" in printed.err
 
 
@@ -141,3 +142,19 @@ def test_what_cannot_be_certified_is_refused(road, job, line, message):
     road.write(f"{HEAD}Bar,{line}", "road.csv")
     with pytest.raises(UsageError, match=message):
         Project(road.root).certificate(job, "2025-05")
+
+
+def test_a_rebase_is_no_revision(project):
+    """The Australian Bureau of Statistics' example: 177.0 becomes 95.4 on a base of 185.6."""
+    index = 1.856 * walks("cpi")
+    index.loc["2024-06"], index.loc["2024-12"] = 177.0, 194.7
+    project.configure(
+        '[[job]]\nname = "road"\nbill = "road.csv"\nbase = "2024-06"\n[clause.first]\nvalues = "first"'
+    )
+    project.write(f"{HEAD}Bar,cpi,1,1000,2024-12,2024-12,first", "road.csv")
+    project.write(index[:-1])
+    project.run("2024-12-20")
+    project.write((index / 1.856).round(1))
+    project.run("2025-01-20")
+    row = Project(project.root).certificate("road", "2024-12").iloc[0]
+    assert (round(row.base_value, 1), row.value, row.adjustment) == (95.4, 104.9, pytest.approx(100, abs=0.2))

@@ -1,4 +1,4 @@
-"""Lump sums, blends, currencies, roll-ups, replays and clauses, checked against the snapshot's joint futures."""
+"""Blends, currencies, roll-ups, replays and clauses, checked against the snapshot's joint futures."""
 
 import io
 import shutil
@@ -103,11 +103,11 @@ def test_currencies_are_never_added_up_as_one(basket, first, second, currency, m
 
 def test_a_clause_is_applied_on_each_future_even_from_a_copy_of_the_snapshot(basket, ratio, road, tmp_path):
     bill = f"{HEAD},clause\nBar,rebar,10,100,2025-12,2025-12,Excess\nHaul,diesel,1,50,2025-12,2025-12,"
-    found = basket(bill, base="2022-06", place=shutil.copytree(road.root / "published", tmp_path / "copy"))
-    move = ratio("rebar", "2025-12", "2022-06") - 1
+    found = basket(bill, base="2024-01", place=shutil.copytree(road.root / "published", tmp_path / "copy"))
+    move = ratio("rebar", "2025-12", "2024-01") - 1
     recovered = 1000 * (move - move.clip(-0.05, 0.05))
     assert 0.05 < np.mean(recovered != 0) < 0.95
-    net = 1000 * (1 + move) + 50 * ratio("diesel", "2025-12", "2022-06") - recovered
+    net = 1000 * (1 + move) + 50 * ratio("diesel", "2025-12", "2024-01") - recovered
     assert list(found) == ["base_cost", *LEVELS, "recovered_p50", "net_p50", "net_p80", "net_p90"]
     assert found.loc["total"].tolist()[4:] == pytest.approx(
         [np.median(recovered), *np.quantile(net, [0.5, 0.8, 0.9])]
@@ -137,7 +137,8 @@ def test_a_step_may_be_an_amount_or_name_many_series(basket, ratio, road):
 def test_an_audit_workbook_is_priced_again_under_new_options(basket, road):
     bill = (
         f"{HEAD},price_date,curve,currency,clause,code,2025-08,2025-09\n"
-        "a,rebar,1,100,2025-07,2025-12\nb,30% rebar + 45% diesel,1,100,2025-07,2025-12,2024-01,midpoint,EUR,fidic,X\n"
+        "a,rebar,1,100,2025-07,2025-12\n"
+        "b,30% rebar + 45% diesel,1,100,2025-07,2025-12,2024-01,midpoint,EUR,fidic,X\n"
         "c,diesel,4,50,,,,,,,,1,3\nd,,1,70\n"
     )
     options = {"base": "2025-03", "curve": "s-curve", "currency": "USD"}
@@ -165,7 +166,8 @@ def test_a_chinese_bill_finds_its_series_by_code_or_by_name_and_specification(ba
     bill = (
         "材料编码,材料名称,规格型号,数量,除税单价,含税单价,开工日期,竣工日期,价格日期\n"
         "01010238,螺纹钢,,2,100,113,2025年9月,2025年9月,2025年1月\n"
-        ",热轧带肋钢筋,HRB400 φ25,3,100,113,2025年9月,2025年9月,\n,热轧带肋钢筋,HRB400 φ32,1,100,113,2025年9月,2025年9月,\n"
+        ",热轧带肋钢筋,HRB400 φ25,3,100,113,2025年9月,2025年9月,\n"
+        ",热轧带肋钢筋,HRB400 φ32,1,100,113,2025年9月,2025年9月,\n"
     )
     with pytest.raises(UsageError, match="give --tax excluded or --tax included"):
         basket(bill)
@@ -174,5 +176,5 @@ def test_a_chinese_bill_finds_its_series_by_code_or_by_name_and_specification(ba
     assert found["base_cost"].tolist() == [200, 300, 100, 600]
     assert "for want of a series: 热轧带肋钢筋 HRB400 φ32 (17%" in " ".join(found.attrs["notes"])
     names = basket(bill, tax="excluded", by="series").index[:2]
-    described = Project(road.root).series(*names)[["code", "tax_basis"]]
-    assert described.to_numpy().tolist() == [["01010238", "excluded"], ["01010240", "excluded"]]
+    assert [name[:8] for name in names] == ["01010238", "01010240"]
+    assert set(Project(road.root).series(*names)["tax_basis"]) == {"excluded"}
