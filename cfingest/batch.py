@@ -21,7 +21,11 @@ class SourceError(Exception):
 
 
 class SettingError(SourceError):
-    """A table could not be read, and its remedy names a setting of the source."""
+    """A table could not be read. A caller with other options than a source's words its own `remedy`."""
+
+    def __init__(self, problem: str, remedy: str = "", setting: str | None = None) -> None:
+        super().__init__(f"{problem}; {remedy}" if remedy else problem)
+        self.problem, self.remedy, self.setting = problem, remedy, setting
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,9 @@ class Batch:
     series: Mapping[str, SeriesInfo]
     coverage: Literal["whole", "span", "part"] = "span"
     skipped: Sequence[str] = ()  # what was passed over on purpose, for `preview`
-    left_out: Sequence[str] = ()  # whole price tables that were not read, which every command names
     failures: Sequence[str] = ()  # parts that failed: the rows are stored, and the source is reported
+    left_out: Sequence[str] = ()  # whole price tables that were not read, which every command names
+    recognised: Mapping[str, Any] = field(default_factory=dict)  # where a table was found, as settings
 
 
 @dataclass(frozen=True)

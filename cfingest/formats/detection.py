@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
-from cfingest.batch import SourceError
+from cfingest.batch import SettingError, SourceError
 from cfingest.formats.grid import Grid
 from cfingest.formats.limits import MAX_BYTES
 from cfingest.tables.settings import TableSettings
+from cfingest.tables.vocabulary import count_known_words
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _MARKUP = re.compile(r"\s*<(?:[!?]|[a-z][a-z0-9]*[\s>/])", re.I)
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def read_grids(content: bytes, name: str, settings: TableSettings | None = None) -> Iterator[Grid]:
@@ -19,10 +21,12 @@ def read_grids(content: bytes, name: str, settings: TableSettings | None = None)
     settings = settings or TableSettings()
     if len(content) > MAX_BYTES:
         raise SourceError(f"{name} is larger than {MAX_BYTES >> 20} MB; split it into several files")
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from cfingest.formats.workbook import read_sheets
+    if content.startswith((_ZIP, _OLD_EXCEL)):
+        return _read_packed(content, name, settings)
+    if content.startswith(b"PAR1\x15"):
+        from cfingest.formats.parquet import read_parquet
 
-        return read_sheets(content, name, settings.sheet)
+        return iter([read_parquet(content, name)])
     if b"%PDF-" in content[:1024]:
         from cfingest.formats.pdf import read_pdf
 
@@ -39,15 +43,45 @@ def read_grids(content: bytes, name: str, settings: TableSettings | None = None)
     return iter([read_delimited(text, name, settings.separator)])
 
 
+def _read_packed(content: bytes, name: str, settings: TableSettings) -> Iterator[Grid]:
+    """A workbook, or a zip archive whose CSV files stand for sheets."""
+    from cfingest.formats.delimited import read_delimited
+    from cfingest.formats.workbook import choose_sheets, read_sheets, unpack
+
+    files = unpack(content, name) if content.startswith(_ZIP) else {}
+    texts = [member for member in files if re.search(r"^(?!__MACOSX).*\.[ct]sv$", member, re.I)]
+    if not texts:
+        yield from read_sheets(files or content, name, settings.sheet)
+        return
+    for member in choose_sheets(texts, texts, name, settings.sheet):
+        place = f"{name}, file {member!r}"
+        grid = read_delimited(decode(files[member], place, settings.encoding), place, settings.separator)
+        yield replace(grid, sheet=member[:-4])
+
+
 def decode(content: bytes, name: str, encoding: str | None = None) -> str:
-    """Text in UTF-8, UTF-16, GBK or Windows-1252, or in the declared encoding."""
     if encoding:
         try:
             return content.decode(encoding).lstrip("\ufeff")
         except (UnicodeError, LookupError):
-            raise SourceError(f"{name} is not {encoding} text; correct or remove `encoding`") from None
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100)
-    match = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
+            raise SettingError(
+                f"{name} is not {encoding} text", "correct or remove `encoding`", "encoding"
+            ) from None
+    match = max(from_bytes(content), key=_plausibility, default=None)
     if match is None or str(match)[:100].count("\0") > 5:
-        raise SourceError(f"{name} is not CSV, xlsx, xls, ods, HTML or PDF; if it is text, set `encoding`")
+        raise SettingError(
+            f"{name} is not CSV, xlsx, xls, ods, HTML or PDF", "if it is text, set `encoding`", "encoding"
+        )
     return str(match).lstrip("\ufeff")
+
+
+def _plausibility(match: CharsetMatch) -> tuple[bool, int, float, bool]:
+    """A table is mostly digits, which leave the library several equal readings. Its few words tell more."""
+    is_certain = match.bom or match.encoding in ("ascii", "utf_8")
+    known = 0 if is_certain else count_known_words(str(match)[: 1 << 14])
+    return (
+        is_certain,
+        known,
+        -round(match.chaos, 2),
+        not match.coherence and "cp1252" in match.could_be_from_charset,
+    )

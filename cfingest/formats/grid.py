@@ -67,6 +67,20 @@ class Grid:
     def column(self, column: int) -> pa.Array:
         return self.cells.slice(column * self.height, self.height)
 
+    def encode(self, column: int) -> tuple[Indices, list[str]]:
+        """A column's distinct texts, and each row's position among them."""
+        if column not in self._encoded:
+            encoded = self.column(column).dictionary_encode()
+            self._encoded[column] = (
+                encoded.indices.to_numpy().astype(np.int64),
+                encoded.dictionary.to_pylist(),
+            )
+        return self._encoded[column]
+
+    @cached_property
+    def _encoded(self) -> dict[int, tuple[Indices, list[str]]]:
+        return {}
+
     def cell(self, row: int, column: int) -> str:
         return self.cells[int(column * self.height + row)].as_py()
 
@@ -107,8 +121,8 @@ class Grid:
             letters = chr(ord("A") + last) + letters
         return letters
 
-    def error(self, row: int, column: int | None, problem: str) -> SettingError:
-        return SettingError(f"{self.place}, {self.locate(row, column)}: {problem}")
+    def error(self, row: int, column: int | None, problem: str, remedy: str = "") -> SettingError:
+        return SettingError(f"{self.place}, {self.locate(row, column)}: {problem}", remedy)
 
 
 def _to_text(cell: Any) -> str:

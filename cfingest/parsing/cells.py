@@ -19,14 +19,17 @@ _BLANK_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 _FOOTNOTE = re.compile(r"(?:\s*(?:[\[(]notes? ?\d[\d, ]*[\])]|\[\d{1,2}\]|\[[pre]\]|[*†‡]))+$", re.I)
 _PROVISIONAL = re.compile(
     r"(?:[\[(] ?(?:p|e|prov\.?|provisional|prelim\.?|preliminary|est\.?) ?[\])]"
-    r"|(?<=[\d ])[bd]?(?:p|ep?)u?$|初步|暂定)",
+    r"|(?<=[\d ])[bd]?(?:p|ep?)u?\)?$|^p ?(?=\d)|初步|暂定)",
     re.I,
 )
 _MARK = re.compile(
-    r"(?:\s*(?:[*†‡#]|(?<=[\d ])(?:[bd]?(?:p|ep?)u?|[rbu])$|[\[(]"
+    r"(?:\s*(?:[*†‡#]|(?<=[\d ])(?:[bd]?(?:p|ep?)u?|[rbu])\)?$|(?<= )[\da-z]\)|[\[(]"
     r"(?:[a-z]{1,2}|\d{1,2}|notes? ?\d[\d, ]*|prov\w*\.?|prelim\w*\.?|revised|est\.?|初步|暂定)[\])]))+$",
     re.I,
 )
+_LEADING_MARK = re.compile(r"^(?:'|\*+ ?|\([pre]\) ?|[pr] (?=\d))+", re.I)
+_DIGIT = re.compile(r"(?![0-9])\d")  # of another script
+_LOOKALIKES = str.maketrans("фø∅⌀ϕ", "φφφφφ")  # the sign of a diameter, as keyboards allow
 _SUPERSCRIPT = re.compile("(?<![mM])[⁰¹²³⁴-⁹⁽⁾①-⑳]+")
 
 LONGEST_VALUE = 80  # characters; a longer cell is prose, not a number or a period
@@ -54,18 +57,20 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """What two spellings of one label share, whatever their case, blanks and character widths."""
-    text = unicodedata.normalize("NFKC", tidy(text)).casefold().rstrip(".")
+    """What two spellings of one label share, whatever their case, blanks, widths and diameter signs."""
+    text = unicodedata.normalize("NFKC", tidy(text)).casefold().rstrip(".").translate(_LOOKALIKES)
     return re.sub(r"(?<!\d) | (?!\d)", "", text) if " " in text else text
 
 
 def strip_marks(text: str) -> tuple[str, bool]:
     """A number or period without its footnote marks, and whether one of them says it is provisional."""
     text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub("", _INVISIBLE.sub("", text)))
-    text = " ".join(text.split()).lstrip("'")
+    if not text.isascii():
+        text = _DIGIT.sub(lambda digit: str(int(digit[0])), text).replace("٫", ".").replace("٬", ",")
+    text = " ".join(text.split())
     if len(text) > LONGEST_VALUE:
         return text, False
-    return _MARK.sub("", text).strip(), bool(_PROVISIONAL.search(text))
+    return _LEADING_MARK.sub("", _MARK.sub("", text)).strip(), bool(_PROVISIONAL.search(text))
 
 
 def quote(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,26 +14,29 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cfingest.parsing.cells import LONGEST_VALUE, CellError, fold, quote, strip_marks
+from cfingest.parsing.languages import currency_codes
 
 _MISSING = re.compile(
-    r"[-–—−_.:/\\?*x×]*|:[a-z]{1,2}|[\[(][a-z-]{1,3}[\])]|n[./]?[adc]|nan|null|none|nil|missing|notavailable"
-    r"|tb[acd]|poa|onrequest|noquote|k\.a|#(?:n/a|nv|div/0!|value!|ref!|num!|name\?|null!)|无|暂无|暂缺|缺|面议|停产"
+    r"[-–—−―‐ー_.:/\\?*x×]*|:[a-z]{1,2}|[\[(][a-z-]{1,3}[\])]|n[./]?[adce]|s[./][dio]|nan|null|none|nil|missing|notavailable"
+    r"|tb[acd]|poa|onrequest|noquote|k\.a|#(?:n/a|nv|div/0!|value!|ref!|num!|name\?|null!)"
+    r"|无|暂无|暂缺|缺|面议|停产"
 )
-_CURRENCY = (
-    r"(?:[a-z]{0,2}\$|[€£¥₹₩₽₺]|元|yuan|euros?|kr\.?|zł|rs\.?|rm"
-    r"|usd|eur|gbp|cny|rmb|jpy|sgd|hkd|aud|nzd|cad|chf|inr|sek|nok|dkk|pln|czk|zar|aed|sar|myr|brl|mxn)"
+_SIGNS = "".join(sign for sign in map(chr, range(0x2100)) if unicodedata.category(sign) == "Sc")
+CURRENCY = (
+    rf"(?:[a-z]{{0,2}}\$|[{_SIGNS}元円원]|yuan|euros?|kr\.?|zł|kč|rs\.?|rp\.?|rm|tl|rmb"
+    rf"|{'|'.join(sorted(currency_codes()))})"
 )
 _DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?:e[-+]?\d{1,3})?"
 _AMOUNT = re.compile(
-    rf"(?P<sign>[-+−–(]?) ?(?P<before>{_CURRENCY})? ?(?P<minus>[-−]?)(?P<low>{_DIGITS})(?:[.,][-–])?"
-    rf"(?: ?(?:[-–—~〜至]|to) ?{_CURRENCY}? ?(?P<high>{_DIGITS}))?"
-    rf" ?(?P<after>{_CURRENCY}|%)?(?P<per> ?(?:/|per ) ?[^\W\d]{{1,6}}[23]?)?(?P<close>\)?)"
+    rf"(?P<sign>[-+−–(▲△]?) ?(?P<before>{CURRENCY})? ?(?P<minus>[-−]?)(?P<low>{_DIGITS})(?:[.,][-–])?"
+    rf"(?: ?(?:[-–—~〜至]|to) ?{CURRENCY}? ?(?P<high>{_DIGITS}))?"
+    rf" ?(?P<after>{CURRENCY}|%)?(?P<per> ?(?:/|per ) ?[^\W\d]{{1,6}}[23]?)?(?P<close>\)?)"
 )
 _WRITTEN_WITH = {
     ".": re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.\d*)?(?:e.+)?"),
     ",": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e.+)?"),
 }
-_POINT_CURRENCIES = {"$", "us$", "s$", "£", "¥", "元"}
+_POINT_CURRENCIES = {"$", "us$", "s$", "£", "¥", "元", "円", "₩", "₹"}
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ def is_number(cell: str) -> bool:
     return _read(cell) is not None
 
 
+@lru_cache(maxsize=1 << 14)
 def is_missing(cell: str) -> bool:
     return any(_MISSING.fullmatch(fold(text)) for text in (cell, strip_marks(cell)[0]))
 

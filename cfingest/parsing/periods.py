@@ -1,69 +1,78 @@
 """Periods as tables and titles spell them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+from typing import Literal
 
 from cfingest.batch import Frequency
 from cfingest.parsing.cells import LONGEST_VALUE, CellError, quote, strip_marks
+from cfingest.parsing.languages import YearPart, full_month_names, name_key, year_parts
 
 Period = tuple[date, Frequency]
+Era = Literal["buddhist", "roc", "reiwa", "heisei", "showa"]
 
-# English, German, French, Spanish, Italian, Dutch and Portuguese, then Chinese.
-_MONTH_NAMES = (
-    "jan january januar jän jänner janv janvier ene enero gen gennaio januari janeiro 一月",
-    "feb february februar févr fév février febrero febbraio februari fev fevereiro 二月",
-    "mar march mär mrz märz mars marzo mrt maart março 三月",
-    "apr april avr avril abr abril aprile 四月",
-    "may mai mayo mag maggio mei maio 五月",
-    "jun june juni juin junio giu giugno junho 六月",
-    "jul july juli juil juillet julio lug luglio julho 七月",
-    "aug august août ago agosto augustus 八月",
-    "sep sept september septembre septiembre set settembre setembro 九月",
-    "oct october okt oktober octobre octubre ott ottobre out outubro 十月",
-    "nov november novembre noviembre novembro 十一月",
-    "dec december dez dezember déc décembre dic diciembre dicembre dezembro 十二月",
-)
-_MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_QUARTERS = {"一": 1, "二": 2, "三": 3, "四": 4, "1": 1, "2": 2, "3": 3, "4": 4}
+# Each era's year 0, and the marks that stand before or after its years.
+_ERAS: dict[Era, tuple[int, str]] = {
+    "buddhist": (-543, r"พ\.? ?ศ\.?|\bb\.e\.?"),
+    "roc": (1911, r"(?:中[華华])?民[國国]|\broc\b"),
+    "reiwa": (2018, "令和"),
+    "heisei": (1988, "平成"),
+    "showa": (1925, "昭和"),
+}
+_ERA_INITIAL = re.compile(r"^([rhs])(\d\d?)(?=[./]\d\d?(?:[./]\d\d?)?$|年)")  # R6.1 is January of Reiwa 6
+_BUDDHIST_YEAR = re.compile(r"(?<!\d)2[45]\d\d(?!\d)|^25\d\d(?=[01]\d$)")
+_SHORT_YEAR = re.compile(r"^(?:\d{1,3}(?= ?年)|1[0-2]\d(?=[-/m]\d\d?(?:[-/]\d\d?)?$))")
+_THAI_SHORT_YEAR = re.compile(r"(?<=[\u0e01-\u0e4e.])[ -]*(\d\d)$")
+
+_ORDINALS = {
+    word: number
+    for words in ("1 2 3 4", "一 二 三 四", "i ii iii iv", "first second third fourth")
+    for number, word in enumerate(words.split(), 1)
+}
 _TEN_DAYS = {"上": 1, "中": 11, "下": 21}
 _EXCEL_EPOCH = date(1899, 12, 30)
+_TITLE_LANGUAGES = {"en", "de", "fr", "es", "it", "nl", "pt"}  # elsewhere a short name may be any word
 
 # In the spellings below, capitals stand for these parts, and `_` for an optional separator.
 _PARTS = {
     "Y": r"(?P<year>(?:1[89]|2[01])\d\d)",
     "Z": r"(?P<year>(?:1[89]|2[01])\d\d|\d\d)",
     "M": r"(?P<month>\d\d?)",
-    "N": rf"(?P<name>{'|'.join(sorted(_MONTHS, key=len, reverse=True))})\.?",
-    "D": r"(?P<day>\d\d?)(?:st|nd|rd|th)?",
-    "Q": r"(?P<quarter>[1-4一二三四])",
-    "_": r"[-/._, ]{0,3}",
-    "S": r"[-/._ ]",
+    "N": r"(?P<name>[^\x00-`{-\x7f]{2,}\.?)",  # one word of any script
+    "W": r"(?P<name>\D{2,})",  # any words
+    "X": r"(?P<name>.+?)",  # any name of a month or a quarter, which may hold a digit
+    "D": r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?",
+    "Q": r"(?P<quarter>[1-4一二三四]|first|second|third|fourth)",
+    "A": r"(?: ?[年년])",
+    "_": r"[-/._,: ]{0,3}",
+    "S": r"[-/._ ] ?",
 }
 
 
 def _compile(*spellings: str, around: str = "{}") -> list[re.Pattern[str]]:
-    expanded = (re.sub("[YZMNDQS_]", lambda part: _PARTS[part[0]], spelling) for spelling in spellings)
+    expanded = (re.sub("[YZMNWXDQAS_]", lambda part: _PARTS[part[0]], spelling) for spelling in spellings)
     return [re.compile(around.format(spelling)) for spelling in expanded]
 
 
 # The most specific first. Titles are searched for these; a cell may also use the terser ones below.
 _SPELLINGS = (
-    r"Y ?年 ?M ?月份? ?(?P<third>[上中下])旬",
-    r"Y ?年 ?M ?月 ?D ?[日号]",
-    r"YSMSD",
+    r"YA ?M ?月份? ?(?P<third>[上中下])旬",
+    r"YA ?M ?[月월] ?D ?[日号일]",
+    r"YSMSD\.?",
     r"(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?Y",
-    r"D_N_Y",
+    r"D(?: de |_)N(?: de |_)Y",
     r"N_D[, ]+Y",
-    r"Y ?年?_第?Q ?季度?",
+    r"YA?_第?Q ?季度?",
     r"Y_(?:q|qtr|quarter|t)_0?Q",
     r"Y[- ]Qq",
     r"(?:q|qtr|quarter|t) ?Q_Y",
     r"Q(?:st|nd|rd|th)?\.? ?(?:q|qtr|quarter|quartal)_Y",
-    r"Y ?年?_M ?月份?",
-    r"Y ?年?_N",
+    r"YA?_M ?[月월]份?",
     r"N(?: de |_)Y",
+    r"YA?_N",
     r"Y_mM",
     r"YSM",
     r"M[-/.]Y",
@@ -71,36 +80,86 @@ _SPELLINGS = (
     r"Y(?P<month>\d\d)(?:mm)?",
 )
 _IN_CELL = _compile(
+    r"Y[. ]+Q/4",
     *_SPELLINGS,
-    r"Y ?年? ?1[-—–~至]M ?月",  # a year-to-date figure belongs to its last month
+    r"YA? ?1[-—–~至]M ?月",  # a year-to-date figure belongs to its last month
     r"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]Z",
-    r"DSNSZ",
+    r"D_W_Y",
+    r"DSWSZ",
     r"YSNSD",
-    r"N[-/' ]{0,2}Z",
-    r"qQ[-/' ]{1,2}Z",
-    r"Qq[-/' ]?Z",
+    r"W[-/' ]{0,2}Z",
+    r"[qt]Q[-/' ]{1,2}Z",
+    r"Q[qt][-/' ]?Z",
     r"Y0Qss",
-    r"Y(?: ?年度?|_m13|yy)?",
+    r"Y(?:A度?|_m13|yy|jj00)?",
+    r"Y(?:mmM|kw0Q)",
+    r"inde?xMY",
+    r"YA?(?!\d)_X",
+    r"X(?: de |_)(?<!\d)Y",
 )
 _IN_TITLE = _compile(
     r"Y ?年.{0,8}?M ?月?[-—–~至、]\d\d? ?月",  # an issue for two months is dated by the first
     *_SPELLINGS,
     r"Y ?年.{0,8}?\(M ?月份?\)",
-    r"Y(?! ?=| ?年?.{0,6}期)",
+    r"Y(?! ?=| ?年?.{0,6}[期基])",
     around=r"(?<!\d)(?:(?<![a-z])|(?=\d)){}(?!\d)(?:(?![a-z])|(?<=\d))",
 )
-_TIME = re.compile(r"[t ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|utc|[+-]\d\d(?::?\d\d)?)?$")
+_TIME = re.compile(
+    r"(?:t|,? | at )(\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)$"
+)
+_UTC_EVENING = re.compile(r"[t ](1\d|2[0-3]):[03]0(?::00(?:\.0+)?)? ?(?:z|utc|\+00:?00)$", re.I)
+_ASIDES = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*, | ?(?:г\.?|года?|r\.)$")  # weekday; "year"
 _WEEK = re.compile(r"(\d{4})-?w(\d\d)")
-_PART_OF_YEAR = _compile("N", r"M ?月份?", r"m(?P<month>\d\d)", "(?:q|qtr) ?Q", "Qq", "第?Q季度")
+_NUMBERED_PART = _compile(
+    r"(?:m|thang)M",
+    r"M(?:月份?|월)",
+    r"(?:q|qtr|quarter|quy)0?Q",
+    r"第?Q(?:st|nd|rd|th)?(?:q|qtr|quarter|季度?|trim)",
+    r"(?P<quarter>i{1,3}|iv)(?:trim|trimestre|q|quartal)?",
+)
 
 
-def _to_period(match: re.Match[str], day_first: bool | None) -> Period | None:
+def _meanings(text: str) -> dict[str, YearPart]:
+    """By language, the month or quarter that a text names."""
+    key = name_key(text)
+    if key in year_parts():
+        return year_parts()[key]
+    for spelling in _NUMBERED_PART:
+        if match := spelling.fullmatch(key):
+            if quarter := match.groupdict().get("quarter"):
+                return {"en": YearPart(3 * _ORDINALS[quarter] - 2, "quarter")}
+            return {"en": YearPart(int(match["month"]), "month")} if 0 < int(match["month"]) < 13 else {}
+    names = [name for name in re.split(r"[\s/()\-–]+", text) if name not in ("", "to")]
+    if len(names) != 2 or not all(map(_meanings, names)):
+        return {}
+    first, second = (next(iter(_meanings(name).values())) for name in names)
+    if first == second:  # in two languages
+        return {"en": first}
+    is_quarter = first.first_month % 3 == 1 and second == (first.first_month + 2, "month")  # Jan-Mar
+    return {"en": YearPart(first.first_month, "quarter")} if is_quarter else {}
+
+
+@lru_cache(maxsize=1 << 14)
+def parse_year_part(text: str, language: str | None = None) -> YearPart | None:
+    """A month or a quarter without its year, such as `Jan`, `Şubat` or `Q1`."""
+    meanings = (_meanings(text.lower()) or _meanings(strip_marks(text)[0].lower())) if len(text) <= 40 else {}
+    return meanings.get(language or "en") or next(iter(meanings.values()), None)
+
+
+def _to_period(match: re.Match[str], day_first: bool | None, language: str | None = None) -> Period | None:
     parts = match.groupdict()
     year = int(parts["year"])
     if year < 100:
         year += 2000 if year < 50 else 1900
-    month = _MONTHS[parts["name"]] if "name" in parts else parts.get("month")
+    month = parts.get("month")
     day = _TEN_DAYS[parts["third"]] if "third" in parts else parts.get("day")
+    if "name" in parts:
+        part = parse_year_part(parts["name"].removesuffix(" de "), language)
+        if part is None or (part.length == "quarter" and (day or len(parts["year"]) < 4)):
+            return None
+        if day is None:
+            return date(year, part.first_month, 1), part.length
+        month = part.first_month
     if "first" in parts:
         day, month = int(parts["first"]), int(parts["second"])
         if day_first is None:
@@ -110,8 +169,8 @@ def _to_period(match: re.Match[str], day_first: bool | None) -> Period | None:
         if not day_first:
             day, month = month, day
     try:
-        if "quarter" in parts:
-            return date(year, 3 * _QUARTERS[parts["quarter"]] - 2, 1), "quarter"
+        if parts.get("quarter"):
+            return date(year, 3 * _ORDINALS[parts["quarter"]] - 2, 1), "quarter"
         if month is None:
             return date(year, 1, 1), "year"
         if day is None:
@@ -121,8 +180,33 @@ def _to_period(match: re.Match[str], day_first: bool | None) -> Period | None:
         return None
 
 
+def find_era(text: str) -> Era | None:
+    """The era that a heading or a title names."""
+    return next((era for era, (_, mark) in _ERAS.items() if re.search(mark, text.lower())), None)
+
+
+def _to_common_era(text: str, era: Era | None) -> str:
+    """The text with its year counted as in the West. `era` is that of a year that has no mark."""
+    if initial := _ERA_INITIAL.match(text):
+        zero = next(zero for name, (zero, _) in reversed(_ERAS.items()) if name[0] == initial[1])
+        return f"{zero + int(initial[2])}{text[initial.end() :]}".replace(".", "-")
+    if not text.isascii() or "b.e" in text:
+        text = _THAI_SHORT_YEAR.sub(r" 25\1" if era == "buddhist" else r" \1?", text)
+        if marked := find_era(text):
+            zero, mark = _ERAS[marked]
+            marked_year = rf"(?:{mark}) ?(\d+|元)|(\d{{4}}) ?(?:{mark})"
+            return re.sub(marked_year, lambda m: str(zero + int((m[1] or m[2]).replace("元", "1"))), text)
+        era = "buddhist" if re.search("[\u0e01-\u0e4e]", text) else era
+    if era is None:
+        return text
+    unmarked = _BUDDHIST_YEAR if era == "buddhist" else re.compile(r"^(?:\d{1,3}(?!\d)|1\d\d(?=\d\d$))")
+    return unmarked.sub(lambda year: str(_ERAS[era][0] + int(year[0])), text)
+
+
 @lru_cache(maxsize=1 << 16)
-def parse_period(text: str, day_first: bool | None = None) -> Period | None:
+def parse_period(
+    text: str, day_first: bool | None = None, era: Era | None = None, language: str | None = None
+) -> Period | None:
     """The first day and the length of the period that a cell spells; None also if it could be two.
 
     >>> parse_period("Mar-24")
@@ -130,7 +214,9 @@ def parse_period(text: str, day_first: bool | None = None) -> Period | None:
     """
     if len(text) > LONGEST_VALUE:
         return None
-    text = _TIME.sub("", strip_marks(text)[0].lower())
+    text = _to_common_era(_ASIDES.sub("", _TIME.sub("", strip_marks(text)[0].lower())), era)
+    if not re.search(r"\d\d", text):
+        return None
     if re.fullmatch(r"\d{4}\.\d", text):  # a spreadsheet shows October, 2024.10, as 2024.1
         return (date(int(text[:4]), 1, 1), "year") if re.fullmatch(r"(19|20)\d\d\.0", text) else None
     if week := _WEEK.fullmatch(text):
@@ -139,30 +225,53 @@ def parse_period(text: str, day_first: bool | None = None) -> Period | None:
         except ValueError:
             return None
     for spelling in _IN_CELL:
-        if (match := spelling.fullmatch(text)) and (period := _to_period(match, day_first)):
+        if (match := spelling.fullmatch(text)) and (period := _to_period(match, day_first, language)):
             return period
+    return None
+
+
+def _search(text: str, day_first: bool | None) -> tuple[re.Match[str], Period | None] | None:
+    text = _to_common_era(strip_marks(text[:500])[0].lower(), None)
+    for spelling in _IN_TITLE:
+        for match in spelling.finditer(text):
+            name = match.groupdict().get("name")
+            if (
+                name
+                and name_key(name) not in full_month_names()
+                and _TITLE_LANGUAGES.isdisjoint(_meanings(name))
+            ):
+                continue
+            if re.match(r" ?= ?100", text[match.end() :]):  # the base of an index
+                continue
+            period = _to_period(match, day_first)
+            if period or "first" in match.groupdict():  # half of an unclear date is no month
+                return match, period
     return None
 
 
 def find_period(text: str, day_first: bool | None = None) -> Period | None:
     """The period that a title or a file name mentions."""
-    text = strip_marks(text[:500])[0].lower()
-    for spelling in _IN_TITLE:
-        for match in spelling.finditer(text):
-            period = _to_period(match, day_first)
-            if period or "first" in match.groupdict():  # half of an unclear date is no month
-                return period
-    return None
+    found = _search(text, day_first)
+    return found[1] if found else None
+
+
+def without_periods(text: str) -> str:
+    """What a title says besides its periods, in lower case."""
+    while found := _search(text, None):
+        text = found[0].string[: found[0].start()] + " " + found[0].string[found[0].end() :]
+    return " ".join(text.lower().split())
+
+
+def needs_era(text: str) -> bool:
+    """Whether this is a period only in another count of years, such as `113年1月` or `2567-01`."""
+    if _SHORT_YEAR.match(text.lower()):
+        return bool(parse_period(text, True, "roc"))
+    is_buddhist = _BUDDHIST_YEAR.search(text) or _THAI_SHORT_YEAR.search(text)
+    return bool(is_buddhist and "." not in text[4:5] and parse_period(text, True, "buddhist"))
 
 
 def is_period(text: str) -> bool:
-    return bool(parse_period(text, True) or parse_period(text, False))
-
-
-def is_part_of_year(text: str) -> bool:
-    """Whether this is a month or a quarter without its year, such as `Jan` or `Q1`."""
-    text = strip_marks(text)[0].lower()
-    return any(spelling.fullmatch(text) for spelling in _PART_OF_YEAR)
+    return bool(parse_period(text, True) or parse_period(text, False) or needs_era(text))
 
 
 def is_dotted_month(text: str) -> bool:
@@ -172,28 +281,66 @@ def is_dotted_month(text: str) -> bool:
 
 def parse_serial(text: str) -> Period | None:
     """A date that a spreadsheet saved as its count of days, from 1954 to 2064."""
-    if re.fullmatch(r"[2-5]\d{4}(?:\.\d+)?", text):
+    if re.fullmatch(r"[2-5]\d{4}(?:[.,]\d+)?", text):
         return _EXCEL_EPOCH + timedelta(days=int(text[:5])), "day"
     return None
 
 
-def parse_periods(cells: Sequence[str], day_first: bool | None = None) -> list[Period | None]:
-    """A column of periods, with None for other cells. Raises `CellError` if day and month could swap."""
+def parse_periods(
+    cells: Sequence[str],
+    day_first: bool | None = None,
+    era: Era | None = None,
+    utc_offset: float | None = None,
+) -> list[Period | None]:
+    """A column of periods, with None for other cells. Raises `CellError` where it could be read two ways."""
     if day_first is None:
-        day_first = _prove_day_first(cells)
-    return [parse_period(cell, day_first) or parse_serial(cell) for cell in cells]
+        day_first = _prove_day_first(cells, era)
+    language = _prove_language(cells)
+    periods = [parse_period(cell, day_first, era, language) or parse_serial(cell) for cell in cells]
+    for index, (cell, period) in enumerate(zip(cells, periods, strict=True)):
+        if period is None and era is None and needs_era(cell):
+            raise CellError(index, f"{quote(cell)} counts its years from another era", "era")
+    return _to_local_days(cells, periods, utc_offset)
 
 
-def _prove_day_first(cells: Sequence[str]) -> bool | None:
+def _prove_language(cells: Sequence[str]) -> str | None:
+    """The one that explains the most names of months."""
+    names = {name for cell in cells for name in re.findall(r"[^\W\d_]{3,}", cell)}
+    votes = Counter(language for name in sorted(names) for language in _meanings(name.lower()))
+    return max(votes, key=lambda language: (votes[language], language == "en"), default=None)
+
+
+def _to_local_days(
+    cells: Sequence[str], periods: list[Period | None], utc_offset: float | None
+) -> list[Period | None]:
+    """Midnight on the 1st in Asia is saved as the evening before in UTC, which lies in another month."""
+    if utc_offset is not None:
+        shift = timedelta(hours=utc_offset)
+        return [
+            ((_to_utc(period[0], cell) + shift).date(), "day")
+            if period and re.search(r":\d\d(\.\d+)? ?(z|utc|\+00:?00)$", cell, re.I)
+            else period
+            for cell, period in zip(cells, periods, strict=True)
+        ]
+    if cells and all(
+        period and _UTC_EVENING.search(cell) and (period[0] + timedelta(days=1)).day == 1
+        for cell, period in zip(cells, periods, strict=True)
+    ):
+        problem = "could be the end of its month or, where the publisher is, the start of the next"
+        raise CellError(0, f"{quote(cells[0])} {problem}", "utc_offset")
+    return periods
+
+
+def _prove_day_first(cells: Sequence[str], era: Era | None) -> bool | None:
     unclear, proofs = [], set()
     for index, cell in enumerate(cells):
         if not re.match(r"\W*\d\d?[-/.] ?\d\d?[-/.]", cell):
             continue
-        as_day, as_month = parse_period(cell, True), parse_period(cell, False)
+        as_day, as_month = parse_period(cell, True, era), parse_period(cell, False, era)
         if bool(as_day) != bool(as_month):
             proofs.add(bool(as_day))
         elif as_day and as_month:
-            unclear.append((index, as_day[0], parse_period(cell) is None))
+            unclear.append((index, as_day[0], parse_period(cell, None, era) is None))
     if len(proofs) == 1:
         return proofs.pop()
     doubtful = [index for index, _, is_doubtful in unclear if is_doubtful]
@@ -210,21 +357,24 @@ def _prove_day_first(cells: Sequence[str]) -> bool | None:
     raise CellError(doubtful[0], problem, "day_first")
 
 
+def _to_utc(day: date, cell: str) -> datetime:
+    """A day at the time that its cell gives, without a zone."""
+    from dateutil.parser import parse
+
+    clock = _TIME.search(cell.lower())
+    moment = parse(f"{day} {clock[1].upper() if clock else ''}")
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
 def parse_moments(cells: Sequence[str], day_first: bool | None = None) -> list[datetime | None]:
     """A column of release times, in UTC without a zone. Blank cells are None; others raise `CellError`."""
     moments: list[datetime | None] = []
-    for index, (cell, period) in enumerate(zip(cells, parse_periods(cells, day_first), strict=True)):
-        if not cell:
-            moments.append(None)
-            continue
-        clock = _TIME.search(cell.lower())
+    days = parse_periods([_TIME.sub("", cell.lower()) for cell in cells], day_first)
+    for index, (cell, period) in enumerate(zip(cells, days, strict=True)):
         try:
-            if not period or period[1] != "day":
+            if cell and not (period and period[1] == "day"):
                 raise ValueError(cell)
-            from dateutil.parser import parse
-
-            moment = parse(f"{period[0]} {clock[0][1:].upper() if clock else ''}")
+            moments.append(_to_utc(period[0], cell) if period else None)
         except ValueError:
             raise CellError(index, f"{quote(cell)} is not a release date such as 2026-05-20") from None
-        moments.append(moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment)
     return moments

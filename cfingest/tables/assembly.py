@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,13 @@ class _Cells:
             "is_typed": _chain([table.is_typed for table in tables]),
             "position": np.arange(sum(len(table.series) for table in tables)),
         }
+        if any(table.quantities is not None for table in tables):
+            unknown = [np.full(len(table.series), np.nan) for table in tables]
+            pairs = list(zip(tables, unknown, strict=True))
+            self.fields["quantity"] = _chain(
+                [none if t.quantities is None else t.quantities for t, none in pairs]
+            )
+            self.fields["is_extended"] = _chain([np.full(len(t.series), t.is_extended) for t in tables])
 
     def __getitem__(self, field: str) -> NDArray[Any]:
         return self.fields[field]
@@ -71,6 +79,10 @@ def assemble(tables: Sequence[Readings], name: str, settings: TableSettings, ski
     names, failures = select(cells.identities, name, settings)
     if not np.ptp(cells.days):  # one issue of a bulletin lists only what is sold that month
         skipped, failures = skipped + failures, []
+    if not settings.series and (
+        changes := [i.name for i, n in zip(cells.identities, names, strict=True) if not n]
+    ):
+        skipped.append(f"{name}: {', '.join(map(quote, changes[:10]))} (changes, not prices)")
     codes, labels = pd.factorize(pd.Series(names, dtype=str))
     cells.fields["series"] = codes[cells["identity"]]
     cells.keep(cells["series"] >= 0)
@@ -79,7 +91,11 @@ def assemble(tables: Sequence[Readings], name: str, settings: TableSettings, ski
     cells.fields.update(value=numbers.values, is_provisional=cells["is_provisional"] | numbers.is_provisional)
     if numbers.units is not None:
         cells.fields["unit"] = numbers.units
-    cells.keep(~np.isnan(numbers.values))
+    if "quantity" in cells.fields:
+        cells.fields["value"] = np.where(
+            cells["is_extended"], numbers.values / cells["quantity"], numbers.values
+        )
+    cells.keep(~np.isnan(cells["value"]))
     if not len(cells["value"]):
         raise SourceError(f"{name} has no values: every price is blank or marked as missing")
 
@@ -96,9 +112,10 @@ def assemble(tables: Sequence[Readings], name: str, settings: TableSettings, ski
     descriptions = _describe(cells, names, dict(zip(labels.tolist(), frequencies, strict=True)), name)
     infos, contradicting = reconcile(list(descriptions.values()))
 
-    columns = {
+    columns: dict[str, Any] = {
         column: np.require(cells[column], requirements="W")
-        for column in ("period", "value", "published", "is_provisional")
+        for column in ("period", "value", "published", "is_provisional", "quantity")
+        if column in cells.fields
     }
     rows = pd.DataFrame({"series": pd.Categorical.from_codes(cells["series"], labels), **columns}, copy=False)
     if contradicting:
@@ -160,9 +177,11 @@ def _describe(
     descriptions = {}
     for index, (known, name, newest) in enumerate(zip(cells.identities, names, last.tolist(), strict=True)):
         if name is not None and newest > _NEVER:
-            title = known.title or (None if name == known.name else known.name)
-            unit = known.unit or written.get(index)
-            info = SeriesInfo(frequencies[name], title, unit, known.tax_basis, known.is_cumulative)
+            info = replace(
+                known.info, frequency=frequencies[name], unit=known.info.unit or written.get(index)
+            )
+            if name != known.name:  # the `series` setting named it
+                info = replace(info, title=info.title or known.name, material=None, former_names=())
             descriptions[index] = Description(name, info, newest, file_name)
     return descriptions
 
@@ -172,19 +191,37 @@ def _settle_duplicates(rows: pd.DataFrame, cells: _Cells, settings: TableSetting
     keys.sort()
     if (keys[1:] != keys[:-1]).all():
         return rows
-    if settings.duplicates == "mean":
+    if "quantity" in rows and settings.duplicates in ("error", "mean"):
+        rows = average_purchases(rows)
+    elif settings.duplicates == "mean":
         rows["value"] = rows.groupby(_ROW_KEY, dropna=False, observed=True)["value"].transform("mean")
     elif settings.duplicates == "error" and (clash := find_clash(rows)) is not None:
         first, second = clash.itertuples()
         (table, cell), (other_table, other) = cells.locate(first.Index), cells.locate(second.Index)
         other = other if other_table == table else f"{other_table}, {other}"
-        raise SourceError(
+        raise SettingError(
             f"{table}, {cell} and {other} give two values for {quote(first.series)} on"
             f" {first.period:%Y-%m-%d}: {first.value:.10g} and {second.value:.10g}; correct one, tell them"
             ' apart with `key_columns`, or set duplicates = "mean", "first" or "last"'
         )
     keep = "last" if settings.duplicates == "last" else "first"
     return rows.drop_duplicates(_ROW_KEY, keep=keep, ignore_index=True)
+
+
+def average_purchases(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each row with the mean by quantity, and the total quantity, of its series and period.
+
+    A purchase of unknown quantity counts as the mean of the others.
+    """
+    groups = rows.groupby(_ROW_KEY, dropna=False, observed=True).ngroup()
+    known = rows["quantity"].fillna(rows["quantity"].groupby(groups).transform("mean"))
+    weights = known.fillna(1)
+    mean = (rows["value"] * weights).groupby(groups).transform("sum") / weights.groupby(groups).transform(
+        "sum"
+    )
+    is_uniform = rows["value"].groupby(groups).transform("nunique") == 1  # spared the rounding of a division
+    total = known.groupby(groups).transform("sum").where(known.notna())
+    return rows.assign(value=rows["value"].where(is_uniform, mean), quantity=total)
 
 
 def find_clash(rows: pd.DataFrame) -> pd.DataFrame | None:

@@ -1,19 +1,23 @@
 """What each column of a table holds."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from cfingest.formats.grid import Indices
-from cfingest.parsing.cells import quote
-from cfingest.parsing.numbers import is_missing, is_number
+from cfingest.parsing.cells import CellError, quote
+from cfingest.parsing.numbers import is_missing, is_number, parse_numbers
 from cfingest.parsing.periods import is_period
 from cfingest.tables import vocabulary
 from cfingest.tables.layout import Layout, NoTableError
 from cfingest.tables.settings import TableSettings
-from cfingest.tables.vocabulary import KEY_ROLES
+from cfingest.tables.vocabulary import KEY_ROLES, PERIOD_ROLES, role_of, role_within
 
 _SAMPLE = 24  # cells of a column, spread over its length
+_FLAG = re.compile(r"[(\[]?(?:[A-Za-z]|[a-z]{2})?[)\]]?")
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,9 @@ class Columns:
     values: list[int]
     keys: dict[int, str]  # column: role
     spare: list[int]  # text under an unknown heading: a key if rows cannot be told apart without it
-    described: dict[str, int]  # the columns of unit, currency, tax, status and published
+    described: dict[str, int]  # the columns of unit, currency, tax, status, published, category and quantity
+    flags: list[int]  # of letters such as `p`, each for the values to its left
+    is_extended: bool  # the values are amounts, to be divided by the quantity
 
 
 def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: list[str]) -> Columns:
@@ -30,29 +36,40 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
     declared_keys = [header.find(wanted, place) for wanted in settings.key_columns or ()]
     described = {
         role: header.find(wanted, place)
-        for role, wanted in (("unit", settings.unit_column), ("published", settings.published_column))
-        if wanted is not None
+        for role in ("unit", "published", "quantity")
+        if (wanted := getattr(settings, f"{role}_column")) is not None
     }
     taken = {*layout.down, *layout.across, *declared_values, *declared_keys, *described.values()}
     # Where any column may be a series, one with some numbers must not be dropped as text.
     least = 0.25 if layout.down and not any(map(vocabulary.is_price, header.headings)) else 0.5
-    numeric, keys, spare = [], {}, []
+    numeric, keys, spare, flags = [], {}, [], []
     for column in sorted(set(range(layout.grid.width)) - taken):
         heading, cells = header.headings[column], _sample(layout, rows, column, settings)
-        role = vocabulary.role_of(heading)
+        role = role_of(heading)
         is_numeric = sum(map(is_number, cells)) >= least * len(cells)
-        if role in ("unit", "currency", "tax", "status", "published"):
+        is_whole = all(map(str.isdecimal, cells))
+        if is_numeric and (
+            role in ("region", "seller", "category") or (role in PERIOD_ROLES and not is_whole)
+        ):
+            role = None if cells and not (is_whole and role == "seller") else role
+        if role in ("unit", "currency", "tax", "status", "published", "category", "quantity"):
             described.setdefault(role, column)
-        elif role in KEY_ROLES and not (cells and is_numeric and role in ("region", "seller")):
+            spare += [column] * (role == "category")
+        elif role in KEY_ROLES:
             if layout.grid.is_filled[:, column][rows].any():
                 keys[column] = role
-        elif not cells:
-            if heading and role is None:
-                numeric.append(column)
-        elif is_numeric and role in (None, "region", "seller"):
-            numeric.append(column)
-        elif role is None and not all(map(is_period, cells)):
-            if (within := vocabulary.role_within(heading)) in KEY_ROLES:
+        elif role is not None:
+            continue
+        elif is_numeric and cells and is_whole and _is_numbering(heading, cells):
+            spare += [column] * (role_within(heading, *PERIOD_ROLES) is None)
+        elif is_numeric:
+            numeric += [column] * bool(cells or heading)
+        elif column - 1 in (*numeric, *declared_values, *layout.across) and all(map(_FLAG.fullmatch, cells)):
+            flags.append(column)
+        elif not all(map(is_period, cells)) and not vocabulary.is_beside_price(heading):
+            within = role_within(heading, "note", "seller", "region", "spec", "name")
+            within = None if heading[:1].isdecimal() else within  # numbered dimensions may be anything
+            if within in KEY_ROLES:
                 keys[column] = within
             elif (
                 vocabulary.is_bare_price(heading)
@@ -67,51 +84,98 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
         keys, spare = dict.fromkeys(declared_keys, "declared"), []
     if layout.across:
         values = [column for column in declared_values if column in layout.across] or list(layout.across)
+        values = _without_asides(
+            layout, [column for column in values if not _is_flag(layout, rows, column, settings)]
+        )
         if not keys and not spare and not layout.down:  # rows labelled by bare numbers
-            spare = [column for column in numeric if column < min(values)]
+            spare = [column for column in numeric if column < min(layout.across)]
     else:
-        values = declared_values or _choose_values(layout, rows, numeric, keys, spare)
+        values = declared_values or _choose_values(layout, rows, numeric, keys, spare, described)
     if settings.tax_basis:
         bases = {column: vocabulary.tax_basis(header.text(column)) for column in values}
         if settings.tax_basis in bases.values():
             values = [column for column in values if bases[column] in (None, settings.tax_basis)]
     if not values:
-        raise NoTableError(f"{place} has no column of numbers; set `value_columns`")
-    for column in sorted(
-        set(range(layout.grid.width)) - taken - {*values, *keys, *spare, *described.values()}
-    ):
+        raise NoTableError(f"{place} has no column of prices", "set `value_columns`")
+    if not layout.down or layout.across:
+        described.pop("quantity", None)
+    used = {*values, *keys, *spare, *flags, *described.values(), *layout.down, *layout.across}
+    for column in sorted(set(range(layout.grid.width)) - used):
         if header.headings[column]:
             skipped.append(f"{place}: column {quote(header.headings[column])} (neither a price nor a key)")
-    return Columns(values, keys, spare, described)
+    is_extended = "quantity" in described and all(vocabulary.is_extended(header.text(c)) for c in values)
+    return Columns(values, keys, spare, described, flags, is_extended and not declared_values)
 
 
 def _sample(layout: Layout, rows: Indices, column: int, settings: TableSettings) -> list[str]:
     grid = layout.grid
-    filled = rows[grid.is_filled[:, column][rows]]
-    chosen = filled[:: max(1, len(filled) // _SAMPLE)]
-    cells = grid.column(column).take(chosen).to_pylist()
+    is_filled = grid.is_filled[:, column][rows]
+    filled = rows if is_filled.all() else rows[is_filled]
+    cells = grid.column(column).take(filled[:: max(1, len(filled) // _SAMPLE)]).to_pylist()
     return [cell for cell in cells if is_number(cell) or not (cell in settings.missing or is_missing(cell))]
 
 
+def _is_flag(layout: Layout, rows: Indices, column: int, settings: TableSettings) -> bool:
+    """Whether, under a period that spans two columns, this is the one of letters."""
+    if layout.across.get(column - 1) != layout.across[column]:
+        return False
+    return all(map(_FLAG.fullmatch, _sample(layout, rows, column, settings)))
+
+
+def _is_numbering(heading: str, cells: list[str]) -> bool:
+    """Whether whole numbers are codes or parts of a date."""
+    is_named = role_within(heading, "code", "year", "month") and not vocabulary.is_price(heading)
+    return bool(is_named and not vocabulary.unit_in(heading)) or all(
+        len(c) > 2 and c[0] == "0" for c in cells
+    )
+
+
+def _without_asides(layout: Layout, numeric: list[int]) -> list[int]:
+    """Changes, volumes and counts are not prices, though a table may hold nothing but the first two."""
+    header = layout.header
+    names = tuple({label for column in numeric for label in header.labels[column]})
+    measures = [column for column in numeric if not vocabulary.is_count(header.headings[column])]
+    prices = [
+        column
+        for column in measures
+        if not any(
+            vocabulary.is_volume(label) or vocabulary.is_change(label, names)
+            for label in header.labels[column]
+        )
+    ]
+    return prices or measures
+
+
 def _choose_values(
-    layout: Layout, rows: Indices, numeric: list[int], keys: dict[int, str], spare: list[int]
+    layout: Layout,
+    rows: Indices,
+    numeric: list[int],
+    keys: dict[int, str],
+    spare: list[int],
+    described: dict[str, int],
 ) -> list[int]:
     header, grid = layout.header, layout.grid
     if header.row is not None and any(header.labels[column] for column in numeric):
         last = max(column for column, labels in enumerate(header.labels) if labels)
         for column in numeric:
-            if column > last and grid.is_delimited:
+            if column > last and grid.is_delimited and grid.is_filled[rows, column - 1].any():
                 row = rows[np.argmax(grid.is_filled[rows, column])]
-                problem = (
-                    "has no heading; name the column, or put quotes around numbers that hold the separator"
-                )
-                raise grid.error(row, column, f"{quote(grid.cell(row, column))} {problem}")
+                remedy = "name the column, put quotes around numbers that hold the separator, or set `range`"
+                raise grid.error(row, column, f"{quote(grid.cell(row, column))} has no heading", remedy)
         numeric = [column for column in numeric if header.labels[column]]
+    if "seller" in keys.values():  # a buyer's volume is a quantity; an exchange's weighs nothing
+        for column in [column for column in numeric if vocabulary.is_volume(header.headings[column])][:1]:
+            described.setdefault("quantity", column)
+    if not numeric and "quantity" in described:
+        return [described.pop("quantity")]
+    numeric = _without_asides(layout, numeric)
+    if "quantity" in described:
+        amounts = [c for c in numeric if _is_amount(layout, rows, c, described["quantity"], numeric)]
+        numeric = [column for column in numeric if column not in amounts] or amounts[:1]
 
     has_named_rows = bool({"code", "name", "title", "declared"} & set(keys.values())) or not layout.down
-    if not has_named_rows and not (
-        spare and any(vocabulary.is_bare_price(header.headings[c]) for c in numeric)
-    ):
+    is_priced = any(vocabulary.is_bare_price(header.headings[column]) for column in numeric)
+    if not has_named_rows and "quantity" not in described and not (spare and is_priced):
         return numeric  # a series a column
     prices = [column for column in numeric if vocabulary.is_price(header.text(column))]
     if not layout.down:  # in a bulletin, a number under an unknown heading is a size or a strength
@@ -121,3 +185,24 @@ def _choose_values(
     values = prices or [column for column in numeric if not vocabulary.is_beside_price(header.text(column))]
     central = [column for column in values if not vocabulary.is_bound("".join(header.labels[column][-1:]))]
     return central or values or numeric
+
+
+def without_units(quantities: pa.Array) -> pa.Array:
+    """`20 t` as `20`."""
+    return pc.replace_substring_regex(quantities, r"(\d) ?\pL[\pL .]*[23²³]?$", r"\1")
+
+
+def _is_amount(layout: Layout, rows: Indices, column: int, quantity: int, numeric: list[int]) -> bool:
+    """Whether a column is a price times the quantity, by its heading or by its figures."""
+    if vocabulary.is_extended(layout.header.text(column)):
+        return True
+    grid, others = layout.grid, [other for other in numeric if other != column]
+    cells = without_units(grid.cells.take(grid.positions(rows[:_SAMPLE], [column, quantity, *others])))
+    try:
+        values = parse_numbers(cells, likely_decimal=grid.likely_decimal).values
+    except CellError:
+        return False
+    amounts, quantities, *prices = values.reshape(2 + len(others), -1)
+    is_telling = np.isfinite(amounts * quantities) & (quantities != 1)
+    products = (np.isclose(amounts, quantities * price, rtol=0.005)[is_telling] for price in prices)
+    return bool(is_telling.any()) and any(is_product.mean() > 0.7 for is_product in products)

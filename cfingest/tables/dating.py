@@ -1,6 +1,7 @@
 """The period of every row and column of a table."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -14,19 +15,20 @@ from cfingest.parsing.cells import CellError, quote, strip_marks
 from cfingest.parsing.numbers import is_number
 from cfingest.parsing.periods import (
     Period,
+    find_era,
     find_period,
     is_dotted_month,
-    is_part_of_year,
     is_period,
     parse_period,
     parse_periods,
     parse_serial,
+    parse_year_part,
 )
 from cfingest.tables.frequency import Span
-from cfingest.tables.labels import Labels, combine
-from cfingest.tables.layout import Layout, NoTableError
+from cfingest.tables.labels import Labels, Mask, combine
+from cfingest.tables.layout import Layout, NoPeriodError, is_misspelt
 from cfingest.tables.settings import TableSettings
-from cfingest.tables.vocabulary import TOTAL, role_of, words
+from cfingest.tables.vocabulary import PERIOD_ROLES, is_beside_price, is_total, role_of, role_within
 
 _NOT_THE_PERIOD = re.compile(
     r"publi|releas|updat|print|export|generat|copyright|©|\bbase\b|发布|更新|印发", re.I
@@ -43,7 +45,7 @@ class Dates:
 
 
 def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indices, Labels]:
-    """The rows that have a period, and its label. Any other row that holds a number is an error."""
+    """The rows that have a period, and its label."""
     grid = layout.grid
     if not layout.down:
         return rows, Labels(np.zeros(len(rows), np.int64), [""])
@@ -53,28 +55,62 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
     # A period written once for a run of rows; a rare blank is a slip.
     parts[0] = parts[0].fill_down(len(parts) > 1 or 3 * (is_blank & has_more).sum() > has_more.sum())
     codes, combinations = combine(parts, len(rows))
-    is_quarter = role_of(layout.header.headings[layout.down[-1]]) == "quarter"
+    is_quarter = bool(role_within(layout.header.headings[layout.down[-1]], "quarter"))
     labels = Labels(codes, [_join(cells, is_quarter) for cells in combinations])
 
-    if 0 < sum(map(is_part_of_year, labels.texts)) < len(labels.texts) and not layout.across:
+    if 0 < sum(map(bool, map(parse_year_part, labels.texts))) < len(labels.texts) and not layout.across:
         labels = _carry_years(labels)
 
     if any(map(is_dotted_month, labels.texts)):
         labels = _spell_dotted(labels)
 
-    is_dated = labels.test(lambda text: is_period(text) or parse_serial(text) or is_part_of_year(text))
+    is_dated = labels.test(lambda text: _is_dated(text, layout))
     if is_dated.all():
         return rows, labels
-    for index in np.flatnonzero(~is_dated & has_more):
-        cells = grid.row(rows[index])
-        others = [cell for column, cell in enumerate(cells) if cell and column not in layout.down]
-        if any(cell and TOTAL.fullmatch(words(cell)) for cell in cells) or not any(map(is_number, others)):
-            continue
-        label = labels.texts[labels.codes[index]]
-        problem = f"{quote(label)} is not a period such as 2026-05" if label else "the period is blank"
-        raise grid.error(rows[index], layout.down[-1], f"{problem}; correct it, or set `skip_rows`")
+    _check_undated(layout, rows, labels, is_dated)
     note_rows(layout, rows[~is_dated], "no period", skipped)
     return rows[is_dated], labels[is_dated]
+
+
+def _is_dated(text: str, layout: Layout) -> bool:
+    is_short_year = re.match(r"\d{2,3}(?:$| )|1[0-2]\d[01]\d$", text) and (
+        len(layout.down) > 1 or text.isdecimal()
+    )
+    is_short_year = is_short_year and role_of(layout.header.headings[layout.down[0]]) in PERIOD_ROLES
+    return bool(
+        is_period(text) or parse_serial(text) or parse_year_part(text) or (is_short_year and _in_era(text))
+    )
+
+
+def _in_era(text: str) -> bool:
+    return bool(parse_period(text, era="roc"))
+
+
+def _check_undated(layout: Layout, rows: Indices, labels: Labels, is_dated: Mask) -> None:
+    """Numbers without a period are an error inside the block, and at its end if they seem to belong to it."""
+    grid, dated = layout.grid, np.flatnonzero(is_dated)
+    periods = [labels.texts[code] for code in np.unique(labels.codes[dated[-24:]])]
+    undated = np.flatnonzero(~is_dated & grid.is_any_filled(layout.numbers)[rows])
+    # A label that comes back every year, while no month is missing, is a sum or a mean in some language.
+    shapes = [re.sub(r"\d{4}", "", labels.texts[labels.codes[index]]).strip() for index in undated]
+    counts = Counter(shapes)
+    found = (parse_period(text) or parse_period(f"2000 {text}") for text in labels.texts)
+    is_complete = len({period[0].month for period in found if period and period[1] != "day"}) in (4, 12)
+    last = dated[-1] if len(dated) else len(rows)
+    for index, shape in zip(undated, shapes, strict=True):
+        cells, label = grid.row(rows[index]), labels.texts[labels.codes[index]]
+        if any(map(is_total, cells)) or not any(is_number(cells[column]) for column in layout.numbers):
+            continue
+        is_aside = is_beside_price(label) or (
+            is_complete and counts[shape] > 1 and any(map(str.isalpha, shape))
+        )
+        is_next = rows[index] == rows[last - (last == len(rows))] + 1
+        if (not is_aside) if index < last else (is_next and is_misspelt(label, periods)):
+            problem = f"{quote(label)} is not a period such as 2026-05" if label else "the period is blank"
+            remedy = (
+                f"correct it, or set skip_rows = {[cells[layout.down[-1]]]}" if cells[layout.down[-1]] else ""
+            )
+            raise grid.error(rows[index], layout.down[-1], problem, remedy or "fill it in, or set `range`")
 
 
 def _carry_years(labels: Labels) -> Labels:
@@ -83,7 +119,7 @@ def _carry_years(labels: Labels) -> Labels:
     for text in (labels.texts[code] for code in labels.codes):
         if period := parse_period(text):
             year = str(period[0].year)
-        texts.append(f"{year} {text}" if year and is_part_of_year(text) else text)
+        texts.append(f"{year} {text}" if year and parse_year_part(text) else text)
     return Labels(np.arange(len(texts)), texts) if _run_one_way(texts) else labels
 
 
@@ -110,8 +146,16 @@ def _join(cells: Sequence[str], is_quarter: bool) -> str:
     """One label for a year and its month or quarter, with the provisional mark of either."""
     if len(cells) == 1:
         return cells[0]
+    cells = [
+        cell.replace(" ", "")
+        if re.fullmatch(r"[A-Za-z]+ [a-z]", cell) and not parse_year_part(cell[:-2])
+        else cell
+        for cell in cells
+    ]  # `Ma r`
     texts, marks = zip(*map(strip_marks, filter(None, cells)), strict=True) if any(cells) else ((), ())
-    parts = sorted((text.removesuffix(".0") for text in texts), key=lambda text: not re.match(r"\d{4}", text))
+    parts = sorted(
+        (text.removesuffix(".0") for text in texts), key=lambda text: not re.search(r"\d{3}|年", text)
+    )
     if is_quarter and len(parts) == 2 and parts[1].isdecimal():
         parts[1] = f"Q{parts[1]}"
     return " ".join(parts) + " (p)" * any(marks)
@@ -145,14 +189,17 @@ def date_cells(
     texts = [
         _join([cell for cell in (label, head) if cell], False) for head in heads for label in labels.texts
     ]
-    if all(map(is_part_of_year, texts)):
+    if all(map(parse_year_part, texts)):
         year = _date_bulletin(layout, None, settings, titles)[0].year
         dated = [_join([str(year), text], False) for text in texts]
         texts = dated if _run_one_way(dated) else texts  # `Dec`, `Jan` are of two years
     try:
-        found = parse_periods(texts, settings.day_first)
+        era = settings.era or find_era(" ".join([*layout.header.headings, *layout.notes]))
+        found = parse_periods(texts, settings.day_first, era, settings.utc_offset)
         if None in found:
             text = texts[found.index(None)]
+            if re.match(r"\d{2,3}(?!\d)|1\d{4}$", text) and _in_era(text):
+                raise CellError(found.index(None), f"{quote(text)} has no year such as 2026", "era")
             is_swapped = settings.day_first is not None and is_period(text)
             remedy = "correct it or `day_first`" if is_swapped else "correct it"
             raise CellError(found.index(None), f"{quote(text)} is not a period such as 2026-05; {remedy}")
@@ -184,16 +231,25 @@ def _date_bulletin(layout: Layout, column: int | None, settings: TableSettings, 
     *links, address = titles
     file_name = unquote(re.split(r"[/\\]", address)[-1])
     notes = [note for note in layout.notes if not _NOT_THE_PERIOD.search(note)]
-    texts = [*links, *notes, layout.grid.sheet or "", re.sub(r"^t\d{8}_\d+", "", file_name)]
+    corner, sheet = layout.header.headings[layout.down[0] if layout.down else 0], layout.grid.sheet or ""
+    texts = [corner, *links, *notes, sheet, re.sub(r"^t\d{8}_\d+", "", file_name)]
     # A plain date is often the day of issue, and a year alone says least.
     ranked = [
-        ({"day": 0 if "旬" in text else 1, "year": 2}.get(period[1], 0), index, period)
+        (
+            0 if column is None else {"day": 0 if "旬" in text else 1, "year": 2}.get(period[1], 0),
+            index,
+            period,
+        )
         for index, text in enumerate(texts)
         if (period := find_period(text, settings.day_first))
     ]
     if not ranked:
-        raise NoTableError(
-            f"{layout.grid.place} states no period in its rows, its title or its file name; set"
-            ' `period_column` or period = "2026-05", or put the month in the name of the file'
+        raise NoPeriodError(
+            f"{layout.grid.place} states no period in its rows, its title or its file name",
+            'set `period_column` or period = "2026-05", or put the month in the name of the file',
         )
-    return min(ranked)[2]
+    period = min(ranked)[2]
+    own = parse_period(sheet) or (
+        parse_period(f"{period[0].year} {sheet}") if parse_year_part(sheet) else None
+    )
+    return own if own and (own[1] != "year" or column is None) else period  # a sheet for each year or month

@@ -12,6 +12,15 @@ from cfingest.parsing.cells import quote
 from cfingest.parsing.units import Measure
 from cfingest.tables.labels import Mask
 
+_FACTS = (
+    "unit",
+    "tax_basis",
+    "code",
+    "specification",
+    "category",
+    "former_names",
+)  # an older one fills a blank
+
 
 class Description(NamedTuple):
     name: str
@@ -36,8 +45,9 @@ def reconcile(descriptions: Sequence[Description]) -> tuple[dict[str, SeriesInfo
         if measure_of(known).change_to(measure_of(other)):
             contradicting.append(index)
         else:
-            unit, tax_basis = known.unit or other.unit, known.tax_basis or other.tax_basis
-            newest[name] = replace(known, unit=unit, tax_basis=tax_basis)
+            newest[name] = replace(
+                known, **{fact: getattr(known, fact) or getattr(other, fact) for fact in _FACTS}
+            )
     return {other.name: newest[other.name] for other in descriptions}, contradicting
 
 

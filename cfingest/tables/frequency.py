@@ -14,11 +14,22 @@ Days = NDArray[np.datetime64]
 class Span(IntEnum):
     """What a period's spelling covers."""
 
-    STATED_DAY = 0  # a ten-day period or a bulletin's date, which never stands for its month
+    STATED_DAY = 0  # a ten-day period, a bulletin's date or a purchase's, which never stands for its month
     DAY = 1
-    MONTH = 2
-    QUARTER = 3
-    YEAR = 4
+    STATED_MONTH = 2  # a purchase's, which never stands for its quarter
+    MONTH = 3
+    QUARTER = 4
+    YEAR = 5
+
+
+def as_purchases(days: Days, spans: NDArray[np.int8]) -> NDArray[np.int8]:
+    """Purchases keep their days, unless all fall on the first or the last of a month, as in monthly lists."""
+    months = days.astype("datetime64[M]")
+    is_monthly = (days == months).all() or ((days + 1).astype("datetime64[M]") != months).all()
+    own = Span.STATED_MONTH if is_monthly else Span.STATED_DAY
+    return np.select([spans == Span.DAY, spans == Span.MONTH], [own, Span.STATED_MONTH], spans).astype(
+        np.int8
+    )
 
 
 def settle_periods(
@@ -85,6 +96,8 @@ def _recognise(days: Days, finest: Span, table: Frequency | None = None) -> Freq
     """`days` are sorted and distinct. A series with too few to tell takes the frequency of its `table`."""
     if finest == Span.STATED_DAY:
         return "day"
+    if finest == Span.STATED_MONTH:
+        return "month"
     if finest >= Span.QUARTER:
         return "quarter" if finest == Span.QUARTER else "year"
     if finest == Span.DAY and table and len(days) < (12 if table == "day" else 4):
@@ -98,6 +111,9 @@ def _recognise(days: Days, finest: Span, table: Frequency | None = None) -> Freq
         return "day"
     if len(steps) < (1 if str(days[0]).endswith(("-01-01", "-12-31")) and steps.sum() == 12 else 2):
         return "month"
+    is_at_edge = (days == months).all() or ((days + 3).astype("datetime64[M]") != months).all()
+    if not (steps % 3).any() and ((not is_at_edge and len(days) < 8) or np.median(steps) not in (3, 12)):
+        return "month" if is_at_edge or finest == Span.MONTH else "day"  # a few quotes that happen to fall so
     return "month" if (steps % 3).any() else "quarter" if (steps % 12).any() else "year"
 
 

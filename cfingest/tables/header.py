@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from cfingest.batch import SourceError
+from cfingest.batch import SettingError
 from cfingest.parsing.cells import fold, tidy
-from cfingest.parsing.numbers import is_missing
+from cfingest.parsing.numbers import is_missing, is_number
 from cfingest.tables import vocabulary
-from cfingest.tables.vocabulary import role_of
+from cfingest.tables.runs import Kind, kind_of
+from cfingest.tables.vocabulary import PERIOD_ROLES, role_of
 
 Row = Sequence[str]
 _CODE = re.compile(r"[a-z]?[A-Z0-9][A-Z0-9_.-]{2,}")
@@ -17,7 +18,8 @@ _CODE = re.compile(r"[a-z]?[A-Z0-9][A-Z0-9_.-]{2,}")
 
 @dataclass(frozen=True)
 class Header:
-    row: int | None  # of the headings
+    row: int | None  # of the main headings
+    top: int  # the first row that holds headings
     headings: list[str]  # by column, like the next three
     labels: list[tuple[str, ...]]  # from the widest group down
     units: list[str]
@@ -35,14 +37,15 @@ class Header:
             spellings = (heading, self.text(column), self.codes[column], *self.labels[column][-1:])
             if fold(str(wanted)) in map(fold, spellings):
                 return column
-        raise unknown_column(wanted, self.headings, place)
+        raise SettingError(*unknown_column(wanted, self.headings, place))
 
 
-def unknown_column(wanted: str | int, headings: Row, place: str) -> SourceError:
+def unknown_column(wanted: str | int, headings: Row, place: str) -> tuple[str, str]:
+    """The problem and its remedy."""
     known = list(dict.fromkeys(filter(None, headings)))
     nearest = get_close_matches(str(wanted), known, 1)
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"it has {', '.join(known[:12])}"
-    return SourceError(f"{place} has no column {wanted!r}; {hint}")
+    return f"{place} has no column {wanted!r}", hint
 
 
 def count_filled(row: Row) -> int:
@@ -56,70 +59,118 @@ def heading_score(row: Row) -> tuple[int, int]:
     return 0 if is_caption else known, count_filled(row)
 
 
-def _is_unit_row(row: Row, stub: int) -> bool:
-    cells = [cell for column, cell in enumerate(row) if column != stub and not is_missing(cell)]
-    if role_of(row[stub]) in vocabulary.PERIOD_ROLES:
-        return False
+def is_unit_row(cells: Row) -> bool:
+    cells = [cell for cell in cells if not is_missing(cell)]
     units = [
-        re.fullmatch(r"[(（\[].*[)）\]]", cell) or (vocabulary.is_unit(cell) and not vocabulary.unit_in(cell))
+        re.fullmatch(r"(?:in )?[(（\[].*[)）\]]", cell)
+        or (vocabulary.is_unit(cell) and not vocabulary.unit_in(cell))
         for cell in cells
         if not vocabulary.is_price(cell)
     ]
     return 2 * sum(map(bool, units)) > len(cells)
 
 
-def _is_code_row(row: Row, stub: int) -> bool:
-    cells = [cell for column, cell in enumerate(row) if cell and column != stub]
-    codes = set(filter(_CODE.fullmatch, cells))
+def _is_code_row(cells: Row) -> bool:
+    cells = list(filter(None, cells))
+    codes = {
+        cell for cell in cells if _CODE.fullmatch(cell) and (cell[0] == "0" or kind_of(cell) == Kind.TEXT)
+    }
     return bool(cells) and len(codes) >= 0.9 * len(cells)
 
 
 def choose_heading_row(rows: Sequence[Row], stub: int) -> int | None:
     """Among the rows above a column of periods, the one that names the other columns."""
-    candidates = [index for index, row in enumerate(rows) if count_filled(row) > bool(row[stub])]
-    for role in (vocabulary.PERIOD_ROLES, ("title",)):
-        named = [index for index in candidates if role_of(rows[index][stub]) in role]
+    others = {index: [*row[:stub], *row[stub + 1 :]] for index, row in enumerate(rows)}
+    candidates = [index for index, cells in others.items() if any(cells)]
+    for roles in (PERIOD_ROLES, ("title",)):
+        named = [index for index in candidates if role_of(rows[index][stub]) in roles]
         if named := [index for index in named if not rows[index][stub].endswith((":", "："))]:
             return max(reversed(named), key=lambda index: heading_score(rows[index]))
-    plain = [i for i in candidates if not _is_unit_row(rows[i], stub) and not _is_code_row(rows[i], stub)]
-    return max(reversed(plain or candidates), key=lambda index: heading_score(rows[index]), default=None)
+
+    def merit(index: int) -> tuple[int, ...]:
+        """Names are distinct words. Of rows that each state a fact under its own label, they come first."""
+        cells = others[index]
+        names = {cell for cell in cells if kind_of(cell) == Kind.TEXT}
+        is_plain = (
+            bool(names) and not (index > candidates[0] and is_unit_row(cells)) and not _is_code_row(cells)
+        )
+        is_fact = (
+            bool(rows[index][stub]) and index > 0 and count_filled(rows[index - 1]) >= count_filled(cells)
+        )
+        is_caption = rows[index][stub].endswith((":", "："))
+        return (
+            not is_caption,
+            is_plain,
+            sum(map(bool, cells)),
+            not is_fact or len(names) > 1,
+            len(names),
+            -is_fact,
+        )
+
+    return max(reversed(candidates), key=merit, default=None)
 
 
-def read_header(rows: Sequence[Row], main: int | None, stub: int, width: int) -> Header:
-    """`rows` are all those above the body, `main` is that of the headings, and `stub` labels the others."""
+def read_header(
+    rows: Sequence[Row],
+    main: int | None,
+    stub: int,
+    numbers: list[int],
+    width: int,
+    *,
+    is_across: bool = False,
+) -> Header:
+    """`rows` are all those above the body, and `main` is that of the headings.
+
+    The column `stub` labels the other rows, and the columns `numbers` may hold prices.
+    """
     blank = [""] * width
     notes = [" ".join(filter(None, row)) for index, row in enumerate(rows) if any(row) and index != main]
     if main is None:
-        return Header(None, blank, [()] * width, blank, blank, notes)
+        return Header(None, len(rows), blank, [()] * width, blank, blank, notes)
     top = main
     while top and any(rows[top - 1][1:]):
         top -= 1
-    is_list_of_facts = role_of(rows[main][stub]) == "title"  # as the ONS writes: Title, CDID, Unit, ...
-    units, codes, label_rows = blank, blank, []
+    corner = rows[main][stub]
+    units, codes, facts, label_rows = blank, blank, [], []
     for index, row in enumerate(rows[top:], top):
-        if index > main and all(is_missing(cell) for cell in row):
-            continue
-        role = role_of(row[stub])
-        is_fact = row[stub] and row[stub] != rows[main][stub] and (count_filled(row) <= 2 or is_list_of_facts)
+        cells, role = [row[column] for column in numbers], role_of(row[stub])
+        is_fact = row[stub] not in ("", corner) and role not in PERIOD_ROLES and not is_across
+        is_title = any(cells) if is_across else is_fact and count_filled(row) <= 2 < count_filled(rows[main])
         if index == main:
             label_rows.append(row)
-        elif is_fact and count_filled(row) < count_filled(rows[main]) and index < main:
+        elif all(map(is_missing, row)) or (index < main and is_title):
             continue
-        elif role == "unit" or (index > main and not is_fact and _is_unit_row(row, stub)):
+        elif (role == "unit" and any(cells)) or (index > main and not is_fact and is_unit_row(cells)):
             units = [re.sub(r"^[(（\[](.*)[)）\]]$", r"\1", tidy(cell)) for cell in row]
-        elif role == "code" or (index > main and not is_fact and _is_full_code_row(row, rows[main], stub)):
-            codes = [tidy(cell) for cell in row]
-        elif not is_fact and count_filled(row) > bool(row[stub]):
+        elif not is_across and _holds_codes(row, rows[main], numbers, stub, is_below=index > main):
+            codes = [tidy(cell) for cell in row] if codes is blank or role == "code" else codes
+        elif is_fact:
+            facts += [row] * (len(set(cells)) > 1 and not any(is_number(cell) for cell in cells))
+        elif count_filled(row) > bool(row[stub]):
             label_rows.append(row)
-    labels = _stack(label_rows, width)
+    labels = _stack([*facts, *label_rows], width)
+    for column in numbers:  # one heading over a price in two units
+        labels[column] = labels[column] or (labels[column - 1] if units[column] else ())
     headings = [tidy(cell) or "".join(stack[-1:]) for cell, stack in zip(rows[main], labels, strict=True)]
-    return Header(main, headings, labels, units, codes, notes)
+    for column in set(range(width)) - set(numbers):  # of a heading in two languages, the one that is known
+        own = [tidy(row[column]) for row in label_rows]
+        headings[column] = next(filter(role_of, [headings[column], *own]), headings[column])
+    if is_across:  # what is left, such as `ex tax`, tells apart the columns of one period
+        for column in numbers:
+            labels[column] = tuple(label for label in labels[column] if kind_of(label) == Kind.TEXT)
+        if len({units[column] for column in numbers} - {""}) == 1:
+            units = [max(units[column] for column in numbers)] * width
+    return Header(main, top, headings, labels, units, codes, notes)
 
 
-def _is_full_code_row(row: Row, headings: Row, stub: int) -> bool:
+def _holds_codes(row: Row, headings: Row, numbers: list[int], stub: int, *, is_below: bool) -> bool:
     """Codes stand for headings one to one; `C30`, `C40` under one wide `Concrete` are headings themselves."""
-    is_grouped = any(cell and not heading for cell, heading in zip(row, headings, strict=True))
-    return _is_code_row(row, stub) and (not is_grouped or not headings[stub])
+    cells = [row[column] for column in numbers]
+    if role_of(row[stub]) == "code":
+        return any(cells)
+    is_grouped = any(row[column] and not headings[column] for column in numbers)
+    is_placed = (is_below and row[stub] in ("", headings[stub])) or role_of(row[stub]) == "name"
+    return is_placed and _is_code_row(cells) and (not is_grouped or not headings[stub])
 
 
 def _stack(rows: Sequence[Row], width: int) -> list[tuple[str, ...]]:

@@ -22,8 +22,7 @@ class Labels:
     @classmethod
     def of(cls, grid: Grid, column: int) -> "Labels":
         """A whole column as it is written."""
-        encoded = grid.column(column).dictionary_encode()
-        return cls(encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist())
+        return cls(*grid.encode(column))
 
     def __getitem__(self, rows: Indices | Mask | slice) -> "Labels":
         """Some rows, and only the texts that they use."""

@@ -1,33 +1,28 @@
-"""Where a grid's header, body and periods are."""
+"""Where a grid's block of prices is, and what dates it. The rest is margin, which gives names and units."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from difflib import get_close_matches
 
-from cfingest.batch import SourceError
+import numpy as np
+
+from cfingest.batch import SettingError
 from cfingest.formats.grid import Grid
-from cfingest.parsing.cells import fold, quote, strip_marks
-from cfingest.parsing.numbers import is_missing, is_number
-from cfingest.parsing.periods import is_part_of_year, is_period, parse_period
-from cfingest.tables.axes import find_across, find_down, first_period, has_number
-from cfingest.tables.header import (
-    Header,
-    Row,
-    choose_heading_row,
-    count_filled,
-    heading_score,
-    read_header,
-    unknown_column,
-)
+from cfingest.parsing.cells import fold, quote
+from cfingest.parsing.periods import parse_period
+from cfingest.tables import vocabulary
+from cfingest.tables.header import Header, choose_heading_row, heading_score, read_header, unknown_column
+from cfingest.tables.runs import UNNAMED, Head, Kind, Run, find_run_across, find_runs_down, is_year, kind_of
 from cfingest.tables.settings import TableSettings
-from cfingest.tables.vocabulary import PERIOD_ROLES, TOTAL, is_beside_price, is_price, role_of, words
-
-_HEAD = 100  # rows; the layout is judged on them
+from cfingest.tables.vocabulary import PERIOD_ROLES, role_of
 
 
-class NoTableError(SourceError):
+class NoTableError(SettingError):
     """This grid is not a price table, though another in the file may be."""
+
+
+class NoPeriodError(NoTableError):
+    """A list of prices says nowhere when they held."""
 
 
 @dataclass(frozen=True)
@@ -37,170 +32,207 @@ class Layout:
     grid: Grid
     header: Header
     start: int  # the body's first row
+    numbers: list[int]  # the columns that may hold prices
     down: tuple[int, ...] = ()
     across: dict[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def unknown(cls, grid: Grid) -> "Layout":
+        return cls(grid, read_header([], None, 0, [], grid.width), 0, [])
 
     @property
     def notes(self) -> list[str]:
         return [*self.header.notes, *self.grid.titles]
 
+    @property
+    def is_bulletin(self) -> bool:
+        return not self.down and not self.across
 
-def find_layout(grid: Grid, settings: TableSettings, *, starts_with_header: bool = False) -> Layout:
-    rows = grid.rows(0, _HEAD)
-    if not any(count_filled(row) > 1 for row in rows):
-        raise NoTableError(f"{grid.place} has no table: no row has two cells" + _separator_hint(grid))
-    down = _declared_down(rows, settings, grid.place) if settings.period_column else find_down(rows)
-    across_row, across = find_across(rows)
-    if across and down:
-        column, start = down
-        is_month_down, labels = is_part_of_year(rows[start][column]), across.values()
-        if is_month_down:  # a grid only under years; else `M10` is a mortar
-            down = (
-                down
-                if all(re.fullmatch(r"\d{4}(\.0|年)?", strip_marks(text)[0]) for text in labels)
-                else None
-            )
-        elif not all(map(is_part_of_year, labels)):
-            # The periods across win if they head the table, over a column of other dates or of codes.
-            is_heading_row = not any(map(any, rows[across_row + 1 : start])) and len(across) > 1
-            is_named = any(role_of(row[column]) in PERIOD_ROLES for row in rows[: across_row + 1])
-            if is_heading_row and across_row <= start and not is_named:
-                down = None
-            else:
-                across = {}
+
+def find_layout(grid: Grid, settings: TableSettings, *, is_declared: bool = False) -> Layout:
+    """`is_declared` if the settings place the headings at the top of this grid."""
+    head = Head(grid)
+    if not (head.is_filled.sum(axis=1) > 1).any():
+        remedy = "set `separator` if the file has an unusual one" if grid.is_delimited else ""
+        raise NoTableError(f"{grid.place} has no table: no row has two cells", remedy)
+    start = settings.header_rows if is_declared else None
+    down = _declared_down(head, settings, grid.place) if settings.period_column else _choose_down(head, grid)
+    main, across = find_run_across(head)
+    if down and across and not _is_year_by_month(down, across):
+        # Periods across win where they head the table, over a column of other dates.
+        is_heading = len(set(across.values())) > 1 and main < down[0].start <= _skip_subheadings(
+            head, main, across
+        )
+        is_stub = down[0].rank < UNNAMED - 1 or not head.is_filled[down[0].start, : down[0].column].any()
+        down, across = (down, {}) if not is_heading or (is_stub and down[0].count > 1) else ([], across)
     if across:
-        return _lay_across(grid, rows, across_row, across, down[:1] if down else ())
+        return _lay_across(grid, head, main, across, tuple(run.column for run in down[:1]), start)
     if down:
-        return _lay_down(grid, rows, *down, settings, starts_with_header)
-    return _lay_bulletin(grid, rows, settings)
+        is_on_top = is_declared and settings.header_row is not None and start is None
+        return _lay_down(grid, head, down, start, is_on_top)
+    return _lay_bulletin(grid, head, settings, start)
 
 
-def _separator_hint(grid: Grid) -> str:
-    return "; set `separator` if the file has an unusual one" if grid.is_delimited else ""
+def _is_year_by_month(down: list[Run], across: dict[int, str]) -> bool:
+    if len(down) > 1:
+        return False
+    if down[0].holds == "part":
+        return all(map(is_year, across.values()))
+    return down[0].holds == "year" and Kind.YEAR_PART in map(kind_of, across.values())
 
 
-def _declared_down(rows: Sequence[Row], settings: TableSettings, place: str) -> tuple[int, int]:
-    wanted = settings.period_column[0]
-    if isinstance(wanted, int):
-        found = [(wanted - 1, -1)] if wanted <= len(rows[0]) else []
-    else:
-        key = fold(wanted)
-        found = [(c, r) for r, row in enumerate(rows[:30]) for c, cell in enumerate(row) if fold(cell) == key]
-    if not found:
-        raise NoTableError(*unknown_column(wanted, max(rows, key=heading_score), place).args)
-    column, heading_row = found[0]
-    start = first_period(rows, column, is_named=True, is_leftmost=True)
-    return column, max(heading_row + 1, 1 if start is None else start)
+def _choose_down(head: Head, grid: Grid) -> list[Run]:
+    """One column of whole periods, or the columns of the year and of its month or quarter."""
+    runs = find_runs_down(head)
+    dates, years, parts = ([run for run in runs if run.holds == kind] for kind in ("date", "year", "part"))
+    days = [run for run in parts if run.rank == PERIOD_ROLES.index("day")]
+    parts = [run for run in parts if run not in days]
+    if years and parts and not (dates and dates[0].rank < UNNAMED - 1):
+        return [years[0], parts[0], *days[:1]]
+    if len(dates) > 1 and dates[0].rank == dates[1].rank >= UNNAMED - 1 and dates[1].count > 1:
+        _check_agreement(head, grid, *dates[:2])
+    named_parts = [run for run in parts if head.kinds[run.start :, run.column].max() == Kind.YEAR_PART]
+    return (dates or named_parts or years)[:1]
 
 
-def _skip_subheadings(rows: Sequence[Row], main: int, columns: Sequence[int]) -> int:
-    """The first row after the headings that does not carry them on over these `columns` of values."""
-    for index, row in enumerate(rows[main + 1 :], main + 1):
-        labels = [
-            cell for c, cell in enumerate(row[: min(columns, default=0)]) if cell not in ("", rows[main][c])
-        ]
-        is_item = any(not role_of(label) for label in labels)
-        if is_item or has_number(row) or all(is_missing(row[column]) for column in columns):
-            return index
-    return len(rows)
+def _check_agreement(head: Head, grid: Grid, first: Run, second: Run) -> None:
+    """Of two columns of dates with nothing to choose between them, only one that leads the table is taken."""
+    headings = [head.rows[max(first.start - 1, 0)][run.column] for run in (first, second)]
+    is_span = {"from", "start", "begin"} & set(vocabulary.words(headings[0]).split())
+    if is_span or not head.is_filled[first.start, : first.column].any():
+        return
+    for index, row in enumerate(head.rows[first.start :], first.start):
+        days = [parse_period(row[run.column]) for run in (first, second)]
+        if len({(period[0].year, period[0].month) for period in days if period}) > 1:
+            names = " or ".join(map(quote, headings))
+            raise grid.error(index, None, f"either {names} could date the prices", "set `period_column`")
 
 
-def _fill_right(row: Row, below: Row) -> list[str]:
-    """A row whose labels are written once over the columns that they span."""
-    filled = list(row)
-    for column in range(1, len(row)):
-        if not filled[column] and below[column]:
-            filled[column] = filled[column - 1]
-    return filled
+def _declared_down(head: Head, settings: TableSettings, place: str) -> list[Run]:
+    runs = []
+    for wanted in settings.period_column:
+        if isinstance(wanted, int):
+            found = [(wanted - 1, -1)] if wanted <= len(head.rows[0]) else []
+        else:
+            key = fold(wanted)
+            found = [
+                (c, r)
+                for r, row in enumerate(head.rows[:50])
+                for c, text in enumerate(row)
+                if fold(text) == key
+            ]
+        if not found:
+            raise NoTableError(*unknown_column(wanted, max(head.rows, key=heading_score), place))
+        column, row = found[0]
+        run = next(iter(find_runs_down(head, column)), Run(column, 1, "date", 0, 2))
+        runs.append(replace(run, start=max(run.start, row + 1)))
+    return runs
 
 
-def _lay_across(
-    grid: Grid, rows: Sequence[Row], main: int, across: dict[int, str], down: tuple[int, ...]
-) -> Layout:
-    start = _skip_subheadings(rows, main, list(across))
-    if start > main + 1:
-        below, spanned = rows[main + 1], _fill_right(rows[main], rows[main + 1])
-        across = {c: label for c, label in enumerate(spanned) if label in across.values()}
-        if any(map(is_part_of_year, below)):  # years above their months
-            across = {c: f"{year} {below[c]}".strip() for c, year in across.items()}
-            across = {c: label for c, label in across.items() if not TOTAL.fullmatch(words(below[c]))}
-    for column, cell in enumerate(rows[main]):
-        is_digits = min(across) < column and re.fullmatch(r"[\d\W]+", cell)
-        is_misspelt = min(across) < column < max(across) and re.fullmatch(r"[a-z]{3}\W*\d*", cell, re.I)
-        if column not in across and (is_digits or is_misspelt) and not _is_aside(cell):
-            raise grid.error(main, column, f"{cell!r} is not a period like its neighbours; correct it")
-    header = read_header(rows[:start], main, 0, grid.width)
-    # What is left of a column's labels, such as `ex tax`, tells apart the columns of one period.
-    labels = [
-        tuple(label for label in stack[1:] if not is_period(label) and not is_part_of_year(label))
-        if column in across
-        else stack
-        for column, stack in enumerate(read_header(rows[main:start], 0, 0, grid.width).labels)
-    ]
-    return Layout(grid, replace(header, labels=labels), start, down, across)
+def is_misspelt(label: str, periods: Sequence[str]) -> bool:
+    """Whether a label next to a run of periods is meant as one of them."""
+    if vocabulary.is_total(label) or vocabulary.is_beside_price(label):
+        return False
+    return sum(map(str.isalpha, label)) < 2 or bool(get_close_matches(label, periods, 1, 0.62))
 
 
-def _is_aside(heading: str) -> bool:
-    return (
-        is_missing(heading)
-        or is_beside_price(heading)
-        or bool(TOTAL.fullmatch(words(heading).rstrip("0123456789 ")))
+def _lay_down(grid: Grid, head: Head, down: list[Run], start: int | None, is_on_top: bool) -> Layout:
+    columns = tuple(run.column for run in down)
+    if start is None:
+        start = min(run.start for run in down[:2])
+        periods = head.column(columns[0])[start : start + 24]
+        # A first row with a bad period is still a row.
+        while start > 1 and (head.kinds[start - 1] == Kind.NUMBER).any() and head.rows[start - 1][columns[0]]:
+            if not is_misspelt(head.rows[start - 1][columns[0]], periods):
+                break
+            start -= 1
+    is_valued = head.is_number[start:].any(axis=0)
+    numbers = [column for column in np.flatnonzero(is_valued).tolist() if column not in columns]
+    main = 0 if is_on_top and start else choose_heading_row(head.rows[:start], columns[0])
+    return Layout(
+        grid, read_header(head.rows[:start], main, columns[0], numbers, grid.width), start, numbers, columns
     )
 
 
-def _lay_down(
-    grid: Grid,
-    rows: Sequence[Row],
-    column: int,
-    start: int,
-    settings: TableSettings,
-    starts_with_header: bool,
+def _skip_subheadings(head: Head, main: int, over: Sequence[int] | dict[int, str]) -> int:
+    """The first row after the headings that does not carry them on over these columns of values."""
+    columns = list(over)
+    for index in range(main + 1, len(head.rows)):
+        row, kinds = head.rows[index], head.kinds[index, columns]
+        stubs = [
+            cell for cell, above in zip(row[: min(columns)], head.rows[main], strict=False) if cell != above
+        ]
+        is_item = any(stubs) and not any(map(role_of, stubs)) and Kind.YEAR_PART not in kinds
+        is_item = is_item and not all(vocabulary.is_unit(row[column]) for column in columns if row[column])
+        if is_item or head.is_number[index, columns].any() or kinds.max() <= Kind.MISSING:
+            return index
+    return len(head.rows)
+
+
+def _lay_across(
+    grid: Grid, head: Head, main: int, across: dict[int, str], down: tuple[int, ...], start: int | None
 ) -> Layout:
-    main = 0 if starts_with_header and start else choose_heading_row(rows[:start], column)
-    if main is not None:  # a first row with a bad period is still a row
-        for index in range(main + 1, start):
-            if has_number(rows[index]) and role_of(rows[index][column]) not in ("code", "unit"):
-                start = index
-                break
-    header = read_header(rows[:start], main, column, grid.width)
-    if len(settings.period_column) > 1:
-        return Layout(grid, header, start, tuple(header.find(c, grid.place) for c in settings.period_column))
+    start = _skip_subheadings(head, main, across) if start is None else start
+    headings, periods = head.rows[main], [head.rows[main][column] for column in across]
+    first, last = min(across), max(across)
+    for column in range(first + 1, grid.width):
+        is_spanned = not headings[column] and head.is_filled[main + 1 : start, column].any()
+        if is_spanned and column - 1 in across:
+            across[column] = across[column - 1]
+        elif column not in across and head.is_number[start:, column].any():
+            label, above = headings[column], " ".join(row[column] for row in head.rows[:start])
+            is_aside = (
+                vocabulary.is_total(label)
+                or vocabulary.is_beside_price(above)
+                or kind_of(label) == Kind.MISSING
+            )
+            # Between the periods, a heading that comes back every year is a sum or a mean.
+            is_lost = column < last and headings.count(label) == 1 and not _are_adjacent(across, column)
+            if not is_aside and (is_lost or (label and is_misspelt(label, periods[-24:] + periods[:24]))):
+                problem = f"{quote(label)} is not a period like its neighbours"
+                raise grid.error(main, column, problem, "correct it, or set `range` to leave it out")
+    across = dict(sorted(across.items()))
+    header = read_header(head.rows[:start], main, 0, list(across), grid.width, is_across=True)
+    return Layout(grid, header, start, list(across), down, across)
 
-    down = [column]
-    years = [parse_period(row[column]) for row in rows[start:] if row[column]]
-    if all(year is None or year[1] == "year" for year in years) and any(years):
-        roles = [role_of(heading) for heading in header.headings]
-        for other, role in sorted(enumerate(roles), key=lambda pair: pair[1] == "quarter"):
-            cells = [row[other] for row in rows[start:] if row[other]]
-            is_part = 2 * sum(map(is_part_of_year, cells)) > len(cells) and role is None
-            if other != column and cells and (role in ("month", "quarter", "period") or is_part):
-                down += [other, *([roles.index("day")] if "day" in roles and role == "month" else [])]
-                break
-    return Layout(grid, header, start, tuple(down))
+
+def _are_adjacent(across: dict[int, str], column: int) -> bool:
+    """Whether no period is missing between those on either side of a column."""
+    sides = max(c for c in across if c < column), min(c for c in across if c > column)
+    before, after = (parse_period(across[c], True) or parse_period(f"2000 {across[c]}") for c in sides)
+    if not before or not after or before[1] != after[1]:
+        return True
+    return abs((after[0] - before[0]).days) <= {"day": 31, "month": 31, "quarter": 92, "year": 366}[before[1]]
 
 
-def _lay_bulletin(grid: Grid, rows: Sequence[Row], settings: TableSettings) -> Layout:
+def _lay_bulletin(grid: Grid, head: Head, settings: TableSettings, start: int | None) -> Layout:
+    """A list of items for one period: a column of numbers under a heading that makes them prices."""
     declared = {fold(wanted) for wanted in settings.value_columns if isinstance(wanted, str)}
-    for main in sorted(range(len(rows)), key=lambda index: -heading_score(rows[index])[0]):
-        row = rows[main]
-        if count_filled(row) < 2 or has_number(row):
+    candidates = np.flatnonzero((head.is_filled.sum(axis=1) > 1) & ~head.is_number.any(axis=1))
+    for main in sorted(candidates[:start].tolist(), key=lambda index: -heading_score(head.rows[index])[0]):
+        roles = list(map(role_of, head.rows[main]))
+        is_valued = head.is_number[main + 1 :].any(axis=0) & [role is None for role in roles]
+        columns = np.flatnonzero(is_valued).tolist()
+        if not columns or any(map(vocabulary.is_terms, head.rows[main][: min(columns)])):
             continue
-        columns = [c for c, cell in enumerate(row) if cell and not role_of(cell)]
-        columns = [c for c in columns if any(is_number(later[c]) for later in rows[main + 1 :])]
-        start = _skip_subheadings(rows, main, columns)
-        cells = [above[c] for above in rows[main:start] for c in columns if 0 < len(above[c]) <= 60]
-        is_priced = any(is_price(cell) or fold(cell) in declared for cell in cells)
-        is_listed = "name" in map(role_of, row) and ("unit" in map(role_of, row) or settings.period)
-        if (is_priced or is_listed or settings.value_columns) and any(map(has_number, rows[start:])):
-            return Layout(grid, read_header(rows[:start], main, 0, grid.width), start)
-    if not any(map(has_number, rows)):
+        stop = _skip_subheadings(head, main, columns) if start is None else start
+        cells = [above[c] for above in head.rows[main:stop] for c in columns if 0 < len(above[c]) <= 60]
+        is_priced = any(vocabulary.is_price(cell) or fold(cell) in declared for cell in cells)
+        is_priced |= any(
+            vocabulary.MONEY.search(cell) and not vocabulary.is_beside_price(cell) for cell in cells
+        )
+        is_listed = bool({"name", "title"} & set(roles)) and ("unit" in roles or settings.period)
+        if is_priced or is_listed or settings.value_columns:
+            return Layout(grid, read_header(head.rows[:stop], main, 0, columns, grid.width), stop, columns)
+    if not head.is_number.any():
         raise NoTableError(f"{grid.place} has no rows with numbers")
-    for index, (row, below) in enumerate(pairwise(rows)):
-        for column, cell in enumerate(below):
-            if cell and role_of(row[column]) in PERIOD_ROLES and has_number(below, besides=column):
-                problem = f"{quote(cell)} is not a period such as 2026-05; correct it, or set `period_column`"
-                raise NoTableError(*grid.error(index + 1, column, problem).args)
+    for index, column in np.argwhere(head.is_filled[1:] & head.is_number[1:].any(axis=1)[:, None]).tolist():
+        if head.kinds[index, column] == Kind.TEXT and role_of(head.rows[index][column]) in PERIOD_ROLES:
+            problem = f"{quote(head.rows[index + 1][column])} is not a period such as 2026-05"
+            raise NoTableError(
+                grid.error(index + 1, column, problem).problem, "correct it, or set `period_column`"
+            )
     raise NoTableError(
-        f"{grid.place} has no column or row of periods such as 2026-05; set `period_column`, or for a"
-        " bulletin `value_columns` and `period`"
+        f"{grid.place} has no column or row of periods such as 2026-05",
+        "set `range` or `period_column`, or for a list of one period's prices `value_columns` and `period`",
     )

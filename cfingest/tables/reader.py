@@ -1,23 +1,22 @@
 """Price tables to observations. docs/tables.md describes what is recognised."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from cfingest.batch import ROW_COLUMNS, Batch, SourceError
 from cfingest.formats.detection import read_grids
-from cfingest.formats.grid import Grid
-from cfingest.parsing.cells import fold, quote
+from cfingest.parsing.cells import quote
 from cfingest.parsing.units import Measure
-from cfingest.tables.assembly import assemble, find_clash
-from cfingest.tables.blocks import find_blocks
+from cfingest.tables.assembly import assemble, average_purchases, find_clash
+from cfingest.tables.choosing import choose_tables
 from cfingest.tables.descriptions import Description, find_rivals, measure_of, reconcile
-from cfingest.tables.layout import NoTableError
-from cfingest.tables.readings import Readings, take_readings
+from cfingest.tables.readings import Readings
 from cfingest.tables.settings import TableSettings
-from cfingest.tables.vocabulary import fact
+from cfingest.tables.vocabulary import series_key
 
 Coverage = Literal["whole", "span", "part"]
 
@@ -28,7 +27,20 @@ def read_table(content: bytes, name: str, settings: TableSettings, *, title: str
     `name` is its file name or address, and `title` the text of its link or page. A bulletin that does not
     state its period takes it from these.
     """
-    return _read(read_grids(content, name, settings), name, settings, title)
+    titles = [title, name] if title else [name]
+    tables, skipped, left_out = choose_tables(read_grids(content, name, settings), name, settings, titles)
+    batch = assemble(tables, name, settings, skipped)
+    return replace(batch, left_out=tuple(left_out), recognised=_declare(tables))
+
+
+def _declare(tables: Sequence[Readings]) -> dict[str, Any]:
+    """The settings that place a file's only table."""
+    layout, grid = tables[0].layout, tables[0].grid
+    if len(tables) > 1 or grid.pages:
+        return {}
+    cells = f"{grid.letter(0)}{grid.top + layout.header.top + 1}:{grid.letter(grid.width - 1)}"
+    place = {"range": cells, "header_rows": layout.start - layout.header.top}
+    return {"sheet": grid.sheet, **place} if grid.sheet else place
 
 
 def read_tables(contents: Mapping[str, bytes], settings: TableSettings) -> Batch:
@@ -44,60 +56,15 @@ def read_tables(contents: Mapping[str, bytes], settings: TableSettings) -> Batch
     return merge(batches, "whole")
 
 
-def _read(grids: Iterable[Grid], name: str, settings: TableSettings, title: str | None) -> Batch:
-    titles = [title, name] if title else [name]
-    position = settings.table if isinstance(settings.table, int) else None
-    tables: list[Readings] = []
-    skipped: list[str] = []
-    refusals: list[NoTableError] = []
-    count = 0
-    for grid in grids:
-        if tables and not _follows(tables[0].grid, grid, settings):
-            setting = "sheet" if grid.sheet else "table"
-            skipped.append(f"{grid.place} and what follows it (only the first is read; set `{setting}`)")
-            break
-        holds_many = grid.is_delimited or grid.sheet is not None
-        count += not holds_many
-        if position and not holds_many and count != position:
-            continue
-        try:
-            for layout, body in find_blocks(grid, settings):
-                count += holds_many
-                if position in (None, count):
-                    tables.append(take_readings(layout, body, settings, titles, skipped))
-        except NoTableError as refusal:
-            refusals.append(refusal)
-            skipped.append(str(refusal).partition(";")[0])
-        if position and tables:
-            break
-    if tables:
-        return assemble(tables, name, settings, skipped)
-    if refusals:  # a table that lacks only its period is the one that was meant
-        raise SourceError(str(max(refusals, key=lambda refusal: "states no period" in str(refusal))))
-    raise SourceError(f"{name} has no table {position}, only {count}" if position else f"{name} has no table")
-
-
-def _follows(first: Grid, grid: Grid, settings: TableSettings) -> bool:
-    """Whether a further sheet or table is read too."""
-    if grid.sheet is not None:
-        return settings.sheet is not None
-    names_its_series = all(fact(list(table.titles), "code") for table in (first, grid))
-    return bool(grid.pages) or isinstance(settings.table, str) or names_its_series
-
-
 def merge(batches: Mapping[str, Batch], coverage: Coverage) -> Batch:
     """One batch from those of several files, by name. Raises `SourceError` where two disagree."""
     if len(batches) == 1:
         return replace(next(iter(batches.values())), coverage=coverage)
-    spellings: dict[str, str] = {}
     descriptions: list[Description] = []
     frames = {}
+    spellings = _choose_spellings(batches.values())
     for file_name, batch in batches.items():
-        # Issues of a bulletin differ in blanks and brackets, but two labels of one file are two series.
-        names = {name: spellings.get(fold(name), name) for name in batch.series}
-        if len(set(names.values())) < len(names):
-            names = {name: name for name in names}
-        spellings.update({fold(name): name for name in names.values()})
+        names = {name: spellings.get(name, name) for name in batch.series}
         frames[file_name] = batch.rows.assign(series=batch.rows["series"].astype(str).map(names))
         last = frames[file_name].groupby("series")["period"].max().to_dict()
         descriptions += [
@@ -118,6 +85,8 @@ def merge(batches: Mapping[str, Batch], coverage: Coverage) -> Batch:
     rows = pd.concat(frames) if frames else _no_rows()
     is_rival, conflicts = find_rivals(rows, infos, " and ".join(list(measures)[:3]))
     rows = rows[~is_rival]
+    if "quantity" in rows:  # a purchase that two files both list is one
+        rows = average_purchases(rows.drop_duplicates(["series", "period", "published", "value", "quantity"]))
     if (clash := find_clash(rows)) is not None:
         first, second = clash.itertuples()
         raise SourceError(
@@ -132,9 +101,25 @@ def merge(batches: Mapping[str, Batch], coverage: Coverage) -> Batch:
         rows.sort_values(["series", "period", "published"], ignore_index=True),
         infos,
         coverage,
-        tuple(note for batch in batches.values() for note in batch.skipped),
-        (*(failure for batch in batches.values() for failure in batch.failures), *conflicts),
+        skipped=tuple(note for batch in batches.values() for note in batch.skipped),
+        failures=(*(failure for batch in batches.values() for failure in batch.failures), *conflicts),
+        left_out=tuple(note for batch in batches.values() for note in batch.left_out),
     )
+
+
+def _choose_spellings(batches: Iterable[Batch]) -> dict[str, str]:
+    """One name for what the issues of a bulletin spell differently. Two labels of one file are two series."""
+    chosen: dict[str, str] = {}
+    keys: dict[str, str] = {}
+    doubled = set()
+    for batch in batches:
+        own = {name: keys.get(name) or series_key(name) for name in batch.series}
+        doubled |= {key for key, count in Counter(own.values()).items() if count > 1}
+        for name, key in own.items():
+            if name.startswith("0") > chosen.setdefault(key, name).startswith("0"):
+                chosen[key] = name  # the code that has kept its zeros
+        keys |= own
+    return {name: chosen[key] for name, key in keys.items() if key not in doubled}
 
 
 def _check_frequencies(descriptions: Sequence[Description]) -> None:

@@ -1,7 +1,7 @@
 """One table's value cells, each with its series and period, before the numbers are read."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from cfingest.formats.grid import Grid, Indices
 from cfingest.parsing.cells import CellError, fold
-from cfingest.parsing.numbers import is_missing, is_number
+from cfingest.parsing.numbers import is_missing, is_number, parse_numbers
 from cfingest.parsing.periods import parse_moments
-from cfingest.tables.columns import classify
+from cfingest.tables.columns import Columns, classify, without_units
 from cfingest.tables.dating import Dates, date_cells, date_rows, note_rows
+from cfingest.tables.frequency import as_purchases
 from cfingest.tables.keys import name_rows
 from cfingest.tables.labels import Labels, Mask
 from cfingest.tables.layout import Layout, NoTableError
@@ -29,7 +30,7 @@ _PROVISIONAL = re.compile(r"[bd]?(p|e|ep)|prov.*|prelim.*|estimate.*")
 class Readings:
     """The arrays have one entry for each cell of `rows` and `columns`, column after column."""
 
-    grid: Grid
+    layout: Layout
     rows: Indices
     columns: list[int]
     identities: list[Identity]
@@ -38,6 +39,12 @@ class Readings:
     periods: Indices  # positions in the flattened `dates`
     published: NDArray[np.datetime64]
     is_provisional: Mask
+    quantities: NDArray[np.float64] | None  # of purchases
+    is_extended: bool  # the cells are amounts, to be divided by the quantities
+
+    @property
+    def grid(self) -> Grid:
+        return self.layout.grid
 
     @property
     def cells(self) -> pa.Array:
@@ -76,7 +83,14 @@ def take_readings(
             note_rows(layout, rows[~has_value], "no value", skipped)
         rows, periods = rows[has_value], periods[has_value]
 
+    quantities = _read_quantities(layout, rows, columns, settings)
+    if quantities is not None and (is_return := quantities < 0).any() and not is_return.all():
+        note_rows(layout, rows[is_return], "a return, not a purchase", skipped)
+        rows, periods, quantities = rows[~is_return], periods[~is_return], quantities[~is_return]
+
     dates = date_cells(layout, rows, periods, columns.values, settings, titles)
+    if quantities is not None or "seller" in columns.keys.values():
+        dates = replace(dates, spans=as_purchases(dates.days, dates.spans))
     distinguishing = [periods.codes]
     published = np.full(len(rows), np.datetime64("NaT", "us"))
     if (column := columns.described.get("published")) is not None:
@@ -87,8 +101,8 @@ def take_readings(
             raise grid.error(rows[releases.first_row(error.index)], column, str(error)) from None
         published = np.array(moments, "datetime64[us]")[releases.codes]
         distinguishing.append(releases.codes)
-    kinds, parts = name_rows(layout, body, rows, distinguishing, columns, settings, skipped)
-    starts, identities = name_series(layout, parts, columns, settings, titles[-1])
+    kinds, labels = name_rows(layout, body, rows, distinguishing, columns, settings, skipped)
+    starts, identities = name_series(layout, labels, columns, settings, titles[-1])
 
     is_provisional = dates.is_provisional.take(periods.codes, axis=1)
     if (column := columns.described.get("status")) is not None:
@@ -97,14 +111,43 @@ def take_readings(
         is_provisional = is_provisional | Labels.of(grid, column)[rows].test(
             lambda t: marks.fullmatch(fold(t))
         )
+    for index, column in enumerate(columns.values):
+        if column + 1 in columns.flags:
+            is_provisional = np.array(np.broadcast_to(is_provisional, (len(columns.values), len(rows))))
+            is_provisional[index] |= Labels.of(grid, column + 1)[rows].test(lambda text: "p" in text.lower())
     positions = (np.arange(len(dates.days)) * dates.days.shape[1])[:, None] + periods.codes
     series, positions, published, is_provisional = (
         np.broadcast_to(array, (len(columns.values), len(rows))).ravel()
         for array in (starts[:, None] + kinds, positions, published, is_provisional)
     )
-    return Readings(
-        grid, rows, columns.values, identities, series, dates, positions, published, is_provisional
-    )
+    if quantities is not None:
+        quantities = np.tile(np.where(quantities == 0, np.nan, np.abs(quantities)), len(columns.values))
+    described = (identities, series, dates, positions, published, is_provisional, quantities)
+    return Readings(layout, rows, columns.values, *described, columns.is_extended)
+
+
+def _read_quantities(
+    layout: Layout, rows: Indices, columns: Columns, settings: TableSettings
+) -> NDArray[np.float64] | None:
+    """Read together with the prices, which may prove the decimal mark."""
+    grid, column = layout.grid, columns.described.get("quantity")
+    if column is None:
+        return None
+    positions = np.r_[grid.positions(rows, [column]), grid.positions(rows[:200], columns.values[:1])]
+    cells = without_units(grid.cells.take(positions))
+    is_typed = None if grid.is_typed is None else grid.is_typed[positions]
+    try:
+        numbers = parse_numbers(
+            cells,
+            settings.decimal,
+            likely_decimal=grid.likely_decimal,
+            is_typed=is_typed,
+            missing=settings.missing,
+        )
+    except CellError as error:
+        at, row = divmod(int(positions[error.index]), grid.height)
+        raise grid.error(row, at, str(error)) from None
+    return numbers.values[: len(rows)]
 
 
 def _filter_rows(layout: Layout, body: Indices, settings: TableSettings, skipped: list[str]) -> Indices:
@@ -114,7 +157,7 @@ def _filter_rows(layout: Layout, body: Indices, settings: TableSettings, skipped
         is_kept = labels.test(lambda text, keys=keys: fold(text) in keys)  # type: ignore[misc]
         if not is_kept.any():
             found = ", ".join(filter(None, labels.texts[:12]))
-            raise NoTableError(f"{grid.place}: no row has {heading} = {', '.join(wanted)}; it has {found}")
+            raise NoTableError(f"{grid.place}: no row has {heading} = {', '.join(wanted)}", f"it has {found}")
         body = body[is_kept]
     if settings.skip_rows:
         is_listed = pc.is_in(grid.cells, pa.array(settings.skip_rows, grid.cells.type))
@@ -134,9 +177,9 @@ def _drop_footer(layout: Layout, rows: Indices, skipped: list[str]) -> Indices:
     rows = rows[~is_note]
     stop = len(rows)
     while stop:
-        cells = [cell for cell in grid.row(rows[stop - 1]) if cell]
-        is_total = stop > 1 and any(_TOTAL.fullmatch(fold(cell)) for cell in cells[:2])
-        if any(map(is_number, cells)) and not is_total:
+        cells = grid.row(rows[stop - 1])
+        is_total = stop > 1 and any(_TOTAL.fullmatch(fold(cell)) for cell in [*filter(None, cells)][:2])
+        if any(is_number(cells[column]) for column in layout.numbers) and not is_total:
             break
         stop -= 1
     note_rows(layout, rows[stop:], "below the table", skipped)

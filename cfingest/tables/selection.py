@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 
 from cfingest.batch import SourceError
 from cfingest.parsing.cells import fold
-from cfingest.tables.keys import JOINER
 from cfingest.tables.naming import Identity
 from cfingest.tables.settings import TableSettings
+from cfingest.tables.vocabulary import JOINER, is_change
 
 
 def select(
@@ -17,14 +17,17 @@ def select(
 ) -> tuple[list[str | None], list[str]]:
     """The name of each series, or None if it is not wanted; and the wanted ones that the table lacks."""
     names: list[str | None] = [identity.name for identity in identities]
-    if not settings.series:
-        return names, []
+    if not settings.series:  # a row of changes is no price, where there is anything else
+        prices = [None if is_change(identity.name) else identity.name for identity in identities]
+        return prices if any(prices) and not settings.value_columns else names, []
     if isinstance(settings.series, dict):
         wanted = [(new, label) for new, labels in settings.series.items() for label in labels]
     else:
         wanted = [("", label) for label in settings.series]
-    whole = [{fold(identity.name), fold(identity.title or identity.name)} for identity in identities]
-    parts = [set(map(fold, identity.name.split(JOINER))) for identity in identities]
+    whole = [{fold(identity.name), fold(identity.info.title or identity.name)} for identity in identities]
+    for spellings, (_, info) in zip(whole, identities, strict=True):  # an item's code, name and specification
+        spellings |= {fold(name) for name in (*info.former_names, f"{info.code}{JOINER}{info.title}")}
+    parts = [set(map(fold, f"{name}{JOINER}{info.title or name}".split(JOINER))) for name, info in identities]
     chosen: list[str | None] = [None] * len(names)
     absent = {}
     for new, label in wanted:

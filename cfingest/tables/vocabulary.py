@@ -1,44 +1,55 @@
-"""What headings, units and notes say, in English, Chinese and the larger European languages."""
+"""What headings, units and notes say. Patterns match what `words` gives: lower case, no accents."""
 
 import re
 import unicodedata
 from functools import lru_cache
 from typing import Literal
 
-from cfingest.parsing.cells import tidy
+from cfingest.parsing.cells import fold, tidy
+from cfingest.parsing.languages import name_key, period_words, unaccented, year_parts
 
 TaxBasis = Literal["included", "excluded"]
+JOINER = " | "
 
+_CODE = r"(code|id|codigo|codice|cod|kodu?|код|コード|코드|รหัส)"
 # A heading has the first role whose words it consists of.
 _ROLES = {
     "published": r"publi(shed|cation)( (at|on|date))?|release(d| date| time)( (at|on))?|available at"
     r"|date (published|released)|vintage( date)?|realtime start|发布(日期|时间)",
-    "note": r"notes?|remarks?|comments?|source|url|(last )?updated?( (at|on))?|valid (to|until)|realtime end"
-    r"|(quote|order|invoice|po) (no|number|id|ref)|ref|dataflow|freq(uency)?|bemerkung(en)?|备注|说明"
-    r"|更新(日期|时间)",
-    "year": r"years?|yr|jahr|année|año|anno|年份?|年度",
-    "month": r"months?|mon|monat|mois|mes|mese|maand|月份?|月度",
-    "quarter": r"quarters?|qtr|quartal|trimestre|季度?",
-    "day": r"day|tag|jour|日",
-    "period": r"(time |ref(erence)? )?p[eé]riod[eo]?|year ?month|month year|yyyymm|ds|week|zeitraum"
-    r"|时间|年月|期间|期数",
-    "date": r"((observation|quote|price|effective|trade|ref|order|invoice) )?date|date ?time|time(stamp)?"
-    r"|datum|fecha|week (ending|of)|month end(ing)?|as of|valid from|.{0,2}日期",
-    "serial": r"#|no|nr|s/n|pos|row|line|unnamed: \d+|序号?",
-    "code": r"((material|item|product|series|article|commodity) ?)?(code|id)|(item|part|article) (no|number)"
-    r"|sku|cdid|mnemonic|artikelnummer|.{0,2}(编码|代码|编号)",
-    "name": r"(data ?)?series( name)?|(material|item|product|commodity|indicator|article)s?( name)?|name"
-    r"|unique id|variable|baustoff|artikel|produ[ki]t|producto|matériau"
-    r"|.{0,4}名称(及规格|及型号)?|材料|品名|品种|产品|指标|项目",
-    "title": r"((series|item|material|product) )?(title|description)|label|bezeichnung|désignation",
+    "note": r"notes?|remarks?|comments?|source|url|valid (to|until)|realtime end|series (start|end)"
+    r"|(date |last )?(creat|updat|modif|insert|scrap|fetch|retriev|download)"
+    r"(e|ed|ied)?( ?(at|on|date|time))?"
+    r"|(quote|order|invoice|po) ?(no|number|id|ref|#)|ref|dataflow|freq(uency)?"
+    r"|bemerkung(en)?|备注|说明|(更新|创建)(日期|时间)",
+    "year": r"yr|annee|anno|年份?|年度|[년연]도?",
+    "month": r"mon|月份?|月度|월",
+    "quarter": r"季度?",
+    "day": r"日|일",
+    "period": r"(time |ref(erence)? )?period[eo]?|year ?month|month year|yyyymm|ds|week|zeit(raum)?"
+    r"|时间|年月|期间|期数|時点|時間軸|시점|기간",
+    "date": r"((observation|quote|price|effective|trade|ref|order|invoice|po|purchase) )?date|date ?time"
+    r"|time(stamp)?|datum|fecha|data|tarih|дата|التاريخ|날짜|일자|日付|年月日|week (ending|of)"
+    r"|month end(ing)?|as of|valid from|.{0,2}日期",
+    "serial": r"#|n[or]?|s[/ ]?no?|s[lr] no|pos|row|line|unnamed: \d+|序号?",
+    "code": rf"((material|item|product|series|article|comm(odity)?) ?)?{_CODE}|codigo d[oae]l? \w+"
+    r"|(item|part|article) (no|number)|sku|cdid|mnemonic|artikelnummer|.{0,2}(编码|代码|编号|コード|코드)",
+    "name": r"(data ?)?series( name)?|(material|item|product|comm(odity)?|indicator|article)s?( name)?|name"
+    r"|unique id|variable|baustoff|artikel|produ[ki]t|produ[ct]+o|materiau|insumo|madde"
+    r"|.{0,4}名称(及规格|及型号)?|材料|品名|品种|产品|指标|项目|品目|품목명?|품명",
+    "title": r"((series|item|material|product|commodity) )?(title|description)|label|libelle|bezeichnung"
+    r"|designation|descri(cao|pcion|zione)( d[oae]l? \w+)?",
     "spec": r"spec(ification)?s?|size|grade|model|diameter|dimensions?|strength|thickness"
-    r"|规格.{0,5}|型号.{0,3}|材质|牌号|(强度)?等级",
+    r"|[规規]格.{0,5}|型号.{0,3}|材质|牌号|(强度)?等级|규격",
     "seller": r"(supplier|vendor)( (name|id|code))?|seller|merchant|manufacturer|brand|mill|plant|lieferant"
-    r"|fournisseur|proveedor|供应商.{0,2}|供货.{1,2}|.{0,2}厂家|厂商|品牌|报价单位",
+    r"|fournisseur|proveedor|fornecedor|供应商.{0,2}|供货.{1,2}|.{0,2}厂家|厂商|品牌|报价单位",
     "region": r"region|city|area|location|site|market|country|state|province|county|district|geo|ref area"
     r"|地区|城市|区域|省份|产地|区县",
-    "unit": r"units?( of measure(ment)?)?|uom|per|price unit|einheit|unité|unidad|(计量|计价)?单位",
-    "currency": r"currency|ccy|währung|devise|币种",
+    "category": r"((material|item|product) )?(category|group|class)|.{0,2}(类别|分类)",
+    "quantity": r"((order(ed)?|purchased?|invoiced?|delivered|received|net) )?(qty|quantity)( \w+)?|ton(ne)?s"
+    r"|tonnage|menge|quantite|cantidad|quantidade|quantita|(采购|购买|进货)?数量|采购量|수량",
+    "unit": r"units?( of measure(ment)?)?|uom|per|price unit|einheit|unite|unidade?( de medida)?|birim"
+    r"|(计量|计价)?单位|單位|単位|단위",
+    "currency": r"currency|ccy|wahrung|devise|币种",
     "tax": r"(tax|vat) (basis|included|status)|tax|是否含税",
     "status": r"((obs|conf) )?(status|flag)s?|(is )?provisional|preliminary|footnote( code)?s?",
 }
@@ -47,16 +58,34 @@ PERIOD_ROLES = ("period", "month", "quarter", "date", "day", "year")  # by prefe
 KEY_ROLES = ("code", "name", "title", "spec", "seller", "region")
 
 _PRICE = re.compile(
-    r"price|cost|\brate\b|value|\bquote\b|preis|prix|precio|prezzo|prijs|wert|价|均值|区间|数值"
+    r"price|cost|\brate\b|value|\bquote\b|preis|prix|precio|prezzo|prijs|wert|\b(preco|custo|valor|valeur)"
+    r"|\bpris|fiyat|\bcen[ay]\b|harga|цен[аы]|سعر|ราคา|价|価|價|가격|단가|均值|区间|数值"
 )
 _BARE_PRICE = re.compile(
-    r"(obs |unit )?(price|value|cost|rate|index|amount|y|preis|prix|precio|价格|单价|数值)"
+    r"(obs |unit )?(price|value|cost|rate|index|amount|y|preis|prix|precio|preco|wert|valor|valeur"
+    r"|价格|单价|数值)"
+)
+_CHANGE = (
+    r"\b(changes?|chg|diff(erence)?|[myq]o[myq]|var|varia[ctz](ion|ao|ione)|veranderung|degisim|increase)\b"
+    r"|изменение|涨跌|环比|同比|增减|漲跌|前年?同?[月期年]比|전[년월]\w*비|등락|증감"
+)
+_STARTS_WITH_CHANGE = re.compile(
+    rf"(\W*(percent(age)?|pct|annual|monthly|weekly|daily|yearly|net|price|index|\d+ months?))*\W*({_CHANGE})"
+)
+_VOLUME = re.compile(
+    r"(total |trad\w+ )?(vol(ume)?|turnover|open interest)|成交.?[量额]|持仓量|出来高|거래량"
+)
+_OUTPUT = re.compile(r"production|sales|deliveries|stocks?\b|[ie][mx]ports|quantit|volume|[产销]量|库存")
+_COUNT = re.compile(r"(no|number) (of )?(obs\w*|quotes|trades)|count|obs|decimals")
+_EXTENDED = re.compile(
+    r"\b(ext(ended|ension)?|totals?|amount|spend|betrag|montant|importe)\b|gesamt|金额|总价|(?<!综)合价"
 )
 _BESIDE_PRICE = re.compile(
-    r"\bchange|\bchg|\bdiff|previous|\bprev\b|\bprior\b|last (month|week|year)|\b[my]o[my]\b|quantity|\bqty"
-    r"|volume|total|(tax|vat|exchange|fx) (rate|amount)|discount|menge"
-    r"|涨跌|上期|上月|环比|同比|税率|数量|(?<!综)合价|金额|增减"
+    rf"{_CHANGE}|previous|\bprev\b|\bprior\b|last (month|week|year)|quantity|\bqty|volume|total"
+    r"|\bext(ended)?\b|(tax|vat|exchange|fx) (rate|amount)|discount|menge"
+    r"|上期|上月|税率|数量|(?<!综)合价|总价|金额"
 )
+_TERMS = re.compile(r"discount|\bslab\b.*(qty|quantity)|(qty|quantity).*\bslab\b|rabatt|折扣")
 _BOUND = re.compile(r"\b(min|max)(imum)?\b|\b(low|high)(est)?\b|range|区间|最[高低]")
 _TAX = r"(tax(es)?|vat|gst|mwst)"
 _EXCLUDED = re.compile(
@@ -65,37 +94,48 @@ _EXCLUDED = re.compile(
 )
 _INCLUDED = re.compile(rf"含税|\b(in[ck]l?(uding|usive of)?|with|after) {_TAX}|{_TAX} incl|\bbrutto")
 _CUMULATIVE = re.compile(r"累计(?!增|同比)|(accumulated|cumulative|year to date|\bytd\b)(?!.*(growth|%))")
+MONEY = re.compile(r"[A-Z]{0,2}\$|[€£¥₹₩₽₺]|(?<![\w])[元円원]$|\b(?:USD|EUR|GBP|CNY|RMB|SGD|Rs)\b")
 _UNIT = re.compile(
-    r"[$€£¥%元吨]|=\s*100|平方米|立方米|^(t|kg|m[23]?|mt|lb|each|ea)$|^[a-z]{3}\s*/\s*[a-z]+[23]?$"
+    r"[$€£¥₹₩₽₺%元円원吨]|=\s*100|平方米|立方米|^(t|kg|m[23]?|mt|lb|each|ea)$|^[a-z]{2,3}\.?\s*/\s*[a-z]+[23]?$"
     r"|\b(usd|eur|gbp|cny|rmb|sgd|yuan|dollars?|cents|euros?|tonnes?|tons?|per|index|percent)\b"
     r"|\b(million|billion|thousand)\b"
 )
-_BRACKETED = re.compile(r"[(（\[]([^()（）\[\]]+)[)）\]]")
+_MATERIALS = re.compile(
+    r"[钢鋼鉄砂]|水泥|混凝土|玻璃|沥青|碎石|セメント|철근|시멘트|бетон|цемент|béton|hormigón|aço|çimento"
+    r"|(?<![^ -~])[£€²³](?![^ -~])"
+)
+_BRACKETED = re.compile(r"[(（\[【]([^()（）\[\]]+)[)）\]】]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _SEPARATORS = str.maketrans("-_.", "   ")
 TOTAL = re.compile(
-    r"((grand|sub) ?)?totals?\b.*|sum(me)?|gesamt|annual|((annual|year(ly)?) )?(average|avg|mean)"
-    r"|half ?[12]|h[12]|[合总小]计|(年?平均|均)[值价]?|全年"
+    r"((grand|sub) ?)?totals?\b.*|sum(me)?|gesamt"
+    r"|(\d{4} )?(annual|year(ly)?|((annual|year(ly)?) )?(average|avg|mean))"
+    r"( \d{4})?|half ?[12]|[hs][12]|[合总小]计|(年?平均|均)[值价]?|全年"
 )
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def words(text: str) -> str:
-    """Lower-case words with single blanks between them."""
-    text = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", tidy(text[:300])))
-    return " ".join(text.casefold().translate(_SEPARATORS).split()).rstrip(": ")
+    """Lower-case words without accents, with single blanks between them."""
+    text = unaccented(_CAMEL_HUMP.sub(" ", tidy(text[:300])))
+    return " ".join(text.translate(_SEPARATORS).split()).rstrip(": ")
 
 
-@lru_cache(maxsize=1 << 12)
+def _bare(heading: str) -> str:
+    return re.sub(r" ?[(\[【].*", "", words(heading))
+
+
+@lru_cache(maxsize=1 << 14)
 def role_of(heading: str) -> str | None:
-    text = re.sub(r" ?[(\[].*", "", words(heading))
-    return next((role for role, pattern in _ROLE_PATTERNS.items() if pattern.fullmatch(text)), None)
+    text = _bare(heading)
+    role = next((role for role, pattern in _ROLE_PATTERNS.items() if pattern.fullmatch(text)), None)
+    return role or period_words().get(text)
 
 
-def role_within(heading: str) -> str | None:
-    """The key that a column of text holds, by a word of its heading: `Steel grade`, `Delivery region`."""
-    roles = {role_of(word) for word in re.split(r"[ /]", words(heading))}
-    return next((role for role in ("note", "seller", "region", "spec", "name") if role in roles), None)
+def role_within(heading: str, *roles: str) -> str | None:
+    """The first of these roles that a word of a heading has: `Steel grade`, `curMonth`, `Yıl / Year`."""
+    found = {role_of(word) for word in re.split(r"[ /]", words(heading))}
+    return next((role for role in roles if role in found), None)
 
 
 def is_price(heading: str) -> bool:
@@ -105,15 +145,52 @@ def is_price(heading: str) -> bool:
 
 def is_bare_price(heading: str) -> bool:
     """Whether a heading says only that the column holds the values, and not of what."""
-    return bool(_BARE_PRICE.fullmatch(re.sub(r" ?[(\[].*", "", words(heading))))
+    return bool(_BARE_PRICE.fullmatch(_bare(heading)))
 
 
 def is_beside_price(heading: str) -> bool:
-    return bool(_BESIDE_PRICE.search(words(heading)))
+    """Whether a heading marks, in a table of named items, a figure that only goes with the price."""
+    return bool(_BESIDE_PRICE.search(words(heading))) or is_volume(heading) or is_count(heading)
+
+
+def is_change(label: str, others: tuple[str, ...] = ()) -> bool:
+    """Whether a label names only a change, or that of one of the `others`. `Output, change` is a series."""
+    text = words(label)
+    rests = [text.removeprefix(words(other)) for other in others] if re.search(_CHANGE, text) else []
+    return any(map(_STARTS_WITH_CHANGE.match, [text, *rests]))
+
+
+def is_volume(heading: str) -> bool:
+    return bool(_VOLUME.fullmatch(_bare(heading)))
+
+
+def is_about_amounts(title: str) -> bool:
+    """Whether a table's title announces changes or quantities, and no prices."""
+    return is_change(title) or bool(_OUTPUT.search(words(title)) and not _PRICE.search(words(title)))
+
+
+def is_count(heading: str) -> bool:
+    return bool(_COUNT.fullmatch(_bare(heading)))
+
+
+def is_extended(heading: str) -> bool:
+    """Whether a heading marks, beside a quantity, the price times that quantity."""
+    return bool(_EXTENDED.search(words(heading))) and not re.search(
+        r"\b(unit|per|tax|vat)\b|/", words(heading)
+    )
+
+
+def is_terms(heading: str) -> bool:
+    """Whether a heading marks a table of discounts."""
+    return bool(_TERMS.search(words(heading)))
 
 
 def is_bound(heading: str) -> bool:
     return bool(_BOUND.search(words(heading)))
+
+
+def is_total(label: str) -> bool:
+    return bool(TOTAL.fullmatch(words(label)))
 
 
 def is_cumulative(label: str) -> bool:
@@ -124,7 +201,17 @@ def is_unit(text: str) -> bool:
     return len(text) <= 40 and bool(_UNIT.search(unicodedata.normalize("NFKC", text).lower().strip("()[] ")))
 
 
-@lru_cache(maxsize=1 << 12)
+def count_known_words(text: str) -> int:
+    """How many of a text's words outside ASCII a price table is likely to hold."""
+    found = [word for word in dict.fromkeys(re.split(r"[\s\d,;|\"()（）/]+", text)) if not word.isascii()]
+    return sum(
+        bool(_MATERIALS.search(word.lower()) or is_price(word))
+        or (len(word) > 2 - (word > "\u3000") * 2 and bool(role_of(word) or name_key(word) in year_parts()))
+        for word in found[:200]
+    )
+
+
+@lru_cache(maxsize=1 << 14)
 def tax_basis(text: str) -> TaxBasis | None:
     """None where the text names neither basis, or both."""
     rest, is_excluded = _EXCLUDED.subn("", words(text))
@@ -142,6 +229,23 @@ def tax_answer(cell: str) -> TaxBasis | None:
         if words(cell) in ("no", "n", "false", "否", "excl", "excluded", "net")
         else tax_basis(cell)
     )
+
+
+def series_key(name: str) -> str:
+    """What a series' name keeps from one issue of a bulletin to the next.
+
+    A code may lose its leading zeros, and the heading of a price with or without tax may be reworded.
+
+    >>> series_key("01010106 | 除税价(元)") == series_key("1010106 | 不含税价")
+    True
+    """
+    first, *rest = name.split(JOINER)
+    first = first.lstrip("0") if first.isdecimal() else first
+    if rest and re.fullmatch(
+        r"(除|不?含|未)?税前?(综合|市场|信息)?单?价格?|(unit )?price .*", _bare(rest[-1])
+    ):
+        rest[-1] = tax_basis(rest[-1]) or rest[-1]
+    return "|".join(map(fold, [first, *rest]))
 
 
 def join_units(money: str, measure: str) -> str:

@@ -69,7 +69,7 @@ def test_a_large_file_reads_like_a_small_one(title, separator):
 def test_the_first_visible_sheet_with_periods_is_read(workbook):
     batch = read(workbook, "book.xlsx")
     assert values(batch) == {"sand": {"2024-01": 1.325, "2024-02": 1.298}}
-    assert "set `sheet`" in batch.skipped[-1]
+    assert "left out sheet '2024-01', sheet '2024-02', as unlike sheet '1'" in batch.left_out[0]
 
 
 def test_sheets_are_chosen_by_name_position_or_pattern(workbook):
