@@ -31,7 +31,8 @@ from warehouse.snapshot import open_snapshot
 DAY = "2025-02-20"
 JOB = '[[job]]\nname = "tower"\nbill = "bill.csv"\nbase = "2024-12"\n'
 BILL = "item,series,quantity,unit_price,start,end\nFrame,steel,100,900,2025-03,2025-08\n"
-PRICINGS = "select job, p50, p80 from job_history order by 1, 2, 3"
+# A second retrain prices the job again, to the same figures.
+PRICINGS = "select distinct job, p50, p80 from job_history order by 1, 2, 3"
 FIGURES = [
     "select series, period, p50 from forecasts order by 1, 2",
     "select series, period, value from history order by 1, 2",
