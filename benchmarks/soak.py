@@ -1,8 +1,9 @@
 """Replay two years of daily runs in one process, and watch its memory and the project's files.
 
-    python -m benchmarks.soak [--days 730] [--models drift,pooled]
+    python -m benchmarks.soak [--days 730] [--models drift,pooled] [--markets]
 
-Three series get a value each month, and the models are retrained on the 2nd.
+Three series get a value each month, and the models are retrained on the 2nd. With `--markets`, five
+indicators get a quote each working day, and steel and cement follow two of them.
 """
 
 import argparse
@@ -13,20 +14,28 @@ from pathlib import Path
 
 import psutil
 
-from tests.projects import Folder, walks
+from tests.cfmodels.markets import daily_walks, monthly
+from tests.projects import FILE_SOURCE, Folder, walks
+
+MARKETS = '[[source]]\nname = "markets"\nkind = "file"\npath = "daily.csv"\nrole = "indicator"\n'
 
 
 def megabytes(folder: Path) -> float:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
-def soak(project: Folder, days: int, models: list[str]) -> None:
-    project.configure(top=f"models = {json.dumps(models)}")
+def soak(project: Folder, days: int, models: list[str], has_markets: bool) -> None:
+    project.configure(top=f"models = {json.dumps(models)}", sources=FILE_SOURCE + has_markets * MARKETS)
     prices = walks("cement", "sand", "steel", first="2014-01", last="2026-12")
+    quotes = daily_walks("ore", "coal", "oil", "euro", "yuan", first="2014-01-01", last="2026-12-31")
+    if has_markets:
+        prices["steel"] *= (monthly(quotes)["ore"] / 100) ** 0.5
+        prices["cement"] *= (monthly(quotes)["coal"] / 100) ** 0.1
     print("day  memory_mb  state_mb  published_mb  observations  forecast_rows  alerts")
     for number in range(days + 1):
         day = date(2024, 1, 1) + timedelta(days=number)
-        project.write(prices.loc[: f"{day - timedelta(days=45):%Y-%m}"])
+        project.write(prices.loc[: f"{day - timedelta(days=45):%Y-%m}"].round(2))
+        project.write(quotes.loc[: f"{day - timedelta(days=1)}"].rename_axis("date").round(3), "daily.csv")
         assert not project.run(day.isoformat(), scope="all" if day.day == 2 else "due").problems
         if number % 73 == 0:
             counts = [
@@ -45,6 +54,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--days", type=int, default=730)
     parser.add_argument("--models", default="drift,pooled")
+    parser.add_argument("--markets", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        soak(Folder(Path(scratch) / "soak"), arguments.days, arguments.models.split(","))
+        soak(Folder(Path(scratch) / "soak"), arguments.days, arguments.models.split(","), arguments.markets)
