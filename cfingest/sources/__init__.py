@@ -9,6 +9,7 @@ SOURCES = {
     "file": "cfingest.sources.file:FileSource",
     "web": "cfingest.sources.web:WebSource",
     "json": "cfingest.sources.json_api:JsonSource",
+    "sql": "cfingest.sources.sql:SqlSource",
     "fred": "cfingest.sources.fred:FredSource",
     "bls": "cfingest.sources.bls:BlsSource",
     "sdmx": "cfingest.sources.sdmx:SdmxSource",
