@@ -98,6 +98,7 @@ def _write_entries(book: Workbook, name: str, entries: Sequence[Entry]) -> str:
     ]
     rows = ([getattr(entry, field, None) for field in fields] for entry in entries)
     sheet = write_table(book, name, [_COLUMNS[field] for field in fields], rows, total=["total"])
+    sheet.fit_to_pages(1, 0)
     letters = {field: xl_col_to_name(at) for at, field in enumerate(fields)}
     formats = {field: book.add_format({"num_format": _COLUMNS[field].format}) for field in fields}
     row = 2

@@ -20,7 +20,8 @@ def estimate_workbook(
     content = io.BytesIO()
     with new_workbook(content) as book:
         summary = write_notes(book, "Summary", [*figures.items(), *notes])
-        money = book.add_format({"num_format": "#,##0.00", "align": "left", "bottom": 4})
+        money = book.add_format({"num_format": "#,##0", "align": "left"})
+        summary.set_column(0, 0, 46)
         for row, value in enumerate(figures.values()):
             summary.write_number(row, 1, value, money)
         for sheet in sheets:

@@ -36,8 +36,8 @@ class Catalog:
             return [name]
         if is_pattern(text) and (names := self._matching(text, tax)):
             return names
-        if names := self._by_material.get(_key(text)):
-            raise UsageError(f"'{text}' has no specification '{specification}': {listing(sorted(names), 6)}.")
+        if sizes := self._by_material.get(_key(text)):
+            raise UsageError(f"'{text}' has no specification '{specification}': {listing(sorted(sizes), 6)}.")
         raise UsageError(unknown("series", text, self.series))
 
     def described(self, labels: Iterable[str], specification: str, tax: str | None) -> str | None:
@@ -45,7 +45,7 @@ class Catalog:
         for label in filter(None, labels):
             names = self._spellings.get(_key(f"{label} {specification}")) or {
                 name
-                for name in self._spellings.get(_key(label)) or self._by_material.get(_key(label), ())
+                for name in self._spellings.get(_key(label)) or self._by_material.get(_key(label), set())
                 if self._fits(name, label, specification)
             }
             if len(found := self._on_basis(names, tax)) == 1:

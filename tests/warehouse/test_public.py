@@ -19,6 +19,11 @@ VERSIONS = (
     "series period value available_at source is_estimated is_provisional load_id retracted_at"
     " retraction_reason"
 )
+PRICING = (
+    "job run_id priced_at currency budget base_cost committed p50 p80 p90 chance_over_budget allowance"
+    " allowance_left recovered_p50 recovered_p80 net_p50 net_p80 net_p90 currency_p50 currency_p80 notes"
+    " bill_sha256 orders_sha256"
+)
 COLUMNS = {
     "forecasts": f"series period horizon forecast {QUANTILES} unit origin last_price run_id has_skill"
     " is_tested is_fallback is_stale note",
@@ -43,6 +48,11 @@ COLUMNS = {
     "retrains": "series reason requested_at retrained_at",
     "sources": "source kind checked_at succeeded_at changed_at last_period series_count error",
     "publication": "run_id published_at as_of version",
+    "jobs": f"{PRICING} error",
+    "job_history": PRICING,
+    "job_lines": "job line item specification code series clause quantity ordered_quantity base_cost"
+    " committed p50 p80 p90 recovered_p50 net_p50 net_p80 net_p90 risk_share",
+    "job_changes": "job run_id cause amount",
 }
 
 
