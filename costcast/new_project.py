@@ -4,9 +4,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from cfreport.wording import command, listing, unknown
+from costcast.preview import read, source_block
 from flows.project.errors import UsageError
 from flows.project.folder import SETTINGS
 
@@ -18,18 +17,16 @@ def create(root: Path, pack: str | None, table_file: Path | None, declared: dict
     path = root / SETTINGS
     if path.exists():
         raise UsageError(f"{path} exists already. Edit it, or choose another folder.")
-    source: dict[str, Any] = {"name": "prices", "kind": "file", "path": "prices.csv"}
+    block = source_block("prices.csv", {})
     lines = []
     if table_file:
-        from costcast.preview import read
-
         batch = read(str(table_file), Path(), declared)
         place, home = table_file.resolve(), root.resolve()
-        source |= {
-            "path": (place.relative_to(home) if place.is_relative_to(home) else place).as_posix(),
-            **declared,
-        }
+        block = source_block(
+            (place.relative_to(home) if place.is_relative_to(home) else place).as_posix(), declared
+        )
         lines.append(f"Found {len(batch.series):,} series: {listing(list(batch.series), 8)}.")
+        lines += batch.left_out
         if any(" | " in name for name in batch.series):
             lines.append(
                 "Each supplier or specification is its own series, so that changing one is no price move. "
@@ -38,7 +35,6 @@ def create(root: Path, pack: str | None, table_file: Path | None, declared: dict
         lines.append(f"Each run reads {place} where it is, so keep adding to that file.")
     elif not pack:
         lines.append(f"Put your prices in {root / 'prices.csv'}, or name other sources in {SETTINGS}.")
-    block = f"[[source]]\n{tomli_w.dumps(source)}"
     if pack:
         text = _pack(pack) + (f"\n{block}" if table_file else "")
     else:

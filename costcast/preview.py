@@ -1,14 +1,16 @@
 """Reading one table outside a project, to show what was understood."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from cfingest.batch import Batch, Context, SettingError
 from cfingest.sources.file import FileSource
-from cfingest.tables.reader import read_table
 from cfingest.tables.settings import TableSettings
 from cfreport.wording import period_text
 from flows.project.errors import UsageError
@@ -17,17 +19,47 @@ from flows.project.folder import validate
 
 def read(place: str, folder: Path, declared: Mapping[str, Any]) -> Batch:
     settings = validate(TableSettings, dict(declared))
-    if place.lower().startswith(("http://", "https://")):
-        from cfingest.http.client import download, show_address
-
-        return read_table(download(place), show_address(place), settings)
-    source = FileSource(name="preview", path=place, **settings.model_dump(exclude_unset=True))
     try:
+        if _is_address(place):
+            from cfingest.http.client import download, show_address
+            from cfingest.tables.reader import read_table
+
+            return read_table(download(place), show_address(place), settings)
+        source = FileSource(name="preview", path=place, **settings.model_dump(exclude_unset=True))
         batch = source.fetch(Context(folder.resolve(), date.today()))
     except SettingError as error:
         raise SettingError(f"{error} (here, a setting is given as --set KEY=VALUE)") from None
     assert batch is not None  # only a source with a memory can find nothing new
     return batch
+
+
+def _is_address(place: str) -> bool:
+    return place.lower().startswith(("http://", "https://"))
+
+
+def source_block(place: str, declared: Mapping[str, Any], recognised: Mapping[str, Any] | None = None) -> str:
+    """For costcast.toml. What was recognised stands in comments, so that a table may still move or grow."""
+    from cfingest.http.client import show_address
+
+    where = (
+        {"kind": "web", "url": show_address(place)} if _is_address(place) else {"kind": "file", "path": place}
+    )
+    found = {key: value for key, value in (recognised or {}).items() if key not in declared}
+    lines = ["[[source]]", *_settings_lines({"name": "prices", **where, **declared})]
+    return "\n".join(lines + [f"# {line}" for line in _settings_lines(found)]) + "\n"
+
+
+def _settings_lines(settings: Mapping[str, Any]) -> list[str]:
+    """Each on one line, as `where.region`: a heading of its own would fall outside the source's block."""
+    lines = []
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            lines += [f"{key}.{line}" for line in _settings_lines(value)]
+        else:
+            lines.append(
+                re.sub(r",?\n *(?=\])|(?<=\[)\n *|\n   (?= )", "", tomli_w.dumps({key: value})).strip()
+            )
+    return lines
 
 
 def parse_declared(pairs: Sequence[str], **options: Any) -> dict[str, Any]:

@@ -141,6 +141,9 @@ COMMENT ON COLUMN series.period_months IS 'Months in a period: 1, 3 or 12.';
 COMMENT ON COLUMN series.first_period IS 'The first period that has a value.';
 COMMENT ON COLUMN series.last_period IS 'The last finished period that has a value.';
 COMMENT ON COLUMN series.is_stale IS 'The next value is overdue.';
+COMMENT ON COLUMN series.code IS 'The publisher''s code for the item.';
+COMMENT ON COLUMN series.specification IS 'Its size or grade, as the table gives it.';
+COMMENT ON COLUMN series.category IS 'The group, or the sheet, that lists it.';
 COMMENT ON COLUMN series.note IS 'Why it is stale, not forecast or on a fallback, and its gaps.';
 
 CREATE VIEW accuracy AS

@@ -100,8 +100,10 @@ SELECT series, coalesce(title, series) AS title, role, unit, tax_basis,
         remark,
         if(missing_count > 0, 'periods missing at the source: ' || missing_count, NULL)
     ), '') AS note,
+    code, specification, category,
     remark
 FROM catalog
+LEFT JOIN (SELECT feed_id, code, specification, category FROM feeds) USING (feed_id)
 LEFT JOIN standing USING (series)
 LEFT JOIN (SELECT series, arg_max(remark, period) AS remark FROM outliers GROUP BY series) USING (series)
 LEFT JOIN (SELECT series, reason FROM skips WHERE model = 'ensemble') USING (series)

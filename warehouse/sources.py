@@ -30,6 +30,11 @@ class FeedRow(TypedDict):
     unit: str | None
     tax_basis: str | None
     is_cumulative: bool
+    code: str | None
+    specification: str | None
+    category: str | None
+    material: str | None
+    supplier: str | None
     series: str
     role: str
     lag_days: int

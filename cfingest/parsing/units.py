@@ -63,7 +63,10 @@ class Measure(NamedTuple):
         if not (self.unit and other.unit) or self.changes_tax(other):
             return None
         (kind, worth), (other_kind, other_worth) = _parse(self.unit), _parse(other.unit)
-        return float(f"{worth / other_worth:.15g}") if kind == other_kind else None
+        is_alike = kind == other_kind or (
+            kind[1] == other_kind[1] and "" in (kind[0], other_kind[0])
+        )  # t, 元/t
+        return float(f"{worth / other_worth:.15g}") if is_alike else None
 
 
 def _parse(unit: str) -> tuple[tuple[str, str], float]:

@@ -92,7 +92,10 @@ def _find_tables(
                     is_priced = any(
                         vocabulary.is_price(layout.header.text(column)) for column in readings.columns
                     )
-                    is_slight = len(readings.series) <= len(readings.identities) and not is_priced
+                    is_dated = layout.across or any(role_of(layout.header.headings[c]) for c in layout.down)
+                    is_slight = len(readings.series) <= len(readings.identities) and not (
+                        is_priced or is_dated
+                    )
                     yield _Found(grid, layout, readings, skipped, is_slight)
                 except NoTableError as refusal:
                     refusals.append(refusal)

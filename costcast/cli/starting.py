@@ -71,9 +71,10 @@ def preview(
     folder: Folder = HERE,
 ) -> None:
     """Show how a table is read."""
-    from costcast.preview import describe, parse_declared, read
+    from costcast.preview import describe, parse_declared, read, source_block
 
-    batch = read(place, folder, parse_declared(declared or [], sheet=sheet, table=table))
+    settings = parse_declared(declared or [], sheet=sheet, table=table)
+    batch = read(place, folder, settings)
     if csv:
         rows = batch.rows
         days = rows["period"].to_numpy("M8[D]").astype(str)
@@ -86,6 +87,10 @@ def preview(
             say(f"skipped: {skipped}")
         if len(batch.skipped) > SHOWN_SKIPS:
             say(f"skipped: {len(batch.skipped) - SHOWN_SKIPS:,} more")
+        say("\nTo read it so, put this in costcast.toml:\n")
+        say(source_block(place, settings, batch.recognised).strip())
+    for note in batch.left_out:
+        complain(note)
     for failure in batch.failures:
         complain(f"error: {failure}")
     if batch.failures:

@@ -36,7 +36,7 @@ COLUMNS = {
     "observations": VERSIONS,
     "readings": VERSIONS,
     "series": "series title role unit tax_basis frequency period_months source first_period last_period"
-    " is_stale note",
+    " is_stale note code specification category",
     "accuracy": "series model horizon kind n mape skill coverage_80",
     "alerts": "alert_id raised_at kind series severity message resolved_at is_delivered",
     "runs": "run_id command started_at acted_at finished_at status fingerprint settings version message",

@@ -27,6 +27,11 @@ class Feed(NamedTuple):
     unit: str | None
     tax_basis: str | None
     is_cumulative: bool
+    code: str | None = None
+    specification: str | None = None
+    category: str | None = None
+    material: str | None = None
+    supplier: str | None = None
     series: str = ""
     role: str = "price"
     lag_days: int = 0
@@ -101,6 +106,9 @@ class Feeds:
         frequency: str = known.frequency if known and row_count == 1 else info.frequency
         for other in self._writers(self.series_of(label)):
             self._check(source, label, frequency, other)
+        unit = (known and known.unit) or info.unit
+        if info.unit and info.unit.endswith(f"/{unit}"):  # the same, and now with its currency
+            unit = info.unit
         return self.put(
             Feed(
                 feed_id,
@@ -108,9 +116,14 @@ class Feeds:
                 label,
                 frequency,
                 info.title or (known and known.title) or None,
-                (known and known.unit) or info.unit,
+                unit,
                 (known and known.tax_basis) or info.tax_basis,
                 info.is_cumulative,
+                info.code or (known and known.code) or None,
+                info.specification or (known and known.specification) or None,
+                info.category or (known and known.category) or None,
+                info.material,
+                info.supplier,
             )
         )
 
@@ -134,7 +147,7 @@ class Feeds:
 
     def _check(self, source: Source, label: str, frequency: str, other: Feed) -> None:
         is_itself = (other.source, other.label) == (source.name, label)
-        was_a_guess = is_itself and self._sizes[other.feed_id] <= UNSETTLED
+        was_a_guess = is_itself and (self._sizes[other.feed_id] <= UNSETTLED or frequency == "day")
         is_finer = MONTHS[frequency] < MONTHS[other.frequency]
         if MONTHS[frequency] != MONTHS[other.frequency] and not (was_a_guess and is_finer):
             raise RefusedError(

@@ -1,23 +1,33 @@
 """Recognising a series whose label is written another way, such as `SAND` for `sand`."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
-from cfingest.batch import Batch
-from cfingest.parsing.cells import fold
+from cfingest.batch import Batch, SeriesInfo
+from cfingest.tables.vocabulary import series_key
 
 
-def respell(batch: Batch, known: Collection[str]) -> Batch:
-    """The batch with each new label spelt as the source first had it, if only case and blanks differ.
+def respell(batch: Batch, known: Sequence[str]) -> Batch:
+    """The batch with each new label as the source first had it. `known` runs from the oldest label.
 
     Two labels that give the same period are two series, however alike they are.
     """
-    new = [label for label in batch.series if label not in known]
+    stored = set(known)
+    new = [label for label in batch.series if label not in stored]
     if not new:
         return batch
-    spellings, renamed, rows = {fold(label): label for label in known}, {}, batch.rows
+    spellings, renamed, rows = {series_key(label): label for label in known}, {}, batch.rows
+    by_first_part = defaultdict(list)
+    for key, label in spellings.items():
+        if label not in batch.series:
+            by_first_part[key.partition("|")[0]].append(label)
     for label in new:
-        if (first := spellings.setdefault(fold(label), label)) != label:
+        key, info = series_key(label), batch.series[label]
+        former = [name for name in info.former_names if name in stored and name not in batch.series]
+        if key not in spellings and info.code:
+            former += _find_described(key, info, by_first_part[key.partition("|")[0]])
+        if (first := spellings.setdefault(key, former[0] if former else label)) != label:
             renamed[label] = first
     if not renamed:
         return batch
@@ -33,3 +43,11 @@ def respell(batch: Batch, known: Collection[str]) -> Batch:
             series[label] = info
             del renamed[label]
     return replace(batch, rows=rows.assign(series=written.map(renamed).fillna(written)), series=series)
+
+
+def _find_described(key: str, info: SeriesInfo, labels: list[str]) -> list[str]:
+    """Of labels that begin with an item's code, those that only add its description; the likeliest first."""
+    parts, description = set(key.split("|")), set(series_key(info.title or "").split("|"))
+    stored = {label: set(series_key(label).split("|")) for label in reversed(labels)}
+    fitting = [label for label, own in stored.items() if parts <= own]
+    return sorted(fitting, key=lambda label: -len(stored[label] & description))

@@ -15,7 +15,6 @@ from cfingest.sources.base import Source
 from flows.project.run import Run
 from flows.steps.store.conversions import Measures
 from flows.steps.store.feeds import Feed, Feeds, RefusedError
-from flows.steps.store.labels import respell
 from flows.steps.store.record import Record
 from flows.steps.store.rows import NOTHING, Clock, split
 from flows.steps.store.screening import Hold, Screening
@@ -39,7 +38,7 @@ class Read(NamedTuple):
 class Load:
     def __init__(self, run: Run, feeds: Feeds, source: Source, batch: Batch) -> None:
         self._run, self._feeds, self._source = run, feeds, source
-        self._batch = respell(batch, {feed.label for feed in feeds.of(source)})
+        self._batch = batch
         self._record, self.writer = Record(run.db, source.name), Writer(run, feeds, source.name)
         self._clock = Clock(run.moment, is_replay=run.is_replay)
         self._regrouped: set[int] = set()  # feeds that went from one value a month to quotes, or back

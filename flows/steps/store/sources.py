@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
+from cfingest.secrets import conceal
 from cfreport.wording import listing
 from flows.project.errors import UsageError
 from flows.project.folder import RAW, SETTINGS
 from flows.project.run import Run
 from flows.steps.fetch import Fetched, bring_up_to_date
 from flows.steps.store.feeds import MAX_SERIES, Feeds
+from flows.steps.store.labels import respell
 from flows.steps.store.load import Load
 from warehouse import blobs
 from warehouse.observations import backdate_corrections
@@ -39,6 +42,9 @@ def store(run: Run, fetches: Sequence[Fetched]) -> None:
 
 
 def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
+    if fetched.batch:
+        run.notes += map(conceal, fetched.batch.left_out)
+        fetched = replace(fetched, batch=respell(fetched.batch, [f.label for f in feeds.of(fetched.source)]))
     name, memory, errors = fetched.source.name, fetched.memory, list(fetched.errors)
     if complaint := _changed_layout(feeds, fetched):
         memory, errors = None, [complaint]
