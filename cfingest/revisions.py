@@ -22,7 +22,7 @@ class Values(NamedTuple):
     is_rescaled: Bools  # we carried it to another base or unit
 
     def take(self, rows: Any) -> "Values":
-        return Values(*(column[rows] for column in self))
+        return Values._make([column[rows] for column in self])
 
     @property
     def is_latest(self) -> Bools:

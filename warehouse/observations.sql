@@ -131,8 +131,12 @@ UPDATE sources SET memory = NULL WHERE source IN (SELECT source FROM withdrawn);
 SELECT count(*) FROM withdrawn;
 
 -- name: retract_held
--- Turning a held value down keeps it out, without an alert.
-UPDATE held SET kind = 'retracted', reason = 'it was retracted: ' || $reason, scope = $scope
+-- Turning a held value down keeps it out, without an alert. If its period has a stored value too, only that one
+-- may have been meant, so the held one is judged anew when the source next corrects anything.
+UPDATE held SET kind = 'retracted', reason = 'it was retracted: ' || $reason, scope = if(
+    $scope = 'value' AND EXISTS (FROM live_observations WHERE feed_id = held.feed_id AND period = held.period),
+    'load', $scope
+)
 WHERE kind <> 'retracted' AND feed_id IN (SELECT feed_id FROM feeds WHERE series = $series)
     AND ($first IS NULL OR period BETWEEN $first AND $last);
 

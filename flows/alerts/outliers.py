@@ -55,7 +55,7 @@ def _odd_values(laid: LaidOut, catalog: dict[str, CatalogEntry]) -> Iterator[Out
         return
     values, is_price = laid.values, catalog[laid.name]["role"] == "price"
     odd = [(position, "spike") for position in np.flatnonzero(find_spikes(values, 12 // laid.step)).tolist()]
-    if is_price and ends_in_jump(values):
+    if ends_in_jump(values):
         odd.append((len(values) - 1, "jump"))
     if is_price and (stray := find_stray(values)) is not None:
         odd.append((stray, "stray"))

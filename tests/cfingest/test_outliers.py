@@ -41,11 +41,13 @@ def test_the_bulk_is_right_unless_the_rest_is_stored():
 def test_a_tripling_a_steep_climb_and_an_accepted_level_pass():
     assert slips([*CALM, 310, 300]) == slips(1.3 ** np.arange(30)) == []
     assert slips([3, 3.2, 3.1, 3.3, 3.8, 6.5, 11.3, 23.9, 8.6, 5]) == []
+    assert slips([3, 11.3, 23.9, 8.6, 3.1, 3.2, 3.1, 3.3, 3, 3.2]) == []
     assert slips([*CALM, 1000, 1010, 1020], settled=41) == []
 
 
 def test_a_rate_may_jump_tenfold_or_turn_negative():
     assert slips([0.25, 0.1, 0.5] * 5 + [2.5], is_price=False) == []
+    assert slips([8, 9, 8.5, 7.4, 8, 6.9, 7.5, 0.4, 0, 6], is_price=False) == []
     assert slips([*CALM, -37], is_price=False) == []
     assert slips([*CALM, -37]) == [40]
 
@@ -61,6 +63,13 @@ def test_spikes_near_one_another_are_found_and_the_values_between_are_not():
     assert spikes(scaled(at7=3, at8=1 / 3)) == [7, 8]
     assert spikes(scaled(at7=3, at9=3)) == [7, 9]
     assert spikes(scaled(at2=3)[:5]) == [2]
+
+
+def test_a_growth_rate_has_spikes_but_may_cross_zero():
+    growth = (1.5 + 2.5 * np.sin(np.arange(40) / 4)).round(1)
+    assert spikes(growth) == []
+    growth[5] *= 10
+    assert spikes(growth) == [5]
 
 
 def test_the_last_value_is_only_a_jump_until_the_next_comes():

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfingest.outliers import FAR_OFF, find_slips, is_steady
+from cfingest.outliers import FAR_OFF, find_slips, is_steady, yearly_shape
 from cfingest.parsing.units import Measure
 from cfingest.revisions import (
     Bools,
@@ -26,7 +26,7 @@ from cfingest.revisions import (
     is_same,
 )
 from flows.steps.store.conversions import Measures, convert, convert_old_rows, find_factor, recorded_factor
-from flows.steps.store.feeds import Feed, Feeds
+from flows.steps.store.feeds import MONTHS, Feed, Feeds
 from flows.steps.store.record import Record
 from flows.steps.store.rows import NOTHING
 from warehouse.observations import Scope
@@ -61,7 +61,8 @@ class Screening:
     def __init__(self, feeds: Feeds, feed: Feed, record: Record) -> None:
         self._feeds, self._feed, self._record = feeds, feed, record
         self._stored, self._verdict = record.stored[feed.feed_id], Verdict()
-        self._is_price, self._is_total = feed.role == "price", feeds.is_total(feed)
+        self._is_total = feeds.is_total(feed)
+        self._is_price = feed.role == "price" and not self._is_total
 
     def judge(self, read: Values, measures: Measures) -> Verdict:
         read = self._check_units(read, measures)
@@ -169,7 +170,14 @@ class Screening:
         else:
             series = read if is_latest.all() else read.take(is_latest)
             is_settled = np.zeros(len(series.value), bool)
-        slips = {} if self._is_total else find_slips(series.value, is_settled, is_price=self._is_price)
+        if self._is_total:
+            shape = yearly_shape(
+                series.value, series.period.astype("M8[M]").astype(int) % 12 + MONTHS[self._feed.frequency]
+            )
+            slips = find_slips(series.value / shape, is_settled, is_price=False)
+            slips = {position: level * shape[position] for position, level in slips.items()}
+        else:
+            slips = find_slips(series.value, is_settled, is_price=self._is_price)
         if not slips:
             return np.zeros(len(read.value), bool)
         positions = series.find(read.period)[1]

@@ -30,6 +30,7 @@ from tests.projects import Folder, walks
 TRUTH = walks("cement", "rebar", "sand", first="2022-01", last="2024-12") * [1, 7, 0.0144]
 TRUTH = TRUTH.round(2).assign(bricks=np.repeat([80, 90, 95, 100], 9), nails=2).astype(float)
 HISTORY = "select series, period, value, status, method from known_at('infinity') order by all"
+OBSERVED = "select series, strftime(period, '%Y-%m'), value from known_at('infinity') where status = 'final'"
 
 names = st.sampled_from(list(TRUTH))
 factors = st.sampled_from([0, 0.001, 0.1, 1 / 3, 0.8, 1.002, 1.1, 1.2, 3, 10, 1000])
@@ -66,7 +67,7 @@ def spoil(table, mistakes):
             case "shift", name:
                 table[name] = table[name].shift(1)
             case "drop", name, place:
-                table.loc[months[int(place * len(months))], name] = np.nan
+                table.loc[months[int(place * (len(months) - 1))], name] = np.nan
             case "unit", place, factor:
                 rows = months[int(place * len(months)) :]
                 table.loc[rows, list(TRUTH)] *= factor
@@ -117,23 +118,11 @@ class Project(RuleBasedStateMachine):
 
     @rule(place=places, is_whole=st.booleans())
     def retract_wrong_value(self, place, is_whole):
-        rows = stored(
-            self.project, "select series, strftime(period, '%Y-%m'), value from known_at('infinity')"
-        )
+        rows = stored(self.project, OBSERVED)
         wrong = sorted((name, month) for name, month, value in rows if value != TRUTH.loc[month, name])
-        wrong = [(name, month) for name, month in wrong if self.says_otherwise(name, month)]
         if wrong:
             name, month = wrong[int(place * len(wrong))]
             retract(self.project.root, "wrong", series=name, period=None if is_whole else month)
-
-    def says_otherwise(self, name, month):
-        """Whether an observation is wrong, and the right value is not the one that waits to be accepted."""
-        where = f"join feeds using (feed_id) where series = '{name}' and period = '{month}-01'"
-        waiting = stored(self.project, f"select value from held {where}")
-        return (
-            stored(self.project, f"from live_observations {where}")
-            and (TRUTH.loc[month, name],) not in waiting
-        )
 
     @precondition(lambda self: self.bad_loads)
     @rule(place=places)

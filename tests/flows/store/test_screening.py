@@ -59,11 +59,14 @@ def test_earlier_slips_do_not_switch_the_checks_off(project):
 
 
 def test_an_indicators_slip_is_held_on_a_first_load_and_later(project):
-    project.configure('[series.cpi]\nrole = "indicator"\n[series.m2]\nrole = "indicator"')
-    load(project, monthly(cpi=off(8, at4=10), m2=off(24, at7=3)))
+    project.configure(
+        '[series.cpi]\nrole = "indicator"\n[series.m2]\nrole = "indicator"\n[series.ytd]\ncumulative = true'
+    )
+    counted = np.arange(25) % 12 + 1
+    load(project, monthly(cpi=off(8, at4=10), m2=off(24, at7=3), ytd=off(24) * counted[:24]))
     assert held(project) == {"cpi": 1}
-    load(project, monthly(cpi=off(9), m2=off(25, at7=3, at24=10)))
-    assert held(project) == {"m2": 1}
+    load(project, monthly(cpi=off(9), m2=off(25, at7=3, at24=10), ytd=off(25, at24=10) * counted))
+    assert held(project) == {"m2": 1, "ytd": 1}
 
 
 def test_a_load_that_is_mostly_wrong_is_held_whole(project):
