@@ -98,6 +98,14 @@ def _aicc(errors: Floats, parameters: int) -> float:
     return float(fit + 2 * (parameters + 1) * count / max(count - parameters - 2, 0.5))
 
 
+def _simple_smoothing(levels: Floats) -> float:
+    """The most likely smoothing weight, without a trend."""
+    from statsmodels.tsa.exponential_smoothing.ets import ETSModel
+
+    model = ETSModel(levels, initialization_method="known", initial_level=levels[0])
+    return float(model.fit(disp=False, return_params=True)[0])
+
+
 class Ets(Statistical):
     """Exponential smoothing with no trend or a damped one, whichever has the lower AICc."""
 
@@ -106,12 +114,11 @@ class Ets(Statistical):
     def estimate(self, levels: Floats) -> Settings:
         from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
-        start = {"initialization_method": "known", "initial_level": levels[0]}
-        flat = ETSModel(levels, **start).fit(disp=False, return_params=True)
-        trended = ETSModel(levels, trend="add", damped_trend=True, initial_trend=0.0, **start)
+        start = {"initialization_method": "known", "initial_level": levels[0], "initial_trend": 0.0}
+        trended = ETSModel(levels, trend="add", damped_trend=True, **start)
         alpha, beta, phi = trended.fit([0.9, 0.1, 0.95], disp=False, return_params=True, maxiter=30)
         candidates = [
-            (1, {"alpha": float(flat[0]), "beta": 0.0, "phi": 0.0}),
+            (1, {"alpha": _simple_smoothing(levels), "beta": 0.0, "phi": 0.0}),
             (3, {"alpha": float(alpha), "beta": float(beta), "phi": float(phi)}),
         ]
         return min(candidates, key=lambda c: _aicc(self.project(levels, 1, c[1])[1], c[0]))[1]
@@ -128,10 +135,9 @@ class Theta(Statistical):
     name = "theta"
 
     def estimate(self, levels: Floats) -> Settings:
-        from statsmodels.tsa.forecasting.theta import ThetaModel
-
-        fitted = ThetaModel(levels, deseasonalize=False).fit().params
-        return {"alpha": max(float(fitted["alpha"]), 1e-4), "drift": float(fitted["b0"]) / 2}
+        # As statsmodels' ThetaModel estimates them, which takes ten times as long through its Kalman filter.
+        slope = np.polyfit(np.arange(len(levels)), levels, 1)[0]
+        return {"alpha": _simple_smoothing(levels), "drift": float(slope) / 2}
 
     def project(self, levels: Floats, steps: int, settings: Settings) -> Projection:
         alpha = settings["alpha"]

@@ -88,7 +88,7 @@ def test_shock_among_months_that_arrive_together_is_named_and_outlasts_a_rerun(p
     project.write(table.loc[:"2024-05"])
     project.ingest("2024-06-20")
     for scope in ("due", "all"):
-        project.run("2024-06-21", train=scope)
+        project.run("2024-06-21", scope=scope)
         assert raised(project) == [("shock", True)]
     assert "for 2024-03" in project.alerts("shock")[0]
 

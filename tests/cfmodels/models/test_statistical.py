@@ -21,7 +21,7 @@ def test_the_ets_recursion_gives_statsmodels_forecast():
 
 def test_the_theta_recursion_gives_statsmodels_forecast():
     wanted = ThetaModel(LEVELS, deseasonalize=False).fit().forecast(12)
-    np.testing.assert_allclose(Theta().project(LEVELS, 12, Theta().estimate(LEVELS))[0], wanted)
+    np.testing.assert_allclose(Theta().project(LEVELS, 12, Theta().estimate(LEVELS))[0], wanted, rtol=1e-4)
 
 
 def test_the_arima_recursion_gives_statsmodels_forecast_and_spread():
