@@ -7,6 +7,7 @@ markets that the price follows and then by its own quotes. docs/models/markets.m
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from weakref import ref
 
 import numpy as np
 
@@ -27,7 +28,9 @@ def adjust(panel: Panel, forecasts: Mapping[str, Forecast | Skip], *, own_only: 
 
     `own_only` is for a member that has already seen the markets, in the forecasts of its inputs.
     """
-    effects, quoted = _news(tuple(panel.values()))
+    if all(series.is_target and not series.quotes for series in panel.values()):
+        return dict(forecasts)
+    effects, quoted = _news(tuple(map(ref, panel.values())))
     adjusted = dict(forecasts)
     for name, forecast in forecasts.items():
         effect, own = None if own_only else effects.get(name), quoted.get(name)
@@ -50,6 +53,9 @@ def adjust(panel: Panel, forecasts: Mapping[str, Forecast | Skip], *, own_only: 
     return adjusted
 
 
-@lru_cache(maxsize=2)  # every member asks about the same panel
-def _news(panel: tuple[Series, ...]) -> tuple[dict[str, Effect], dict[str, OwnQuotes | None]]:
-    return market_effects(panel), {series.name: own_quotes(series) for series in panel if series.is_target}
+@lru_cache(maxsize=40)
+def _news(references: tuple[ref[Series], ...]) -> tuple[dict[str, Effect], dict[str, OwnQuotes]]:
+    """Every member asks about the same panels. The references are weak, so that this keeps none of them."""
+    panel = [series for reference in references if (series := reference())]
+    quoted = {series.name: own for series in panel if series.is_target and (own := own_quotes(series))}
+    return market_effects(panel), quoted

@@ -10,7 +10,6 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from cfmodels.forecaster import QUANTILES
 from cfmodels.markets.quotes import first_days, levels, unpriced_moves
@@ -112,14 +111,10 @@ def _surprises(logs: Floats) -> tuple[Floats, Floats, Floats]:
 
     It is in units of the price's volatility at the time. That past and today's volatility are returned too.
     """
-
-    def smooth(values: Floats, half_life: int) -> Floats:
-        return pd.DataFrame(values).ewm(halflife=half_life, ignore_na=True).mean().to_numpy()
-
     changes = np.diff(logs, axis=0, prepend=np.nan)
-    volatility = (np.sqrt(smooth(changes**2, 24)) + np.sqrt(smooth(changes**2, 120))) / 2 + 1e-4
+    volatility = (np.sqrt(_smooth(changes**2, 24)) + np.sqrt(_smooth(changes**2, 120))) / 2 + 1e-4
     latest = np.nan_to_num(changes / volatility).clip(-OUTLIER, OUTLIER)
-    own_past = np.stack([np.ones_like(latest), latest, smooth(latest, 3)], axis=-1).swapaxes(0, 1)
+    own_past = np.stack([np.ones_like(latest), latest, _smooth(latest, 3)], axis=-1).swapaxes(0, 1)
     followed = np.full((STEPS, *logs.shape), np.nan)
     for ahead in range(1, STEPS + 1):
         limit = OUTLIER * ahead**0.7
@@ -127,6 +122,13 @@ def _surprises(logs: Floats) -> tuple[Floats, Floats, Floats]:
             -limit, limit
         )
     return _residuals(followed, own_past), own_past, volatility[-1]
+
+
+def _smooth(values: Floats, half_life: int) -> Floats:
+    """The exponentially weighted mean of the known values up to each period."""
+    decay = 0.5 ** (np.arange(len(values))[::-1, None] / half_life)
+    weights = np.cumsum(decay * ~np.isnan(values), axis=0)
+    return np.nancumsum(decay * values, axis=0) / np.where(weights > 0, weights, np.nan)
 
 
 def _residuals(values: Floats, terms: Floats) -> Floats:

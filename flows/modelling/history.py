@@ -19,6 +19,7 @@ from warehouse.queries import Database
 from warehouse.timeline import Timeline
 
 TIMELY_DAYS = 62  # a release later than this after an origin's end came through downtime or a backfill
+KEPT_VALUES = 8_000_000  # in past panels, which a backtest asks for again at each of its trainings
 
 
 class History:
@@ -40,7 +41,8 @@ class History:
                     else "it has values of zero or less, so it is not a price"
                 )
         self.targets = tuple(name for name, series in self.panel.items() if series.is_target)
-        self.past = lru_cache(maxsize=8)(self._past)
+        size = sum(len(s.values) + (len(s.quotes.days) if s.quotes else 0) for s in self.panel.values())
+        self.past = lru_cache(maxsize=max(2, KEPT_VALUES // (size + 1)))(self._past)
 
     def _past(self, origin: Origin) -> Panel:
         peers = [name for name in self.targets if self.panel[name].step == origin.step]
