@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from cfreport import trust
 from cfreport.explain import explain_series
+from cfreport.jobs import chance, job_pages, money
 from cfreport.page import render
 from cfreport.price_chart import sparkline
 from cfreport.sections import Page
@@ -56,9 +57,11 @@ def report_html(db: Database, menu: Sequence[tuple[str, str]] = (), explain_addr
         db,
         "report.html",
         rows=list(map(_row, prices, pages)),
-        jobs=[],
+        jobs=job_pages(db),
+        money=money,
+        chance=chance,
         indicators=[series for series in every if series.role != "price"],
-        alerts=alert_rows(db, only=None),
+        alerts=alert_rows(db),
         sources=source_rows(db),
         headline_months=HEADLINE_MONTHS,
         first_rows=FIRST_ROWS,

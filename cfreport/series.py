@@ -84,9 +84,12 @@ class PublishedSeries:
 def read_series(db: Database, only: str | None = None) -> list[PublishedSeries]:
     """Every series in the order of its title, or the one called `only`, whose role may then be any."""
     this_month = month_number(report.publication(db)["as_of"])
-    forecasts = by_series(report.forecast_rows(db, only=only))
-    accuracy = by_series(report.accuracy_rows(db, only=only))
-    alerts = by_series(report.alert_rows(db, only=only))
+    forecasts = grouped(report.forecast_rows(db, only=only))
+    accuracy = grouped(report.accuracy_rows(db, only=only))
+    alerts = defaultdict(list)
+    for alert in report.alert_rows(db):
+        for name in {alert.series, *alert.affected}:
+            alerts[name].append(alert)
     history, statuses = {}, {}
     for row in report.history_rows(db, only=only):
         history[row.series] = dict(zip(row.months, row.values, strict=True))
@@ -105,7 +108,7 @@ def read_series(db: Database, only: str | None = None) -> list[PublishedSeries]:
     ]
 
 
-def by_series(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:
+def grouped(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:
     """Rows grouped by their first field."""
     groups: defaultdict[str, list[Row]] = defaultdict(list)
     for row in rows:

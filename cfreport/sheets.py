@@ -47,13 +47,11 @@ def write_table(
     *,
     frozen: int = 1,
     total: Sequence[Any] = (),
+    sheet_class: type[Worksheet] = Worksheet,
 ) -> Worksheet:
     """A sheet with a header, filters, `frozen` fixed columns and a bold `total` row. None is blank."""
-    sheet = _add_sheet(book, name)
-    styles: list[dict[str, Any]] = [
-        {"quote_prefix": True} if column.format == TEXT else {"num_format": column.format, "align": "right"}
-        for column in columns
-    ]
+    sheet = _add_sheet(book, name, sheet_class)
+    styles = list(map(cell_style, columns))
     plain, faint, bold = (
         [book.add_format(style | more) for style in styles] for more in ({}, FAINT, {"bold": True, "top": 1})
     )
@@ -65,9 +63,7 @@ def write_table(
     last = 0
     for last, row in enumerate(rows, 1):
         for index, value in enumerate(row):
-            if type(value) is float:  # most cells, which need not pass the checks of `write`
-                sheet.write_number(last, index, value, plain[index])
-            elif type(value) is Faint:
+            if type(value) is Faint:
                 sheet.write(last, index, value.value, faint[index])
             elif value is not None:
                 sheet.write(last, index, value, plain[index])
@@ -81,6 +77,12 @@ def write_table(
     elif frozen:
         sheet.repeat_columns(0, frozen - 1)
     return sheet
+
+
+def cell_style(column: Column) -> dict[str, Any]:
+    return (
+        {"quote_prefix": True} if column.format == TEXT else {"num_format": column.format, "align": "right"}
+    )
 
 
 def write_notes(book: Workbook, name: str, notes: Iterable[tuple[str, Any]]) -> Worksheet:
@@ -98,8 +100,8 @@ def write_notes(book: Workbook, name: str, notes: Iterable[tuple[str, Any]]) -> 
     return sheet
 
 
-def _add_sheet(book: Workbook, name: str) -> Worksheet:
-    sheet = book.add_worksheet(name)
+def _add_sheet(book: Workbook, name: str, sheet_class: type[Worksheet] = Worksheet) -> Worksheet:
+    sheet = book.add_worksheet(name, sheet_class)
     sheet.add_write_handler(str, _write_text)
     sheet.set_landscape()
     return sheet

@@ -10,6 +10,7 @@ from xlsxwriter import Workbook
 
 from cfreport import trust
 from cfreport.glossary import TERMS
+from cfreport.large_sheets import write_large_table
 from cfreport.series import HEADLINE_MONTHS, PublishedSeries, month_number, read_series
 from cfreport.sheets import (
     CHANGE,
@@ -64,7 +65,7 @@ def _write_summary(book: Workbook, prices: Sequence[PublishedSeries]) -> None:
     columns += [Column("Track record", width=17), Column("Average miss", PERCENT, 10)]
     columns += [Column("at months ahead", "0", 11), Column("Open alerts", "0", 9)]
     columns += [Column("Source", width=30), Column("Notes", width=60)]
-    write_table(book, "Summary", columns, map(_summary, prices))
+    write_large_table(book, "Summary", columns, map(_summary, prices))
 
 
 def _summary(series: PublishedSeries) -> list[Any]:
@@ -86,7 +87,7 @@ def _write_prices(book: Workbook, prices: Sequence[PublishedSeries], level: str)
         [series.name, series.last_period, *(table.get(month, NO_PRICE) for month in months)]
         for series, table in zip(prices, tables, strict=True)
     )
-    sheet = write_table(book, f"{level.upper()} prices", columns, rows, frozen=0)
+    sheet = write_large_table(book, f"{level.upper()} prices", columns, rows, frozen=0)
     sheet.repeat_columns(0, 1)
     recent = max((month_number(series.last_period) for series in prices if series.last_period), default=0) - 3
     sheet.freeze_panes(1, 2, 1, 2 + max(0, recent - months.start))  # so that it opens near the present
@@ -105,7 +106,7 @@ def _write_factors(book: Workbook, prices: Sequence[PublishedSeries], level: str
         table = _monthly(series, {origin: 1.0} | _forecast(series, level, series.base))
         return [series.name, series.origin, series.base, _flags(series), *map(table.get, months)]
 
-    write_table(
+    write_large_table(
         book, f"{level.upper()} factors", columns + _month_columns(months, FACTOR), map(factors, prices)
     )
 
@@ -143,12 +144,14 @@ def _write_forecasts(book: Workbook, prices: Sequence[PublishedSeries]) -> None:
         for series in prices
         for row in series.forecast
     )
-    write_table(book, "Forecasts", [*columns, Column("Track record", width=17)], rows)
+    write_large_table(book, "Forecasts", [*columns, Column("Track record", width=17)], rows)
 
 
 def _write_alerts(book: Workbook, db: Database) -> None:
     columns = [SERIES, Column("Severity"), Column("Kind"), Column("Raised", "yyyy-mm-dd")]
-    write_table(book, "Alerts", [*columns, Column("Message", width=160)], alert_rows(db, only=None))
+    write_table(
+        book, "Alerts", [*columns, Column("Message", width=160)], (alert[:-1] for alert in alert_rows(db))
+    )
 
 
 def _notes(db: Database) -> Iterator[tuple[str, str]]:

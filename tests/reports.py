@@ -66,6 +66,7 @@ def editable_copy(project):
         views = snapshot.execute("select view_name from duckdb_views() where not internal").fetchall()
         for (view,) in views:
             snapshot.execute(f"create table memory.{view} as from published.{view}")
+        snapshot.execute("create schema memory.data; create table memory.data.alerts as from data.alerts")
         snapshot.execute("use memory")
         yield snapshot
 

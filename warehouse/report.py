@@ -50,6 +50,7 @@ class AlertRow(NamedTuple):
     kind: str
     raised_at: datetime
     message: str
+    affected: list[str]
 
 
 class HistoryRow(NamedTuple):
@@ -97,7 +98,7 @@ def accuracy_rows(db: Database, *, only: str | None) -> list[AccuracyRow]: ...
 
 
 @query
-def alert_rows(db: Database, *, only: str | None) -> list[AlertRow]: ...
+def alert_rows(db: Database) -> list[AlertRow]: ...
 
 
 @query

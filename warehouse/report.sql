@@ -35,8 +35,10 @@ WHERE model = 'ensemble' AND n > 0 AND horizon <= reach AND series = coalesce($o
 ORDER BY series, kind, horizon;
 
 -- name: alert_rows
-SELECT series, severity, kind, raised_at, message FROM alerts
-WHERE resolved_at IS NULL AND ($only IS NULL OR series = $only)
+-- The union gives `affected` to a snapshot from before one alert could be about several series.
+SELECT series, severity, kind, raised_at, message, coalesce(affected, [series]) AS affected
+FROM (FROM data.alerts UNION ALL BY NAME SELECT NULL::VARCHAR[] AS affected WHERE false)
+WHERE resolved_at IS NULL
 ORDER BY list_position(['critical', 'warning'], severity), raised_at DESC, alert_id;
 
 -- name: history_rows

@@ -12,7 +12,7 @@ from cfreport.explain.record import models_section, record_section
 from cfreport.explain.summary import changes_section, source_line, summary_lines
 from cfreport.price_chart import price_chart
 from cfreport.sections import Page, Section
-from cfreport.series import PublishedSeries, by_series, read_series
+from cfreport.series import PublishedSeries, grouped, read_series
 from cfreport.wording import command, unknown
 from warehouse import explain as queries
 from warehouse.errors import UnknownSeriesError
@@ -37,14 +37,14 @@ def explain_series(
     only = chosen[0].name if len(chosen) == 1 else None
     titles = dict(series_titles(db))
     sources = {row.source: row for row in source_rows(db)}
-    reasons = by_series(queries.reason_rows(db, only=only) if has_view(db, "forecast_reasons") else [])
-    members = by_series(queries.member_rows(db, only=only))
-    skips = by_series(queries.skip_rows(db, only=only))
+    reasons = grouped(queries.reason_rows(db, only=only) if has_view(db, "forecast_reasons") else [])
+    members = grouped(queries.member_rows(db, only=only))
+    skips = grouped(queries.skip_rows(db, only=only))
     previous = {row.series: row for row in queries.previous_forecasts(db, only=only)}
-    earlier = by_series(earlier_forecasts(db, only=only))
-    outcomes = by_series(queries.outcome_rows(db, only=only))
-    inputs = by_series(queries.input_rows(db, only=only))
-    details = by_series(queries.detail_rows(db, only=only) if with_model_charts else [])
+    earlier = grouped(earlier_forecasts(db, only=only))
+    outcomes = grouped(queries.outcome_rows(db, only=only))
+    inputs = grouped(queries.input_rows(db, only=only))
+    details = grouped(queries.detail_rows(db, only=only) if with_model_charts else [])
     for series in chosen:
         name, sections = series.name, []
         if reasons[name]:

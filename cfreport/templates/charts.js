@@ -23,7 +23,7 @@ function lineChart({ title, x, step, lines, x_label, y_label, y_range, height },
   const xText = (value) => (step ? periodText(value, step) : figure(value));
   const readout = element("p", "readout");
   const canvas = Object.assign(element("div", "canvas"), { tabIndex: 0, role: "application" });
-  canvas.ariaLabel = `${title}. Arrow keys read the figures; plus and minus zoom.`;
+  canvas.ariaLabel = `${title || y_label}. Arrow keys read the figures; plus and minus zoom.`;
   readout.ariaLive = "polite";
   const edges = lines.flatMap((line, at) => (line.style === "edge" ? [at + 1] : []));
   const axis = { stroke: GREY, font: `12px ${getComputedStyle(document.body).fontFamily}`, ticks: { show: false }, grid: { stroke: RULE, width: 1 } };

@@ -13,7 +13,7 @@ from fastapi.responses import PlainTextResponse
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from costcast.web import pages, views
+from costcast.web import basket, pages, views
 from costcast.web.access import HOSTS, Access
 from costcast.web.snapshot import NewestSnapshot
 from flows.project.errors import ServiceError
@@ -26,11 +26,11 @@ STOP_SECONDS = 5
 def create_app(place: Path, access: Access) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.snapshot = NewestSnapshot(place)
-    for part in (pages, views):
+    for part in (pages, views, basket):
         app.include_router(part.router)
     for error in (HTTPException, RequestValidationError, UnknownSeriesError, NotPublishedError):
         app.add_exception_handler(error, _refuse)
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=10 * 2**20)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=basket.MOST_MEGABYTES * 2**20)
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:

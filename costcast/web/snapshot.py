@@ -24,9 +24,13 @@ class NewestSnapshot:
         self._made: dict[Callable[[Database], bytes], tuple[object, bytes]] = {}
         self._making = threading.Lock()
 
+    @property
+    def path(self) -> Path:
+        return find_snapshot(self.place)
+
     @contextmanager
     def open(self) -> Iterator[Database]:
-        with closing(open_snapshot(find_snapshot(self.place))) as connection:
+        with closing(open_snapshot(self.path)) as connection:
             yield Database(connection)
 
     def page(self, template: str, **context: Any) -> str:
@@ -43,8 +47,11 @@ class NewestSnapshot:
             return self._made[make][1]
 
     def _version(self) -> object:
-        path = find_snapshot(self.place)
-        return path.is_file() and ((status := path.stat()).st_ino, status.st_mtime_ns, status.st_size)
+        return self.path.is_file() and (
+            (status := self.path.stat()).st_ino,
+            status.st_mtime_ns,
+            status.st_size,
+        )
 
 
 def _of_app(request: Request) -> NewestSnapshot:

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from cfreport.explain import explain, page_name
+from cfreport.report import report_html
 from cfreport.wording import figure
 from costcast.cli import app
 from flows.project.errors import UsageError
 from tests.projects import Folder, walks
-from tests.reports import HOSTILE, awkward_project, chromium, editable_copy, overflows, visiting
+from tests.reports import CHINESE, HOSTILE, awkward_project, chromium, editable_copy, overflows, visiting
 from warehouse.errors import UnknownSeriesError
 from warehouse.queries import Database
 
@@ -114,6 +115,7 @@ def test_the_papers_figures_are_drawn_with_hostile_inputs_as_text(tmp_path):
         assert {
             "Price and trend",
             "Swing 1",
+            "Predicted against actual",
             "Importance",
             f"Response to {cement}",
             "Grey relational grades",
@@ -126,6 +128,37 @@ def test_the_papers_figures_are_drawn_with_hostile_inputs_as_text(tmp_path):
             assert len(list(filter(None, texts))) == page.locator("canvas").count() > 5
         assert page.locator("main img").count() == 0
         assert not overflows(page)
+
+
+def test_it_starts_from_the_reasons_as_words_and_as_a_waterfall_that_ends_at_the_forecast(awkward):
+    last, forecast = awkward.sql(
+        "select last_price, p50 from forecasts where series = 'rebar' and horizon = 12"
+    )[0]
+    amounts = {"season": 5, "weather": -2, "markets": 1e-13, "trend": forecast - last - 3}
+    with editable_copy(awkward) as snapshot:
+        snapshot.execute("delete from forecast_reasons")
+        for reason, amount in amounts.items():
+            snapshot.execute(
+                "insert into forecast_reasons values ('rebar', null, 12, ?, ?)", [reason, amount]
+            )
+        why = explain(Database(snapshot), "rebar")[1].sections[0]
+    *steps, total = why.figures[0].bars
+    assert {bar.label: bar.end - bar.start for bar in steps} == pytest.approx(
+        {"Season": 5, "Weather": -2, "Trend": amounts["trend"]}, abs=0.01
+    )
+    assert [bar.start for bar in steps] == pytest.approx([0, *(bar.end for bar in steps[:-1])], abs=0.01)
+    assert (steps[-1].end, total.end) == pytest.approx([forecast - last] * 2, abs=0.01)
+    assert f"Season, +5.00 (+{5 / last:.1%}): the time of year." in why.lines
+    assert f"Why {figure(forecast)} for 2025-12\nFrom {figure(last)} " in told(awkward.root, "rebar")
+
+
+def test_a_snapshot_from_before_reasons_and_jobs_is_still_explained(awkward):
+    with editable_copy(awkward) as snapshot:
+        snapshot.execute(
+            "drop table forecast_reasons; drop table jobs; alter table data.alerts drop affected"
+        )
+        assert explain(Database(snapshot), CHINESE)[1].warnings
+        assert "Rebar, 20 mm" in report_html(Database(snapshot))
 
 
 def test_rounding_noise_is_not_drawn_and_a_plug_in_model_is_listed(awkward):

@@ -5,7 +5,7 @@ import pdfplumber
 import pytest
 from bs4 import BeautifulSoup
 
-from cfreport.report import write_report
+from cfreport.report import report_html, write_report
 from cfreport.wording import change, figure
 from tests.reports import (
     CHINESE,
@@ -18,6 +18,7 @@ from tests.reports import (
     overflows,
     visiting,
 )
+from warehouse.queries import Database
 
 slow = pytest.mark.slow
 
@@ -88,6 +89,16 @@ def test_expired_forecasts_stand_apart_and_name_their_past_periods(soup):
 def test_a_weak_forecast_is_flagged_in_its_row(soup, series, words):
     assert words in row(soup, series).text
     assert words not in row(soup, "rebar").text
+
+
+def test_an_alert_about_several_series_counts_in_the_row_of_each(awkward):
+    with editable_copy(awkward) as snapshot:
+        snapshot.execute("update data.alerts set series = null, affected = ['rebar', 'tender']")
+        soup = BeautifulSoup(report_html(Database(snapshot)), "lxml")
+    assert {flag.find_parent("tbody")["data-series"] for flag in soup.select(".count .flag")} == {
+        "rebar",
+        "tender",
+    }
 
 
 def test_slow_series_show_only_the_horizons_that_they_have(soup):
@@ -197,8 +208,8 @@ def test_print_has_every_alert_and_each_price_beside_its_name(awkward, browser, 
     with editable_copy(awkward) as snapshot:
         multiply_rebar(snapshot, 120)
         snapshot.execute(
-            "create or replace table alerts as select alert.* replace ('note' || range || 'x' as message) "
-            "from (from alerts where resolved_at is null limit 1) as alert, range(25)"
+            "create or replace table data.alerts as select a.* replace ('note' || range || 'x' as message) "
+            "from (from data.alerts where resolved_at is null limit 1) as a, range(25)"
         )
         write_report(snapshot, tmp_path / "report.html")
     last = figure(awkward.one("select last_price from forecasts where series = 'rebar' and horizon = 1"))
