@@ -29,9 +29,15 @@ GROUP BY period ORDER BY period LIMIT 1;
 -- name: quote_versions
 -- Every version of every quote. Of a day's versions that are alive at a moment, the last in this order counts.
 -- Format 1 dated a first load's quotes from the end of their month, so those dates are worked out anew.
+-- A ten-day price is named by its first day, and cannot be known before its last.
 SELECT
     series, period, value,
-    if(is_estimated, least(available_at, period + greatest(lag_days, 1)), available_at) AS available_at,
+    CASE
+        WHEN NOT is_estimated THEN available_at
+        WHEN bool_and(day(period) IN (1, 11, 21)) OVER (PARTITION BY feed_id)
+            THEN greatest(least(available_at, period + lag_days), if(day(period) = 21, last_day(period) + 1, period + 10))
+        ELSE least(available_at, period + greatest(lag_days, 1))
+    END AS available_at,
     retracted_at AS withdrawn_at
 FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
 WHERE is_reading

@@ -46,9 +46,11 @@ def adjust(panel: Panel, forecasts: Mapping[str, Forecast | Skip], *, own_only: 
             centre, own_narrowing = own.on(centre)
             narrowing = np.minimum(narrowing, own_narrowing)
         offsets = (changes - changes[:, [MEDIAN]]) * narrowing[:, None]
-        reasons = {**forecast.reasons, "markets": centre - changes[:, MEDIAN]}
         adjusted[name] = replace(
-            forecast, quantiles=last * np.exp(centre[:, None] + offsets), reasons=reasons
+            forecast,
+            quantiles=last * np.exp(centre[:, None] + offsets),
+            reasons={**forecast.reasons, "markets": centre - changes[:, MEDIAN]},
+            details=[*forecast.details, *(effect.details if effect else ())],
         )
     return adjusted
 

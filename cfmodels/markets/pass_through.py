@@ -4,14 +4,14 @@ Nothing is stored: each forecast replays the history that it may see, as of the 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from cfmodels.forecaster import QUANTILES
+from cfmodels.forecaster import QUANTILES, Detail
 from cfmodels.markets.quotes import first_days, levels, unpriced_moves
 from cfmodels.series import Floats, Quotes, Series
 
@@ -26,6 +26,7 @@ COMMON_CORRELATION = 0.05  # credited to each price, for a market that the proje
 UNSURE_WEIGHT = 0.003  # weights that sum to this count half
 RIDGE = 5.0  # in periods
 OUTLIER = 4.0  # standard deviations
+NAMED_MARKETS = 3
 P10, P90 = QUANTILES.index("p10"), QUANTILES.index("p90")
 
 
@@ -36,6 +37,7 @@ class Effect(NamedTuple):
     shift: Floats  # in standard deviations of one period's change
     explained: Floats  # the share of the variance
     volatility: float
+    details: list[Detail]  # the markets that count most
 
     def on(self, changes: Floats) -> tuple[Floats, Floats]:
         """For a member's quantiles of log changes: the shift, and the factor on its range, by period."""
@@ -62,7 +64,7 @@ def market_effects(panel: Sequence[Series]) -> dict[str, Effect]:
     effects: dict[str, Effect] = {}
     for (step, end, is_quoted), prices in groups.items():
         newer = (s for s in candidates if _is_newer(s, step, end) and not (is_quoted and s.is_target))
-        if markets := [quotes for quotes in map(levels, islice(newer, MAX_MARKETS)) if len(quotes.days)]:
+        if markets := {s.name: found for s in islice(newer, MAX_MARKETS) if len((found := levels(s)).days)}:
             effects |= _estimate(prices, markets)
     return effects
 
@@ -75,7 +77,7 @@ def _is_newer(market: Series, step: int, end: int) -> bool:
     return bool((market.quotes.days[-1:] > start + (first_days(end + step) - start) // 2).any())
 
 
-def _estimate(prices: Sequence[Series], markets: Sequence[Quotes]) -> dict[str, Effect]:
+def _estimate(prices: Sequence[Series], markets: Mapping[str, Quotes]) -> dict[str, Effect]:
     step, count = prices[0].step, min(WINDOW, max(len(series.values) for series in prices))
     periods = prices[0].end - step * np.arange(count)[::-1]
     logs = np.full((count, len(prices)), np.nan)
@@ -86,7 +88,7 @@ def _estimate(prices: Sequence[Series], markets: Sequence[Quotes]) -> dict[str, 
     is_known = ~np.isnan(surprises)
     surprises = np.nan_to_num(surprises)
 
-    moves = np.stack([unpriced_moves(market, periods, step, STEPS) for market in markets], axis=-1)
+    moves = np.stack([unpriced_moves(market, periods, step, STEPS) for market in markets.values()], axis=-1)
     moves = np.nan_to_num(moves)
     size = np.sqrt((moves**2).sum(axis=1) / np.maximum(np.count_nonzero(moves, axis=1), 1))
     moves = (moves / size[:, None].clip(1e-12)).clip(-OUTLIER, OUTLIER)
@@ -100,10 +102,21 @@ def _estimate(prices: Sequence[Series], markets: Sequence[Quotes]) -> dict[str, 
     explained = (slopes**2 * squares / (surprises**2).sum(axis=1).clip(1e-12)).clip(0, 0.9)
     shifts, explained = confidence * slopes * signal[:, -1], confidence * explained
     return {
-        series.name: Effect(step, shifts[:, column], explained[:, column], volatility[column])
+        series.name: Effect(
+            step,
+            shifts[:, column],
+            explained[:, column],
+            volatility[column],
+            _leading(list(markets), weights[column]),
+        )
         for column, series in enumerate(prices)
         if explained[:, column].any()
     }
+
+
+def _leading(names: list[str], weights: Floats) -> list[Detail]:
+    order = np.argsort(-np.abs(weights), kind="stable")[:NAMED_MARKETS]
+    return [Detail("market", names[index], float(weights[index])) for index in order if weights[index]]
 
 
 def _surprises(logs: Floats) -> tuple[Floats, Floats, Floats]:

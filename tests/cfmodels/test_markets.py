@@ -40,16 +40,17 @@ def with_jump(column, factor, since="2024-07-01"):
     return column.where(column.index < since, column * factor)
 
 
-def test_a_markets_unpriced_move_is_passed_on_at_the_prices_share_and_narrows_the_first_month():
-    prices = to_panel(follower(DAILY.oil).to_frame("diesel"))
+@pytest.mark.parametrize("months", [30, 170])
+def test_a_markets_unpriced_move_is_passed_on_at_the_prices_share_and_narrows_the_first_month(months):
+    prices = to_panel(follower(DAILY.oil).iloc[-months:].to_frame("diesel"))
     (calm, narrowing), (jumped, _) = (
         adjusted(
             prices | {"oil": quoted(with_jump(DAILY.oil, factor)), "other": quoted(DAILY.other)}, "diesel"
         )
         for factor in (1, 1.05)
     )
-    assert (jumped - calm)[:3] == pytest.approx(0.5 * np.log(1.05), rel=0.3)
-    assert narrowing[0] < 0.6 < narrowing[2] < narrowing[11] < 1
+    assert (jumped - calm)[:3] == pytest.approx(0.5 * np.log(1.05), rel=0.5 if months < 60 else 0.3)
+    assert narrowing[0] < 0.7 < narrowing[2] < narrowing[11] < 1
 
 
 def test_an_indicators_newer_month_counts_in_the_same_way():

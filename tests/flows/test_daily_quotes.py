@@ -1,8 +1,12 @@
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from costcast import Project
+from flows.modelling.quotes import QuoteVersions
+from flows.project.folder import load_project
 from tests.cfmodels.markets import daily_walks, monthly
 from tests.projects import FILE_SOURCE, Folder
 
@@ -45,6 +49,9 @@ def test_a_backtest_sees_what_a_run_on_the_release_day_saw_and_nothing_later(tmp
     shifts = dict(
         live.sql("select series, abs(amount) from forecast_reasons where reason = 'markets' and horizon = 1")
     )
+    assert live.sql("select term from model_details where series = 'diesel' and kind = 'market'") == [
+        ("oil",)
+    ]
     assert shifts["diesel"] > 5 * shifts.get("sand", 0)
 
 
@@ -90,3 +97,18 @@ def test_a_prices_own_quotes_count_before_its_month_is_over_unless_retracted(tmp
     assert project.command("retract", "oil", "2024-07", "--reason", "wrong grade").returncode == 0
     project.run("2024-07-21")
     assert project.sql(FIGURES)[0][3] == pytest.approx(quotes.loc["2024-06-28", "oil"], rel=0.03)
+
+
+def test_first_loads_of_format_1_and_of_ten_day_prices_are_dated_as_they_came_out(tmp_path):
+    quotes = DAILY["2024-04":"2024-07"].resample("D").ffill()
+    quotes["euro"] = quotes["euro"].where(quotes.index.day.isin([1, 11, 21]))
+    make(tmp_path, quotes).ingest()
+    with load_project(tmp_path).warehouse() as db:
+        db.connection.execute(
+            "update observations set available_at = last_day(period) + 15"
+        )  # as format 1 did
+        known = QuoteVersions(db).at(datetime(2024, 7, 15))
+    assert {name: str(own.days[-1]) for name, own in known.items()} == {
+        "oil": "2024-07-14",
+        "euro": "2024-07-01",
+    }

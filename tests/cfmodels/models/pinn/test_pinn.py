@@ -1,16 +1,20 @@
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 
+from cfmodels import ensemble
 from cfmodels.forecaster import Forecast
-from cfmodels.frames import cut, to_panel
+from cfmodels.frames import cut, to_panel, to_request
+from cfmodels.markets.quotes import monthly_means
 from cfmodels.models.pinn import Pinn
 from cfmodels.models.ranges import lognormal_quantiles
 from cfmodels.models.scenario import what_if
-from cfmodels.series import Origin, month_text, to_month
-from tests.cfmodels.markets import by_term, demo_table, details, job_for, market, run
+from cfmodels.series import Origin, Quotes, month_text, to_month
+from tests.cfmodels.markets import by_term, daily_walks, demo_table, details, job_for, market, monthly, run
 
 pytestmark = pytest.mark.slow
 MIX = ("cement", "sand")
@@ -164,3 +168,33 @@ def test_an_indicator_with_a_long_history_serves_a_price_with_a_short_one():
     table.iloc[:-27, :3] = np.nan
     forecast = run(Pinn(), job_for(table, inputs=MIX, indicators=("cpi",)))
     assert "cpi" in by_term(forecast, "importance")
+
+
+@pytest.mark.parametrize("is_target", [True, False])
+def test_an_inputs_quotes_so_far_this_month_reach_the_product(is_target):
+    daily = daily_walks("cement", first="2018-01-01").cement
+    concrete = to_panel(
+        monthly(daily).iloc[:-1].to_frame("concrete") ** 0.4 * market(78).sand.to_numpy()[:, None] ** 0.1
+    )
+    concrete = replace(concrete["concrete"], inputs=("cement",), models=("drift", "pinn"))
+
+    def request(factor):
+        quotes = Quotes(
+            daily.index.to_numpy("M8[D]"), np.where(daily.index < "2024-07", daily, factor * daily)
+        )
+        cement = replace(monthly_means("cement", quotes, is_target=is_target), models=("drift",))
+        return to_request({"cement": cement, "concrete": concrete}, horizon=3)
+
+    trainings = ensemble.train(request(1))
+    calm, dearer = (
+        ensemble.forecast(request(factor), trainings).members["pinn"]["concrete"] for factor in (1, 1.05)
+    )
+    assert np.log(dearer.median / calm.median) == pytest.approx(0.4 * np.log(1.05), rel=0.3)
+
+
+def test_the_pinn_and_the_svr_forecast_without_the_libraries_that_train_them():
+    code = (
+        "import sys, cfmodels.models.pinn, cfmodels.models.svr, cfmodels.markets;"
+        "assert not {'torch', 'sklearn', 'statsmodels', 'scipy'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
