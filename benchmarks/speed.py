@@ -1,113 +1,130 @@
 """Time every feature through every interface, small and large, with peak memory. Use an idle machine.
 
-    python -m benchmarks.speed PANEL.csv --peer-python OTHER_ENV/bin/python [--only panel,demo,scale,flow]
+    python -m benchmarks.speed PANELS --peer-python OTHER_ENV/bin/python --released OLD_CHECKOUT
 
-PANEL.csv is a wide table of monthly prices. Each figure is a whole process with its children.
+PANELS is a folder of wide tables: us.csv has monthly prices, us_indicators.csv and us_gdp.csv indicators, and
+markets_daily.csv daily quotes. Each figure is a whole process with its children.
 """
 
 import argparse
 import os
-import subprocess
-import sys
+import shutil
 import tempfile
-import time
-from contextlib import suppress
+import tomllib
+from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import psutil
+import tomli_w
 
-PYTHON = [sys.executable]
-COSTCAST = [*PYTHON, "-m", "costcast"]
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-READER = "import costcast, sys; costcast.Reader(sys.argv[1]).forecasts()"
-CLIENT = (
-    "import duckdb, sys; duckdb.connect(sys.argv[1], read_only=True).sql('select quantile(total, 0.8) from "
-    "(select sum(value) as total from forecast_paths group by path)').fetchall()"
-)
+from benchmarks.interfaces import time_interfaces
+from benchmarks.processes import COSTCAST, PYTHON, Cost, checkout, measure, report
+
+HERE = Path(__file__).parent
 FLOW = "import sys; from flows.refresh import refresh; refresh(sys.argv[1])"
+FORECAST = """
+import sys, time, pandas, costcast
+frame = pandas.read_csv(sys.argv[1], index_col=0)
+costcast.forecast(frame.iloc[:-1])
+began = time.process_time()
+costcast.forecast(frame)
+print(time.process_time() - began)
+"""
 
 
-class Cost(NamedTuple):
-    seconds: float
-    cpu: float
-    megabytes: float
-
-
-def measure(command: list[object], environment: dict[str, str] | None = None) -> Cost:
-    began, peak = time.perf_counter(), 0
-    child = subprocess.Popen(
-        list(map(str, command)),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env={**os.environ, **(environment or {})},
-    )
-    while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
-        if (taken := time.perf_counter() - began) > 3:
-            with suppress(psutil.Error):
-                parent = psutil.Process(child.pid)
-                peak = max(
-                    peak, sum(one.memory_info().rss for one in [parent, *parent.children(recursive=True)])
-                )
-        time.sleep(0.002 if taken < 3 else 0.1)
-    child.returncode, usage = os.waitstatus_to_exitcode(ended[1]), ended[2]
-    if child.returncode:
-        raise SystemExit(f"exit {child.returncode}: {command}")
-    return Cost(
-        time.perf_counter() - began, usage.ru_utime + usage.ru_stime, max(peak / 1e6, usage.ru_maxrss / 1e3)
-    )
-
-
-def report(name: str, cost: Cost, remark: str = "") -> None:
-    print(
-        f"{name:36}{cost.seconds:9.2f} s{cost.cpu:9.2f} CPU-s{cost.megabytes:7.0f} MB  {remark}", flush=True
-    )
-
-
-def make_project(root: Path, prices: pd.DataFrame) -> tuple[str, str]:
-    """Returns the days on which the last month but one, and then the last, are out."""
+def make_project(root: Path, prices: Path, *indicators: Path, **settings: object) -> list[object]:
+    """Returns the command that runs it as of a day."""
+    sources = [
+        {
+            "name": path.stem,
+            "kind": "file",
+            "path": str(path.resolve()),
+            "role": "price" if path == prices else "indicator",
+        }
+        for path in (prices, *indicators)
+    ]
     root.mkdir()
-    prices.to_csv(root / "prices.csv")
-    measure([*COSTCAST, "init", root, "--from", root / "prices.csv"])
-    last = pd.Period(prices.index[-1], "M")
+    (root / "costcast.toml").write_text(tomli_w.dumps({**settings, "source": sources}))
+    return [*COSTCAST, "run", "-C", root, "--as-of"]
+
+
+def release_days(prices: Path) -> tuple[str, str]:
+    """The days on which the last month but one, and then the last, are out."""
+    last = pd.Period(pd.read_csv(prices, index_col=0).index[-1], "M")
     return f"{last}-20", f"{last + 1}-20"
 
 
-def time_job(root: Path, prices: pd.DataFrame, peer: float | None = None) -> None:
-    earlier, later = make_project(root, prices)
-    run = [*COSTCAST, "run", "-C", root, "--as-of"]
-    for name, command in (
-        ("first run", [earlier]),
-        ("a month's refresh", [later]),
-        ("retrain", [later, "--retrain"]),
-    ):
-        cost = measure([*run, *command])
-        each = f"{cost.cpu / prices.shape[1]:.3f} CPU-s a series"
-        report(name, cost, f"{each}, {cost.cpu / peer:.2f} of the peer" if peer else each)
+def linked_series() -> dict[str, object]:
+    """The PINN and the SVR on one series each, as the `us` pack has them."""
+    pack = tomllib.loads((files("costcast") / "packs/us.toml").read_text(encoding="utf-8"))
+    return {name: table for name, table in pack["series"].items() if {"inputs", "drivers"} & set(table)}
 
-    series, last = prices.columns[0], pd.Period(prices.index[-1], "M")
-    bill = root / "bill.csv"
-    bill.write_text(
-        f"item,series,quantity,unit_price,start,end\nframe,{series},10,100,{last + 1},{last + 30}\n"
-    )
-    quick = {
-        "--help": [*COSTCAST, "--help"],
-        "sql": [*COSTCAST, "sql", "-C", root, "select * from forecasts limit 36"],
-        "status": [*COSTCAST, "status", "-C", root],
-        "basket": [*COSTCAST, "basket", "-C", root, bill, "--base", last],
-        "run with nothing new": [*run, later],
-        "explain": [*COSTCAST, "explain", "-C", root, series],
-        "preview": [*COSTCAST, "preview", root / "prices.csv"],
-        "Python: all forecasts": [*PYTHON, "-c", READER, root],
-        "SQL client: P80 of all paths": [*PYTHON, "-c", CLIENT, root / "published/forecasts.duckdb"],
-    }
-    imports = min(measure([*PYTHON, "-c", "import pandas, duckdb"]) for _ in range(5))
-    report("import pandas, duckdb", imports)
-    for name, command in quick.items():
-        cost = min(measure(command) for _ in range(3))
-        report(name, cost, f"{cost.seconds / imports.seconds:.1f} of the imports")
+
+def share(cost: Cost, yardstick: float | None, of: str) -> str:
+    return f"{cost.cpu / yardstick:.3f} of {of}" if yardstick else ""
+
+
+def time_peers(scratch: Path, panels: Path, peer_python: str | None) -> None:
+    prices = panels / "us.csv"
+    peers: dict[str, float] = {}
+    for name in ("statsforecast", "chronos") if peer_python else ():
+        peers[name] = float(measure([peer_python, HERE / f"{name}_peer.py", prices], one_core=True).output)
+        print(f"{name}: {peers[name]:.2f} CPU-s for one forecast")
+    earlier, later = release_days(prices)
+    macro = [panels / "us_indicators.csv", panels / "us_gdp.csv"]
+    for title, run in (
+        (
+            "With the PINN and the SVR",
+            make_project(scratch / "linked", prices, *macro, series=linked_series()),
+        ),
+        ("Prices alone", make_project(scratch / "plain", prices)),
+    ):
+        print(f"\n{title}, on one core")
+        for name, options in (
+            ("first run", [earlier]),
+            ("a month's refresh", [later]),
+            ("retrain", [later, "--retrain"]),
+        ):
+            cost = measure([*run, *options], one_core=True)
+            report(name, cost, share(cost, peers.get("statsforecast"), "statsforecast"))
+    warm = measure([*PYTHON, "-c", FORECAST, prices], one_core=True)
+    cost = warm._replace(seconds=float(warm.output), cpu=float(warm.output))
+    report("costcast.forecast, warm", cost, share(cost, peers.get("chronos"), "Chronos-2"))
+    time_interfaces(scratch / "plain", prices, later)
+
+
+def time_quotes(scratch: Path, panels: Path) -> None:
+    prices = panels / "us.csv"
+    earlier, later = release_days(prices)
+    run = make_project(scratch / "quotes", prices, panels / "markets_daily.csv")
+    print("\nWith daily quotes, on one core")
+    report("first run", measure([*run, earlier], one_core=True))
+    measure([*run, pd.Timestamp(later).date() - pd.Timedelta(days=21)])
+    report("a month's refresh", month := measure([*run, later], one_core=True))
+    days = pd.bdate_range(later, periods=6)[1:].strftime("%Y-%m-%d")
+    costs = [measure([*run, day], one_core=True) for day in days]
+    mean = Cost(*np.mean([cost[:3] for cost in costs], axis=0))
+    report(f"a day's new quotes, mean of {len(days)}", mean, share(mean, month.cpu, "the refresh"))
+
+
+def time_backtest(scratch: Path, panels: Path, released: Path | None) -> None:
+    prices, before = panels / "us.csv", None
+    months = pd.read_csv(prices, index_col=0).index
+    origins = [month for month in months[-13::-5][::-1] if month >= "2012-01"]
+    print(f"\nA backtest from {len(origins)} origins")
+    for name, environment in versions(released):
+        make_project(root := scratch / f"backtest {name}", prices)
+        measure([*COSTCAST, "ingest", "-C", root], environment)
+        cost = measure(
+            [*COSTCAST, "backtest", "-C", root, "--origins", ",".join(origins), "--horizon", 12], environment
+        )
+        report(name, cost, share(cost, before, "the released"))
+        before = cost.cpu
+
+
+def versions(released: Path | None) -> list[tuple[str, dict[str, str]]]:
+    return [*([("released", checkout(released))] if released else []), ("this checkout", {})]
 
 
 def bulletin(count: int, months: int = 84) -> pd.DataFrame:
@@ -124,6 +141,27 @@ def bulletin(count: int, months: int = 84) -> pd.DataFrame:
     return pd.DataFrame(prices, index, [f"item_{number}" for number in range(count)])
 
 
+def time_scale(scratch: Path, count: int, released: Path | None) -> None:
+    bulletin(count).to_csv(prices := scratch / f"bulletin_{count}.csv")
+    (earlier, later), before = release_days(prices), None
+    for name, environment in versions(released):
+        print(f"\nA bulletin of {count:,} series, {name}")
+        run = make_project(root := scratch / f"{count} {name}", prices)
+        report("first run", measure([*run, earlier], environment))
+        cost = measure([*run, later], environment)
+        report("a month's refresh", cost, share(cost, before, "the released"))
+        before = cost.cpu
+    time_interfaces(root, prices, later)
+    shutil.rmtree(root)
+
+
+def time_demo(scratch: Path) -> None:
+    demo = scratch / "demo"
+    report("demo", measure([*COSTCAST, "demo", demo]))
+    report("whatif", measure([*COSTCAST, "whatif", "-C", demo, "concrete_c30", "cement=+10%"]))
+    report("backtest", measure([*COSTCAST, "backtest", "-C", demo]))
+
+
 def time_flow(scratch: Path) -> None:
     """The scheduled flow's overhead: the same refresh with and without Prefect, on a server that is up."""
     from flows.service.environment import NO_TELEMETRY
@@ -132,12 +170,12 @@ def time_flow(scratch: Path) -> None:
     from prefect.settings import get_current_settings
     from prefect.testing.utilities import prefect_test_harness
 
-    root = scratch / "flow"
-    make_project(root, bulletin(25))
-    measure([*COSTCAST, "run", "-C", root])
+    bulletin(25).to_csv(prices := scratch / "flow.csv")
+    run = make_project(root := scratch / "flow", prices)[:-1]
+    measure(run)
     with prefect_test_harness(server_startup_timeout=120):
         server = {"PREFECT_API_URL": str(get_current_settings().api.url)}
-        report("nothing new, command line", measure([*COSTCAST, "run", "-C", root]))
+        report("nothing new, command line", measure(run))
         report(
             "nothing new, as a Prefect flow",
             min(measure([*PYTHON, "-c", FLOW, root], server) for _ in range(2)),
@@ -146,35 +184,26 @@ def time_flow(scratch: Path) -> None:
 
 def main(scratch: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("panel", type=Path)
-    parser.add_argument("--peer-python", help="a Python that has statsforecast")
-    parser.add_argument("--only", default="demo,panel,scale,flow")
-    parser.add_argument("--counts", default="25,250,2500")
-    arguments = parser.parse_args()
-    parts = arguments.only.split(",")
-    if "demo" in parts:
-        report("demo", measure([*COSTCAST, "demo", scratch / "demo"]))
-        report(
-            "whatif", measure([*COSTCAST, "whatif", "-C", scratch / "demo", "concrete_c30", "cement=+10%"])
-        )
-        report("backtest", measure([*COSTCAST, "backtest", "-C", scratch / "demo"]))
-    if "panel" in parts:
-        peer = None
-        if arguments.peer_python:
-            command = [
-                arguments.peer_python,
-                Path(__file__).with_name("statsforecast_peer.py"),
-                arguments.panel,
-            ]
-            peer = float(subprocess.check_output(command, env={**os.environ, **ONE_THREAD}))
-        print(f"\n{arguments.panel.name}" + (f"; statsforecast takes {peer:.1f} CPU-s" if peer else ""))
-        time_job(scratch / "panel", pd.read_csv(arguments.panel, index_col=0), peer)
-    for count in map(int, arguments.counts.split(",") if "scale" in parts else ()):
-        print(f"\nA bulletin of {count:,} series")
-        time_job(scratch / str(count), bulletin(count))
-    if "flow" in parts:
-        print()
-        time_flow(scratch)
+    parser.add_argument("panels", type=Path)
+    parser.add_argument("--peer-python", help="a Python that has statsforecast and chronos-forecasting")
+    parser.add_argument(
+        "--released", type=Path, help="a checkout of an earlier version, whose libraries are installed"
+    )
+    parser.add_argument("--only", default="demo,peers,quotes,backtest,scale,flow")
+    parser.add_argument("--counts", default="25,250,2500", help="the bulletins' sizes")
+    given = parser.parse_args()
+    parts = {
+        "demo": lambda: time_demo(scratch),
+        "peers": lambda: time_peers(scratch, given.panels, given.peer_python),
+        "quotes": lambda: time_quotes(scratch, given.panels),
+        "backtest": lambda: time_backtest(scratch, given.panels, given.released),
+        "scale": lambda: [
+            time_scale(scratch, int(count), given.released) for count in given.counts.split(",")
+        ],
+        "flow": lambda: time_flow(scratch),
+    }
+    for part in given.only.split(","):
+        parts[part]()
 
 
 if __name__ == "__main__":
