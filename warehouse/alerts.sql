@@ -69,7 +69,7 @@ SELECT series, product(factor) AS factor FROM rebases JOIN feeds USING (feed_id)
 -- name: likely_renames
 -- A series that stopped, and one of the same source that starts there at a like level, or repeats its values.
 WITH ends AS (
-    SELECT series, source, step, first_period, last_period, arg_min(value, period) AS first_value,
+    SELECT series, source, step, unit, tax_basis, first_period, last_period, arg_min(value, period) AS first_value,
         arg_max(value, period) AS last_value, min(load_id) AS first_load, feed_id
     FROM catalog JOIN (SELECT feed_id, period, value, load_id FROM live_observations) USING (feed_id)
     GROUP BY ALL
@@ -88,6 +88,12 @@ pairs AS (
     FROM stopped AS old
     JOIN live_observations AS repeated ON repeated.period = old.last_period AND repeated.value = old.last_value
     JOIN ends AS new ON new.feed_id = repeated.feed_id AND new.source = old.source AND new.first_load > old.first_load
+    UNION ALL
+    -- The same name with another unit or tax basis in its brackets.
+    SELECT old.series, new.series, 3, 0
+    FROM stopped AS old
+    JOIN ends AS new ON new.source = old.source AND split_part(new.series, '(', 1) = split_part(old.series, '(', 1)
+    WHERE new.first_load > old.first_load AND (new.unit <> old.unit OR new.tax_basis <> old.tax_basis)
 )
 SELECT series, arg_max(new_name, likeness - distance) AS new_name FROM pairs GROUP BY series ORDER BY series;
 

@@ -83,3 +83,13 @@ def test_a_stale_file_is_one_alert_and_a_series_that_it_dropped_is_discontinued(
     assert [row for row in project.sql(OPEN) if row[0] in ("stale", "discontinued")] == [
         ("discontinued", "d")
     ]
+
+
+def test_a_heading_with_a_new_unit_is_offered_as_a_successor_and_never_as_an_alias(project):
+    prices = walks("rebar (USD/t)", last="2025-01")
+    project.write((prices[:-1] / 1000).set_axis(["rebar (USD/kg)"], axis=1))
+    project.run("2025-01-20")
+    project.write(prices)
+    project.run("2025-02-20")
+    assert project.sql(OPEN) == [("rename", "rebar (USD/kg)")]
+    assert 'successor = "rebar (USD/t)"' in project.alerts("rename")[0]

@@ -57,7 +57,7 @@ def spoil(table, mistakes):
         match mistake:
             case "scale", name, factor, place, count:
                 table.loc[months[int(place * len(months)) :][:count], name] *= factor
-            case "swap", first, second, place:
+            case "swap", first, second, place if first != second:
                 rows = months[int(place * len(months)) :]
                 table.loc[rows, [first, second]] = table.loc[rows, [second, first]].to_numpy()
             case "round", decimals:
