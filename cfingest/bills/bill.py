@@ -2,8 +2,10 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +54,15 @@ class Bill:
     other_sheets: list[str]  # that have a bill's headings too
     passed_over: list[str]  # rows with text but no line: section titles, sums and notes
     disagreeing: list[str]  # rows whose amount is not their quantity times their price
+
+    @cached_property
+    def lines_by_name(self) -> dict[str, list[int]]:
+        """By each folded name or code that a line has."""
+        named = defaultdict(list)
+        for line, names in enumerate(zip(self.items, self.material_codes, self.codes, strict=True)):
+            for name in {fold(name) for name in names if name}:
+                named[name].append(line)
+        return dict(named)
 
 
 def read_bill(content: bytes, name: str, layout: Layout | None = None) -> Bill:

@@ -13,6 +13,7 @@ from cfingest.bills.sheet import SUM, Dates, Layout, Sheet, find_sheet, keep_lin
 from cfingest.parsing.cells import fold, quote
 from cfingest.parsing.numbers import is_number
 
+MAX_PRICE_RATIO = 10  # an order's price further than this from the bill's is in another unit
 _EXAMPLE = "Orders have the columns item, date, quantity and unit_price."
 
 
@@ -57,24 +58,19 @@ def allot(
     Lines of one name, such as a job's phases, are filled in the order of their starts. `currencies` are
     those of the lines. Unless `is_strict`, an order that fits no line is left out.
     """
-    named: dict[str, list[int]] = defaultdict(list)
-    labels = zip(bill.items, bill.material_codes, bill.codes, strict=True)
-    for line, names in enumerate(labels):
-        for name in {fold(name) for name in names if name}:
-            named[name].append(line)
     totals: dict[tuple[int, ...], Floats] = defaultdict(lambda: np.zeros(2))
     last_rows = {}
     rows = zip(*map(orders.sheet.texts, ("item", "material_code", "code", "specification")), strict=True)
     for row, (item, material_code, code, specification) in enumerate(rows):
         label = item or material_code or code
-        lines = named.get(fold(label), [])
+        lines = bill.lines_by_name.get(fold(label), [])
         for given, own in (
             (specification, bill.specifications),
             (code, bill.codes),
             (material_code, bill.material_codes),
         ):
             lines = [line for line in lines if not (given and own[line]) or fold(own[line]) == fold(given)]
-        problem = _misfit(lines, bill, currencies, orders.currencies[row])
+        problem = _misfit(orders, row, lines, bill, currencies)
         if problem and is_strict:
             raise orders.sheet.error(row, "item", f"{quote(f'{label} {specification}')} {problem}")
         if not problem and orders.days[row] <= today:
@@ -101,20 +97,31 @@ def allot(
     return ordered, costs
 
 
-def _misfit(lines: list[int], bill: Bill, currencies: list[str], currency: str) -> str | None:
+def _misfit(orders: Orders, row: int, lines: list[int], bill: Bill, currencies: list[str]) -> str | None:
     if not lines:
         return "is not in the bill; write the item as the bill does, or add its line"
     if (
-        len({(fold(bill.specifications[line]), fold(bill.series[line]), currencies[line]) for line in lines})
+        len(lines) > 1
+        and len(
+            {(fold(bill.specifications[line]), fold(bill.series[line]), currencies[line]) for line in lines}
+        )
         > 1
     ):
         return "could be several lines of the bill; add a specification or code column, or rename them"
+    currency = orders.currencies[row]
     if (
         currency
         and (own := currencies[lines[0]])
         and not (could_be(currency, own) or could_be(own, currency))
     ):
         return f"is in {own} in the bill, and this order in {currency}; give both in one currency"
+    quantity = bill.quantities[lines].sum() if np.isnan(orders.quantities[row]) else orders.quantities[row]
+    cost, planned = abs(orders.costs[row]), abs(quantity * bill.unit_prices[lines[0]])
+    if cost and planned and not 1 / MAX_PRICE_RATIO <= cost / planned <= MAX_PRICE_RATIO:
+        return (
+            f"costs {cost / planned:.3g} times the bill's price; use the bill's unit, "
+            "and for part of a lump sum a quantity such as 0.25"
+        )
     return None
 
 

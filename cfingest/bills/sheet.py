@@ -1,7 +1,7 @@
 """Finding a bill or its orders in a file: the headings, the rows, and the numbers and months in the cells."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from cfingest.batch import MONTHS_IN, SourceError
+from cfingest.batch import MONTHS_IN, SettingError, SourceError
 from cfingest.bills import MAX_BYTES
 from cfingest.bills.currencies import could_be, currency_in, parse_currency
 from cfingest.bills.headings import IGNORE, candidates, choose
@@ -176,7 +176,7 @@ def find_sheet(
             raise SourceError(f"--column {heading}={named}: the fields are {', '.join((*fields, IGNORE))}")
     ignored = {fold(heading) for heading in layout.columns}
     found, nearest = [], (0, f"{name} has no row of headings")
-    for grid in islice(read_grids(content, name, TableSettings(sheet=layout.sheet)), MAX_SHEETS):
+    for grid in _grids(content, name, layout.sheet):
         for row in np.flatnonzero(grid.is_filled.any(axis=1))[:HEADER_ROWS].tolist():
             headings = grid.row(row)
             if not (columns := candidates(headings, fields, layout.columns)):
@@ -193,6 +193,15 @@ def find_sheet(
     if not found:
         raise SourceError(f"{nearest[1]}. {example} --column HEADING=field names any other heading.")
     return _sheet(*found[0], layout), [grid.place for grid, *_ in found[1:]]
+
+
+def _grids(content: bytes, name: str, sheet: str | None) -> Iterator[Grid]:
+    try:
+        yield from islice(read_grids(content, name, TableSettings(sheet=sheet)), MAX_SHEETS)
+    except SettingError as error:
+        if error.setting == "encoding":
+            raise SourceError(f"{error.problem}; save it as a workbook or as UTF-8") from None
+        raise
 
 
 def _sheet(grid: Grid, header: int, found: dict[str, list[int]], periods: list[int], layout: Layout) -> Sheet:

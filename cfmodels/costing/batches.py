@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,11 +26,8 @@ class Sums(NamedTuple):
     @classmethod
     def of(cls, *terms: tuple[Floats, Floats]) -> "Sums":
         """Each term is (line, month) spending and its (month, path) factors."""
-        by_line = by_month = np.zeros((1, 1))
-        for spend, factors in terms:
-            by_line = by_line + spend @ factors
-            by_month = by_month + spend.sum(axis=0)[:, None] * factors
-        return cls(by_line, by_month)
+        sums = [(spend @ factors, spend.sum(axis=0)[:, None] * factors) for spend, factors in terms]
+        return cls(*(reduce(np.add, parts) for parts in zip(*sums, strict=True)))
 
     def less(self, other: "Sums") -> "Sums":
         return Sums(self.by_line - other.by_line, self.by_month - other.by_month)
@@ -75,28 +73,22 @@ class Batch:
         self.base = lines.cost[:, None] * self.shares * self.base_rate
 
         def spent(rates: Floats) -> Sums:
-            return Sums.of((floating, self._ratios * rates), (held, rates))
+            return Sums.of((held, rates), (floating, self._ratios * rates))
 
         cost = spent(self._rates)
-        currency = recovered = Sums(np.zeros((len(rows), 1)), np.zeros((len(months), 1)))
+        self.sums: dict[Measure, Sums] = {"cost": cost, "net": cost}  # a measure that is left out is zero
         if lines.exchange[0]:
-            currency = spent(self._rates - self.base_rate)
+            self.sums["currency"] = spent(self._rates - self.base_rate)
         if clause := lines.clause[0]:
             factors = clause.factors(
                 months, lines.unit_price[0], lambda series, wanted: self._read(series, wanted, is_spent)
             )
             recovered = spent(self._rates * factors) if clause.is_target else Sums.of((self.base, factors))
-        self._cost, self._currency, self._recovered = cost, currency, recovered
+            self.sums |= {"recovered": recovered, "net": cost.less(recovered)}
 
-    def outcomes(self, measure: Measure) -> Sums:
-        cost, currency, recovered = self._cost, self._currency, self._recovered
-        match measure:
-            case "escalation":
-                base = Sums(self.base.sum(axis=1)[:, None], self.base.sum(axis=0)[:, None])
-                return cost.less(currency).less(base)
-            case "net":
-                return cost.less(recovered)
-        return {"cost": cost, "currency": currency, "recovered": recovered}[measure]
+    def escalation(self) -> Sums:
+        rise = self.sums["cost"].less(Sums(self.base.sum(axis=1)[:, None], self.base.sum(axis=0)[:, None]))
+        return rise.less(self.sums["currency"]) if "currency" in self.sums else rise
 
     def buy_or_wait(self) -> tuple[Floats, Floats]:
         """Buying now costs 1 + c x h / 12 times today's price, for what is needed h months later."""
@@ -136,8 +128,8 @@ class Batch:
         """(month, path) values, for the spending that is marked by (line, month). One month may serve all."""
         values, doubts = self._market[series].at(months, self._paths)
         is_missing = ~(values.min(axis=1) > 0)
-        wanted = np.broadcast_to(months, is_needed.shape[1:])
-        if (lacks := is_needed & is_missing).any():
+        wanted = months.repeat(is_needed.shape[1] // len(months))
+        if is_missing.any() and (lacks := is_needed & is_missing).any():
             line = lacks.any(axis=1).argmax()
             raise NoPriceError(int(self._rows[line]), series, int(wanted[lacks[line]][-1]))
         self._used[series].update(wanted[is_needed.any(axis=0)].tolist())

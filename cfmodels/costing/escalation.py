@@ -76,13 +76,16 @@ def escalate(
     for rows in alike(lines):
         batch = Batch(lines.take(rows), rows, market, paths, now, used)
         window = slice(batch.months[0] - months[0], batch.months[-1] - months[0] + 1)
-        for measure in measures:
-            outcomes, monthly = batch.outcomes(measure)
-            by_line[measure][rows] = percentiles(outcomes, levels)
+        sums, costs = batch.sums, batch.sums["cost"].by_line
+        if "escalation" in measures:
+            sums["escalation"] = batch.escalation()
+        for measure in filter(sums.__contains__, measures):
+            outcomes, monthly = sums[measure]
+            is_cost = measure != "cost" and outcomes is costs
+            by_line[measure][rows] = by_line["cost"][rows] if is_cost else percentiles(outcomes, levels)
             by_month[measure][window] += monthly
             if groups is not None:
                 np.add.at(by_group[measure], groups[rows], outcomes)
-        costs = batch.outcomes("cost").by_line
         swings[rows] = costs - costs[:, :1]
         base[rows], committed[rows] = batch.base.sum(axis=1), batch.lines.order_cost * batch.base_rate
         base_by_month[window] += batch.base.sum(axis=0)

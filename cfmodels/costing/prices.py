@@ -46,15 +46,19 @@ class Prices:
         return cls(months, values, np.empty((0, 0)), np.full(len(months), -1), doubts)
 
     def at(self, months: Ints, paths: int) -> tuple[Floats, Ints]:
-        """(month, path) values, NaN where there is none, and each month's doubts."""
-        values, doubts = np.full((len(months), paths), np.nan), np.zeros(len(months), np.int64)
-        if len(self.months):
-            found = np.searchsorted(self.months, months).clip(max=len(self.months) - 1)
-            is_known = self.months[found] == months
-            values[is_known] = self.actuals[found[is_known], None]
-            doubts[is_known] = self.doubts[found[is_known]]
-            if (is_ahead := is_known & (self.periods[found] >= 0)).any():
-                values[is_ahead] = self.futures[self.periods[found[is_ahead]], :paths]
+        """(month, path) values, NaN for none, and each month's doubts. Actuals alone have one path."""
+        if not len(self.months):
+            return np.full((len(months), 1), np.nan), np.zeros(len(months), np.int64)
+        found = np.minimum(self.months.searchsorted(months), len(self.months) - 1)
+        is_known = self.months[found] == months
+        values, doubts = (
+            np.where(is_known, self.actuals[found], np.nan)[:, None],
+            self.doubts[found] * is_known,
+        )
+        periods = np.where(is_known, self.periods[found], -1)
+        if periods.max() >= 0:
+            actuals, is_actual, values = values, periods < 0, self.futures[periods, :paths]
+            values[is_actual] = actuals[is_actual]
         for month, share, amount in self.steps:
             values[months >= month] = values[months >= month] * (1 + share) + amount
         return values, doubts

@@ -41,6 +41,7 @@ class PriceBook:
         self.today, self.now = np.datetime64(self.run["as_of"], "D"), month_of(self.run["as_of"])
         self._prices: dict[str, Prices] = {}
         self._versions: dict[str, dict[int, IndexValue]] = {}
+        self._releases: dict[str, Releases] = {}
 
     def market(self, names: Iterable[str]) -> dict[str, Prices]:
         names = list(dict.fromkeys(names))
@@ -56,16 +57,16 @@ class PriceBook:
         return {name: self._versions[name] for name in names}
 
     def releases(self, names: Iterable[str]) -> dict[str, Releases]:
-        releases = {}
-        for name, versions in self.versions(names).items():
+        """These series' releases are among those returned."""
+        for name, versions in self.versions({*names} - self._releases.keys()).items():
             rows = [row for row in versions.values() if row.versions and row.value]
-            releases[name] = Releases(
+            self._releases[name] = Releases(
                 np.array([row.month for row in rows], np.int64),
                 np.array([row.moments[0] for row in rows], "datetime64[D]"),
                 np.array([row.first_value for row in rows], float) / [row.value for row in rows],
                 self.today,
             )
-        return releases
+        return self._releases
 
 
 def _load_prices(db: Database, names: list[str]) -> dict[str, Prices]:

@@ -38,6 +38,7 @@ def test_headings_alone_are_no_orders():
         ("Slab,,1,1", r"\(date\): it is blank"),
         ("Slab,2026-01,1,", r"\(unit_price\): it has no number"),
         ("Slab,2026-01,,1", r"\(quantity\): it has no number"),
+        ("Crane,2026-01,40,3", "costs 0.006 times the bill's price"),
         ("Slab,2026-01,-3,1", "cancels more than was ordered"),
         ("Slab,2026-01,1,1,,,USD", "is in EUR in the bill, and this order in USD"),
     ],
