@@ -19,19 +19,7 @@ TERMS = {
     "Not covered": "These are the sources' own prices and indexes. Labour, margin and currency are extra.",
 }
 
-# A plug-in may add models and reasons that are not listed here.
-MODELS = {
-    "last_price": "repeats the last price",
-    "drift": "carries on the average trend",
-    "ets": "smooths recent prices",
-    "theta": "smooths recent prices and adds half the trend",
-    "arima": "follows patterns in recent changes",
-    "pooled": "learns from all the project's series together",
-    "hybrid": "forecasts fast and slow swings apart",
-    "pinn": "follows raw materials and the economy",
-    "svr": "follows the series' drivers",
-    "chronos": "is a network pretrained on other data",
-}
+# Any other reason is shown by its name alone.
 REASONS = {
     "trend": "the price's long-run drift",
     "momentum": "recent moves, carrying on or unwinding",

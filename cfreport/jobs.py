@@ -50,6 +50,7 @@ def _page(
         f"The expected cost (P50) is {money(job.p50)}{currency}: {money(abs(left))} "
         f"{'under' if left >= 0 else 'over'} the budget of {money(job.budget)}. The P80 is {money(job.p80)}, "
         f"and the chance of passing the budget is {chance(job.chance_over_budget)}.",
+        f"It was last priced on {job.priced_at.date()}. "
         f"At the bill's own prices it is {money(job.base_cost)}. "
         + (f"Orders have committed {money(job.committed)}." if job.committed else "Nothing is ordered yet."),
     ]
@@ -62,7 +63,7 @@ def _page(
     warnings = [f"This pricing is old, as the job's files cannot be priced: {job.error}"] if job.error else []
     sections = [_history(job, pricings), _bridge(job, causes), _risks(risks)]
     sections += [Section("What the figures rest on", [job.notes])] if job.notes else []
-    return Page(job.job, f"priced on {job.priced_at.date()}", lead, warnings, sections)
+    return Page(job.job, "a tracked job", lead, warnings, sections)
 
 
 def _history(job: JobRow, pricings: Sequence[PricingRow]) -> Section:
@@ -98,5 +99,5 @@ def _risks(risks: Sequence[RiskRow]) -> Section:
         return Section(title, ["No open line moves with a forecast."])
     columns = ["Item", "Moves with", "Still to order, P50", "P80", "Share of the risk"]
     rows = [[r.item, r.series, money(r.open_p50), money(r.open_p80), share(r.risk_share)] for r in risks]
-    lines = ["Each line's share in the uncertainty of the total. Fixing a price removes its share."]
+    lines = ["By each line's share in the uncertainty of the total. Ordering these narrows the range most."]
     return Section(title, lines, [Table("", columns, rows, (0, 1), is_wide=True)])

@@ -17,6 +17,7 @@ class MemberRow(NamedTuple):
     model: str
     weight: float
     forecast: float
+    description: str
 
 
 class PreviousForecast(NamedTuple):

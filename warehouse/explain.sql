@@ -10,11 +10,14 @@ SELECT series, reason, amount FROM forecast_reasons JOIN headline USING (series,
 ORDER BY series, abs(amount) DESC, reason;
 
 -- name: member_rows
+-- The union gives `description` to a snapshot from before it had one.
 WITH headline AS (
     SELECT series, max(horizon) AS horizon FROM forecasts JOIN series USING (series)
     WHERE horizon * period_months <= 12 AND series = coalesce($only, series) GROUP BY series
 )
-SELECT series, model, weight, forecast FROM model_forecasts JOIN headline USING (series, horizon)
+SELECT series, model, weight, forecast, coalesce(description, '') AS description
+FROM (FROM model_forecasts UNION ALL BY NAME SELECT NULL::VARCHAR AS description WHERE false)
+JOIN headline USING (series, horizon)
 ORDER BY series, weight DESC, model;
 
 -- name: previous_forecasts

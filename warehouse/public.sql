@@ -35,7 +35,7 @@ COMMENT ON COLUMN forecasts.is_stale IS 'The series is overdue, so the first per
 COMMENT ON COLUMN forecasts.note IS 'What to bear in mind, in words.';
 
 CREATE VIEW model_forecasts AS
-SELECT series, period, horizon, model, forecast, weight FROM data.model_forecasts;
+SELECT series, period, horizon, model, forecast, weight, description FROM data.model_forecasts;
 COMMENT ON VIEW model_forecasts IS 'Each member''s forecast, and its share of the published one.';
 COMMENT ON COLUMN model_forecasts.series IS 'The series'' name.';
 COMMENT ON COLUMN model_forecasts.period IS 'The first day of the month, quarter or year.';
@@ -43,6 +43,7 @@ COMMENT ON COLUMN model_forecasts.horizon IS 'Periods after the origin, counted 
 COMMENT ON COLUMN model_forecasts.model IS 'The member''s name.';
 COMMENT ON COLUMN model_forecasts.forecast IS 'The median: as likely to be too high as too low.';
 COMMENT ON COLUMN model_forecasts.weight IS 'The member''s share at this horizon. A series'' shares add up to 1.';
+COMMENT ON COLUMN model_forecasts.description IS 'How the member works, in a few words.';
 
 CREATE VIEW forecast_reasons AS
 SELECT series, period, horizon, reason, amount FROM data.forecast_reasons;

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from cfreport.glossary import MODELS
 from cfreport.sections import Section, Table
 from cfreport.series import PublishedSeries
 from cfreport.wording import change, counted, figure, share
@@ -51,8 +50,7 @@ def models_section(
     series: PublishedSeries, members: Sequence[MemberRow], skips: Sequence[SkipRow], more: Sequence[str]
 ) -> Section:
     rows = [
-        [row.model, MODELS.get(row.model, "a plug-in"), share(row.weight), change(row.forecast / series.base)]
-        for row in members
+        [row.model, row.description, share(row.weight), change(row.forecast / series.base)] for row in members
     ]
     table = Table("", ["Model", "How it works", "Weight", "It says"], rows, (0, 1))
     lines = [f"{row.model} {'failed' if row.is_failure else 'was left out'}: {row.reason}." for row in skips]

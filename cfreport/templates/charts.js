@@ -11,7 +11,7 @@ const STYLES = {
   limit: { stroke: "#a1271b", width: 1.5, dash: [14, 6] },
   marked: { stroke: AMBER, paths: () => null, points: { show: true, size: 8, width: 1.5, fill: "white" } },
 };
-const TICK_GAPS = { 1: [1, 3, 6], 3: [3, 6], 12: [], day: [1, 2, 7, 14, 28, 91, 182, 364, 728, 1820] };
+const TICK_GAPS = { 1: [1, 3, 6], 3: [3, 6], 12: [] };
 const YEAR_GAPS = [12, 24, 60, 120, 240, 600];
 const PAPER_WIDTH = 680;
 const LEAST_HEIGHT = 0.01; // of the values' size, so that a flat line is drawn flat
@@ -47,7 +47,7 @@ function lineChart({ title, x, step, lines, x_label, y_label, y_range, height },
       x: { time: false, range: (_, low, high) => (x.length > 1 ? [low, high] : [x[0] - 1, x[0] + 1]) },
       y: { range: y_range ?? ((_, low, high) => paddedRange(low, high)) },
     },
-    series: [{}, ...lines.map(({ values, style }) => ({ points: lonePoints(values, style), ...STYLES[style] }))],
+    series: [{}, ...lines.map(({ values, style }) => ({ points: lonePoints(values, style, step), ...STYLES[style] }))],
     bands: edges.length ? [{ series: edges.toReversed(), fill: "rgba(31,102,179,0.15)" }] : [],
     axes: [
       { ...axis, size: 24, ...(step ? timeTicks(step) : { values: (_, ticks) => ticks.map(tickText) }) },
@@ -119,9 +119,16 @@ function lineChart({ title, x, step, lines, x_label, y_label, y_range, height },
 const tickText = (value) => (value + 0).toLocaleString("en", { maximumSignificantDigits: 9 });
 
 function timeTicks(step) {
-  const incrs = step === "day" ? TICK_GAPS.day : [...TICK_GAPS[step], ...YEAR_GAPS];
-  const values = (plot, ticks, axis, space, gap) => ticks.map((tick) => periodText(tick, step !== "day" && gap >= 12 ? 12 : step));
-  return { incrs, values, space: step === "day" ? 90 : 56 };
+  if (step === "day") return { splits: spacedPoints, values: (plot, ticks) => ticks.map((tick) => periodText(tick, step)) };
+  const values = (plot, ticks, axis, space, gap) => ticks.map((tick) => periodText(tick, gap >= 12 ? 12 : step));
+  return { incrs: [...TICK_GAPS[step], ...YEAR_GAPS], values, space: 56 };
+}
+
+// As many of the points in view as there is room to name, from the newest back.
+function spacedPoints({ data: [x], bbox }, axis, min, max) {
+  const gap = (80 * devicePixelRatio * (max - min)) / bbox.width;
+  const inView = x.filter((point) => min <= point && point <= max);
+  return inView.reduceRight((kept, point) => (kept[0] - point < gap ? kept : [point, ...kept]), []);
 }
 
 function paddedRange(low, high) {
@@ -130,9 +137,9 @@ function paddedRange(low, high) {
 }
 
 // A value with no neighbour makes no line, and a few values are easier to read as dots.
-function lonePoints(values, style) {
+function lonePoints(values, style, step) {
   const known = values.flatMap((value, at) => (value === null ? [] : [at]));
-  const isFew = known.length < 25 && style === "actual";
+  const isFew = known.length < 25 && style === (step === "day" ? "forecast" : "actual");
   const dots = known.filter((at) => isFew || (values[at - 1] ?? values[at + 1] ?? null) === null);
   return { show: false, filter: dots, size: 5, stroke: STYLES[style].stroke, fill: STYLES[style].stroke };
 }

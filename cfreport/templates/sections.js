@@ -1,7 +1,8 @@
 // Draws the pages, sections and figures of cfreport/sections.py.
 
 function table({ columns, rows, text_columns }) {
-  const row = (tag, texts) => element("tr", "", ...texts.map((text, at) => element(tag, text_columns.includes(at) ? "words" : "", text)));
+  const style = (text, at) => (!text_columns.includes(at) ? "" : /^\d.{0,12}$/.test(text) ? "words unbroken" : "words");
+  const row = (tag, texts) => element("tr", "", ...texts.map((text, at) => element(tag, style(text, at), text)));
   const body = element("tbody", "", ...rows.map((texts) => row("td", texts)));
   return element("div", "scrolls", element("table", "figures", element("thead", "", row("th", columns)), body));
 }

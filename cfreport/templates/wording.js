@@ -27,9 +27,11 @@ function element(tag, className, ...children) {
   return made;
 }
 
-// What stands between backticks is a command.
+// What stands between backticks is a command. A date is kept on one line.
 function paragraph(text, className) {
-  return element("p", className, ...text.split("`").map((part, at) => (at % 2 ? element("code", "", part) : part)));
+  const marked = (text, pattern, tag) => text.split(pattern).map((part, at) => (at % 2 ? element(tag, "", part) : part));
+  const parts = marked(text, "`", "code").flatMap((part) => (part instanceof Node ? part : marked(part, /(\d{4}(?:-\d\d)+)/, "time")));
+  return element("p", className, ...parts);
 }
 
 const byId = (id) => document.getElementById(id);

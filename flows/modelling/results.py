@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cfmodels import registry
 from cfmodels.ensemble import EnsembleForecast
 from cfmodels.ensemble.reasons import TREND, amounts
 from cfmodels.ensemble.running import usable
@@ -71,9 +72,8 @@ def store_forecasts(
         weights = combined.weights[name]
         served = usable({model: found[name] for model, found in combined.members.items() if name in found})
         for model, member in served.items():
-            members.append(
-                {**ahead, "model": model, "forecast": member.median, "weight": weights.get(model, 0.0)}
-            )
+            named = {"model": model, "description": registry.member(model).description}
+            members.append({**ahead, **named, "forecast": member.median, "weight": weights.get(model, 0.0)})
             details += [(name, model, *detail) for detail in member.details]
         reasons += [
             {"series": name, "horizon": ahead["horizon"], "reason": reason, "amount": amount}

@@ -1,5 +1,6 @@
 """The publish step: the snapshot, and the report and workbook that are drawn from it."""
 
+import gc
 from contextlib import closing
 from pkgutil import resolve_name
 
@@ -31,12 +32,15 @@ def publish(run: Run) -> None:
         path = run.project.published / name
         if path.exists() and not run.checkpoint(name).is_due(content):
             continue
+        gc.disable()  # half of a large report's time went on looking for cycles, and it makes next to none
         try:
             with closing(open_snapshot(run.project.snapshot)) as snapshot, replacing(path) as draft:
                 resolve_name(writer)(snapshot, draft)
             run.save_checkpoint(name, content)
         except Exception as error:  # such as a workbook that Excel holds open
             run.problems.append(f"{name} could not be replaced: {one_line(error)}")
+        finally:
+            gc.enable()
     if len(run.problems) > problems:
         publish_snapshot(run)
 

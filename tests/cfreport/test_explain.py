@@ -157,11 +157,12 @@ def test_a_snapshot_from_before_reasons_and_jobs_is_still_explained(awkward):
         snapshot.execute(
             "drop table forecast_reasons; drop table jobs; alter table data.alerts drop affected"
         )
+        snapshot.execute("alter table model_forecasts drop description")
         assert explain(Database(snapshot), CHINESE)[1].warnings
         assert "Rebar, 20 mm" in report_html(Database(snapshot))
 
 
-def test_rounding_noise_is_not_drawn_and_a_plug_in_model_is_listed(awkward):
+def test_rounding_noise_is_not_drawn_and_models_are_described_from_the_snapshot(awkward):
     with editable_copy(awkward) as snapshot:
         snapshot.execute(
             "insert into model_details by name select series, 'hybrid' as model, 'component' as kind, "
@@ -172,4 +173,4 @@ def test_rounding_noise_is_not_drawn_and_a_plug_in_model_is_listed(awkward):
         _, page = explain(Database(snapshot), "rebar")
     *_, models, hybrid = page.sections
     assert [chart.title for chart in hybrid.figures] == ["Swing 1"]
-    assert ["oracle", "a plug-in"] in [row[:2] for row in models.figures[0].rows]
+    assert ["oracle", "carries on the average trend"] in [row[:2] for row in models.figures[0].rows]

@@ -27,7 +27,7 @@ PRICING = (
 COLUMNS = {
     "forecasts": f"series period horizon forecast {QUANTILES} unit origin last_price run_id has_skill"
     " is_tested is_fallback is_stale note",
-    "model_forecasts": "series period horizon model forecast weight",
+    "model_forecasts": "series period horizon model forecast weight description",
     "forecast_reasons": "series period horizon reason amount",
     "forecast_history": f"series period horizon forecast {QUANTILES} origin last_price run_id published_at"
     " actual is_scored rebase_factor",

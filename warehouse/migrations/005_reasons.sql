@@ -5,3 +5,5 @@ CREATE TABLE reasons (
     reason VARCHAR NOT NULL,
     amount DOUBLE NOT NULL
 );
+
+ALTER TABLE member_forecasts ADD COLUMN description VARCHAR;
