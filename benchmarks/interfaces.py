@@ -77,7 +77,7 @@ def time_web(root: Path, series: str, bill: Path, base: str) -> None:
             "method": "POST",
             "url": "/basket",
             "data": {"base": base},
-            "files": {"bill": ("bill.csv", bill.read_bytes())},
+            "files": {"file": ("bill.csv", bill.read_bytes())},
         },
     }
     with (

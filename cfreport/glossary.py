@@ -25,6 +25,6 @@ REASONS = {
     "momentum": "recent moves, carrying on or unwinding",
     "season": "the time of year",
     "inputs": "the raw materials and indicators behind it",
-    "markets": "daily market moves that the price has yet to show",
+    "markets": "newer quotes and market moves that the price has yet to show",
     "related prices": "what similar prices have been doing",
 }

@@ -1,6 +1,7 @@
 """Tables of a million cells. XlsxWriter makes an object of each cell, which was most of a large refresh's
 publishing time, so these rows are written as XML directly. XlsxWriter still makes the rest of the file."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache
@@ -12,6 +13,7 @@ from xlsxwriter.worksheet import Worksheet
 from cfreport.sheets import FAINT, Column, Faint, cell_style, write_table
 
 EXCEL_EPOCH = date(1899, 12, 30)
+NOT_FINITE = re.compile("<v>(?:nan|-?inf)</v>")  # Excel would refuse the file, so the cell is left empty
 
 
 class LargeSheet(Worksheet):
@@ -30,7 +32,7 @@ class LargeSheet(Worksheet):
 def write_large_table(
     book: Workbook, name: str, columns: Sequence[Column], rows: Iterable[Sequence[Any]], frozen: int = 1
 ) -> Worksheet:
-    """As `write_table`, for finite numbers, which keep ten digits, `Faint` ones, text, dates and None."""
+    """As `write_table`, for numbers, which keep ten digits, `Faint` ones, text, dates and None."""
     sheet = write_table(book, name, columns, (), frozen=frozen, sheet_class=LargeSheet)
     plain, faint = (
         [book.add_format(cell_style(column) | more)._get_xf_index() for column in columns]
@@ -54,7 +56,7 @@ def write_large_table(
             else label(value, plain[at])
             for at, value in enumerate(row)
         ]
-        sheet.body.append(f'<row r="{number}">{"".join(cells)}</row>')
+        sheet.body.append(NOT_FINITE.sub("", f'<row r="{number}">{"".join(cells)}</row>'))
     sheet.autofilter(0, 0, len(sheet.body), len(columns) - 1)
     sheet.dim_rowmax = len(sheet.body)
     return sheet

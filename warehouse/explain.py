@@ -74,6 +74,10 @@ def reason_rows(db: Database, *, only: str | None) -> list[ReasonRow]: ...
 
 
 @query
+def market_rows(db: Database, *, only: str | None) -> list[tuple[str, str]]: ...
+
+
+@query
 def member_rows(db: Database, *, only: str | None) -> list[MemberRow]: ...
 
 

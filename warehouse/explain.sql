@@ -9,6 +9,11 @@ WITH headline AS (
 SELECT series, reason, amount FROM forecast_reasons JOIN headline USING (series, horizon)
 ORDER BY series, abs(amount) DESC, reason;
 
+-- name: market_rows
+-- The markets that move each forecast, the strongest first.
+SELECT series, term AS market FROM model_details WHERE kind = 'market' AND series = coalesce($only, series)
+GROUP BY series, term ORDER BY series, max(abs(value)) DESC, term;
+
 -- name: member_rows
 -- The union gives `description` to a snapshot from before it had one.
 WITH headline AS (

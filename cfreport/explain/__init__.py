@@ -38,6 +38,7 @@ def explain_series(
     titles = dict(series_titles(db))
     sources = {row.source: row for row in source_rows(db)}
     reasons = grouped(queries.reason_rows(db, only=only) if has_view(db, "forecast_reasons") else [])
+    markets = grouped(queries.market_rows(db, only=only))
     members = grouped(queries.member_rows(db, only=only))
     skips = grouped(queries.skip_rows(db, only=only))
     previous = {row.series: row for row in queries.previous_forecasts(db, only=only)}
@@ -48,7 +49,8 @@ def explain_series(
     for series in chosen:
         name, sections = series.name, []
         if reasons[name]:
-            sections.append(reasons_section(series, reasons[name]))
+            followed = [titles.get(market, market) for _, market in markets[name]]
+            sections.append(reasons_section(series, reasons[name], followed))
         source = source_line(series, sources.get(series.source))
         if series.history:
             sections.append(Section("Prices", [], [price_chart(series, earlier[name], source)]))

@@ -10,7 +10,7 @@ from cfreport.wording import change, figure
 from warehouse.explain import ReasonRow
 
 
-def reasons_section(series: PublishedSeries, reasons: Sequence[ReasonRow]) -> Section:
+def reasons_section(series: PublishedSeries, reasons: Sequence[ReasonRow], markets: Sequence[str]) -> Section:
     base, forecast, decimals = series.base, series.headline.p50, _decimals(series.base)
     start, end = series.when(series.origin), series.when(series.headline.period)
     title = f"Why {figure(forecast)} for {end}"
@@ -24,6 +24,8 @@ def reasons_section(series: PublishedSeries, reasons: Sequence[ReasonRow]) -> Se
     lines = [f"From {series.with_unit(base)} in {start}, the forecast moves by {signed(forecast - base)}."]
     for row in shown:
         meaning = f": {REASONS[row.reason]}" if row.reason in REASONS else ""
+        if row.reason == "markets" and markets:
+            meaning += f", mostly in {'; '.join(markets)}"
         lines.append(f"{row.reason.capitalize()}, {signed(row.amount)}{meaning}.")
     steps = [(row.reason.capitalize(), row.amount, signed(row.amount)) for row in shown]
     bars = waterfall(steps, (f"Change to {end}", forecast - base, signed(forecast - base)))

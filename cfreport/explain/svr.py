@@ -4,7 +4,7 @@ import math
 
 from cfreport.explain.details import ModelDetails
 from cfreport.sections import Figure, HeatMap, Section
-from cfreport.wording import figure, listing
+from cfreport.wording import figure
 
 HOW = "This model, a support vector regression, learns the series' level from those of its drivers."
 
@@ -16,9 +16,7 @@ def section(details: ModelDetails) -> Section:
         kept = [
             f"{details.title(term)} ({grade:.2f})" for term, grade in grades.items() if term not in dropped
         ]
-        lines.append(
-            f"Its drivers, by how closely they track the series (1 is exactly): {listing(kept, 10)}."
-        )
+        lines.append(f"Its drivers, by how closely they track the series (1 is exactly): {'; '.join(kept)}.")
         caption = (
             "How closely each driver's curve follows the series'. A pale bar is a driver that was left out."
         )

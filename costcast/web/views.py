@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic_core import to_json
 
@@ -36,13 +36,19 @@ def listing(snapshot: Snapshot) -> Response:
 
 @router.api_route("/api/{view}.{suffix}", methods=READING)
 def rows(
-    snapshot: Snapshot, view: str, suffix: str, series: Annotated[Sequence[str], Query()] = ()
+    request: Request,
+    snapshot: Snapshot,
+    view: str,
+    suffix: str,
+    series: Annotated[Sequence[str], Query()] = (),
 ) -> Response:
     if suffix not in FORMATS:
         raise HTTPException(404, f"A view ends in .csv or .json, such as /api/{view}.csv.")
     parts = _parts(snapshot, view, suffix, series)
     first = next(parts)  # a wrong name must fail before the answer has begun
-    return StreamingResponse(chain([first], parts), media_type=FORMATS[suffix][1])
+    return StreamingResponse(
+        chain([first], parts if request.method == "GET" else ()), media_type=FORMATS[suffix][1]
+    )
 
 
 def _parts(snapshot: NewestSnapshot, view: str, suffix: str, series: Sequence[str]) -> Iterator[bytes]:

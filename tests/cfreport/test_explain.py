@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from cfreport.explain import explain, page_name
+from cfreport.glossary import REASONS
 from cfreport.report import report_html
 from cfreport.wording import figure
 from costcast.cli import app
@@ -134,21 +135,25 @@ def test_it_starts_from_the_reasons_as_words_and_as_a_waterfall_that_ends_at_the
     last, forecast = awkward.sql(
         "select last_price, p50 from forecasts where series = 'rebar' and horizon = 12"
     )[0]
-    amounts = {"season": 5, "weather": -2, "markets": 1e-13, "trend": forecast - last - 3}
+    amounts = {"markets": 5, "weather": -2, "inputs": 1e-13, "trend": forecast - last - 3}
     with editable_copy(awkward) as snapshot:
         snapshot.execute("delete from forecast_reasons")
         for reason, amount in amounts.items():
             snapshot.execute(
                 "insert into forecast_reasons values ('rebar', null, 12, ?, ?)", [reason, amount]
             )
+        snapshot.execute(
+            "insert into model_details (series, model, kind, term, value) "
+            "values ('rebar', 'drift', 'market', 'cpi', 1)"
+        )
         why = explain(Database(snapshot), "rebar")[1].sections[0]
     *steps, total = why.figures[0].bars
     assert {bar.label: bar.end - bar.start for bar in steps} == pytest.approx(
-        {"Season": 5, "Weather": -2, "Trend": amounts["trend"]}, abs=0.01
+        {"Markets": 5, "Weather": -2, "Trend": amounts["trend"]}, abs=0.01
     )
     assert [bar.start for bar in steps] == pytest.approx([0, *(bar.end for bar in steps[:-1])], abs=0.01)
     assert (steps[-1].end, total.end) == pytest.approx([forecast - last] * 2, abs=0.01)
-    assert f"Season, +5.00 (+{5 / last:.1%}): the time of year." in why.lines
+    assert f"Markets, +5.00 (+{5 / last:.1%}): {REASONS['markets']}, mostly in cpi." in why.lines
     assert f"Why {figure(forecast)} for 2025-12\nFrom {figure(last)} " in told(awkward.root, "rebar")
 
 

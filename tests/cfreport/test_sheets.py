@@ -52,3 +52,9 @@ def test_a_large_table_reads_back_as_xlsxwriters_own_does(tmp_path):
     )
     assert large == own
     assert openpyxl.load_workbook(tmp_path / "t.xlsx", read_only=True)["Large"].max_row == 4
+
+
+def test_a_figure_that_is_no_number_leaves_a_large_table_readable(tmp_path):
+    with new_workbook(tmp_path / "t.xlsx") as book:
+        write_large_table(book, "Large", [Column("Cost", MONEY)] * 3, [[float("nan"), float("-inf"), 1.0]])
+    assert list(openpyxl.load_workbook(tmp_path / "t.xlsx")["Large"].values)[1] == (None, None, 1)
