@@ -12,20 +12,22 @@ from typing import NamedTuple
 import numpy as np
 
 from cfmodels.forecaster import QUANTILES, Detail
+from cfmodels.markets.links import (
+    MIN_PERIODS,
+    STEPS,
+    find_surprises,
+    residuals,
+    standardise_moves,
+    weigh_markets,
+)
 from cfmodels.markets.quotes import first_days, levels, unpriced_moves
 from cfmodels.series import Floats, Quotes, Series
 
 WINDOW = 300  # periods
 MAX_MARKETS = 100  # indicators first; keeps the work linear in the number of prices
-STEPS = 3  # periods ahead at which a slope is estimated; later ones are too noisy
-STEP_WEIGHTS = np.array([1, 0.5, 0.25])  # of those periods, in judging a market
 LATE_SHARE, LATE_MONTHS = 0.5, 6  # what a monthly price still takes on after them, and in how long
 NEWS_MONTHS = 6  # after this the explained share of the variance fades
-FALSE_ALARMS = 0.05  # the chance that any unrelated market is let in, for a price or for the project
-COMMON_CORRELATION = 0.05  # credited to each price, for a market that the project's prices follow together
-UNSURE_WEIGHT = 0.003  # weights that sum to this count half
 RIDGE = 5.0  # in periods
-OUTLIER = 4.0  # standard deviations
 NAMED_MARKETS = 3
 P10, P90 = QUANTILES.index("p10"), QUANTILES.index("p90")
 
@@ -59,7 +61,7 @@ def market_effects(panel: Sequence[Series]) -> dict[str, Effect]:
     candidates = sorted((s for s in panel if s.quotes or not s.is_target), key=lambda s: s.is_target)
     groups = defaultdict(list)
     for series in panel:
-        if series.is_target and len(series.values) > 2 * STEPS:
+        if series.is_target and len(series.values) > MIN_PERIODS:
             groups[series.step, series.end, bool(series.quotes)].append(series)
     effects: dict[str, Effect] = {}
     for (step, end, is_quoted), prices in groups.items():
@@ -84,18 +86,15 @@ def _estimate(prices: Sequence[Series], markets: Mapping[str, Quotes]) -> dict[s
     for column, series in enumerate(prices):
         logs[-len(series.values) :, column] = np.log(series.actuals[-count:])
     logs[-1] = [np.log(series.values[-1]) for series in prices]
-    surprises, own_past, volatility = _surprises(logs)
+    surprises, own_past, volatility = find_surprises(logs)
     is_known = ~np.isnan(surprises)
     surprises = np.nan_to_num(surprises)
 
     moves = np.stack([unpriced_moves(market, periods, step, STEPS) for market in markets.values()], axis=-1)
-    moves = np.nan_to_num(moves)
-    size = np.sqrt((moves**2).sum(axis=1) / np.maximum(np.count_nonzero(moves, axis=1), 1))
-    moves = (moves / size[:, None].clip(1e-12)).clip(-OUTLIER, OUTLIER)
-
-    weights, confidence = _weigh_markets(surprises, is_known[0], moves)
+    moves = standardise_moves(moves, 12 // step)
+    weights, confidence = weigh_markets(surprises, is_known[0], moves)
     # The part of the move that goes with the price's own latest changes is in the members' forecasts already.
-    signal = _residuals(np.where(np.isnan(logs), np.nan, moves @ weights.T), own_past)
+    signal = residuals(np.where(np.isnan(logs), np.nan, moves @ weights.T), own_past)
     signal = np.nan_to_num(signal)  # (steps ahead, period, price)
     squares = (signal**2 * is_known).sum(axis=1)
     slopes = ((signal * surprises).sum(axis=1) / (squares + RIDGE)).clip(0)
@@ -117,62 +116,3 @@ def _estimate(prices: Sequence[Series], markets: Mapping[str, Quotes]) -> dict[s
 def _leading(names: list[str], weights: Floats) -> list[Detail]:
     order = np.argsort(-np.abs(weights), kind="stable")[:NAMED_MARKETS]
     return [Detail("market", names[index], float(weights[index])) for index in order if weights[index]]
-
-
-def _surprises(logs: Floats) -> tuple[Floats, Floats, Floats]:
-    """(steps ahead, period, price): the change that followed, less what the price's own past foretold.
-
-    It is in units of the price's volatility at the time. That past and today's volatility are returned too.
-    """
-    changes = np.diff(logs, axis=0, prepend=np.nan)
-    volatility = (np.sqrt(_smooth(changes**2, 24)) + np.sqrt(_smooth(changes**2, 120))) / 2 + 1e-4
-    latest = np.nan_to_num(changes / volatility).clip(-OUTLIER, OUTLIER)
-    own_past = np.stack([np.ones_like(latest), latest, _smooth(latest, 3)], axis=-1).swapaxes(0, 1)
-    followed = np.full((STEPS, *logs.shape), np.nan)
-    for ahead in range(1, STEPS + 1):
-        limit = OUTLIER * ahead**0.7
-        followed[ahead - 1, :-ahead] = ((logs[ahead:] - logs[:-ahead]) / volatility[:-ahead]).clip(
-            -limit, limit
-        )
-    return _residuals(followed, own_past), own_past, volatility[-1]
-
-
-def _smooth(values: Floats, half_life: int) -> Floats:
-    """The exponentially weighted mean of the known values up to each period."""
-    decay = 0.5 ** (np.arange(len(values))[::-1, None] / half_life)
-    weights = np.cumsum(decay * ~np.isnan(values), axis=0)
-    return np.nancumsum(decay * values, axis=0) / np.where(weights > 0, weights, np.nan)
-
-
-def _residuals(values: Floats, terms: Floats) -> Floats:
-    """Of a ridge regression, for each price, of (steps ahead, period, price) on (price, period, term)."""
-    values = values.swapaxes(1, 2)[..., None]
-    design = (terms * ~np.isnan(values)).swapaxes(2, 3)
-    slopes = np.linalg.solve(design @ terms + 2 * np.eye(terms.shape[-1]), design @ np.nan_to_num(values))
-    return (values - terms @ slopes)[..., 0].swapaxes(1, 2)
-
-
-def _weigh_markets(surprises: Floats, is_known: Floats, moves: Floats) -> tuple[Floats, Floats]:
-    """(price, market) signed weights by squared correlation, and for each price how sure they are, 0 to 1.
-
-    A market counts if its link with the price, or with the mean of all prices, is beyond chance.
-    """
-    response, move = (np.tensordot(STEP_WEIGHTS, values, 1) for values in (surprises, moves))
-    response /= np.sqrt((response**2).sum(axis=0) / is_known.sum(axis=0).clip(1)).clip(1e-9)
-    response = np.column_stack([response, response.sum(axis=1)])
-    is_known = np.column_stack([is_known, is_known.any(axis=1)])
-
-    products = response.T @ move
-    correlation = products / np.sqrt(((response**2).T @ (move != 0)) * (is_known.T @ move**2) + 1e-9)
-    # Newey and West's variance: one shared crisis proves little, and neighbouring periods overlap.
-    overlap = (response[1:] * response[:-1]).T @ (move[1:] * move[:-1])
-    variance = ((response**2).T @ move**2 + overlap.clip(0)) * (1 - correlation**2).clip(0.01)
-    hurdle = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / move.shape[1])  # Bonferroni's
-    evidence = (np.abs(products) / np.sqrt(variance + 1e-9) - hurdle).clip(0, 1)
-
-    own, common, direction = evidence[:-1], evidence[-1], np.sign(products[-1])
-    correlation = correlation[:-1]
-    shared = direction * (direction * correlation + COMMON_CORRELATION).clip(0) ** 2
-    weights = own * correlation * np.abs(correlation) + (1 - own) * common * shared
-    total = np.abs(weights).sum(axis=1, keepdims=True) + UNSURE_WEIGHT
-    return weights / total, np.maximum(own, common).max(axis=1)

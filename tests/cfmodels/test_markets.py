@@ -99,6 +99,19 @@ def test_one_wild_or_negative_quote_is_passed_over(slip, day):
     np.testing.assert_allclose(found, clean)
 
 
+def test_a_season_that_an_indicator_shares_with_the_price_is_no_news():
+    table = monthly(daily_walks("price", "orders")) ** 0.1
+    table = table.mul(np.exp(0.1 * np.sin(np.arange(len(table)) * np.pi / 6)), axis=0)
+    table.iloc[-1, 0] = np.nan
+    shift, _ = adjusted(to_panel(table, orders={"is_target": False}), "price")
+    assert np.abs(shift).max() < 0.005
+
+
+def test_a_few_shared_periods_prove_no_link():
+    prices = to_panel(follower(DAILY.oil).to_frame("diesel"))
+    assert not adjusted(prices | {"oil": quoted(DAILY.oil["2023-03":])}, "diesel")[0].any()
+
+
 def test_a_market_that_has_ended_says_nothing():
     prices = to_panel(follower(DAILY.oil).to_frame("diesel"))
     assert not adjusted(prices | {"oil": quoted(DAILY.oil[:"2024-05"])}, "diesel")[0].any()
