@@ -7,14 +7,13 @@ WHERE source = $source AND is_reading = (frequency = 'day')
 ORDER BY feed_id, period;
 
 -- name: earlier_versions
--- Values that stood once and were replaced. One that was retracted while it stood is left out: it was wrong.
+-- Every value that has stood, but for those that were accepted by mistake and then retracted.
 SELECT feed_id, period, value
-FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
-WHERE source = $source
-WINDOW later AS (
-    PARTITION BY feed_id, period ORDER BY observation_id ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING
-)
-QUALIFY count(*) OVER later > 0 AND (run_id IS NULL OR list_contains(list(run_id) OVER later, run_id));
+FROM observations JOIN feeds USING (feed_id)
+WHERE source = $source AND NOT (
+    observation_id IN (SELECT observation_id FROM retractions)
+    AND load_id IN (SELECT load_id FROM loads JOIN runs USING (run_id) WHERE command = 'accept')
+) AND observation_id NOT IN (SELECT observation_id FROM latest_observations);
 
 -- name: unit_conversions
 -- With the factor to the feed's measure and base of today.

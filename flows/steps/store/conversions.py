@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from cfingest.parsing.units import Measure
 from cfingest.revisions import Bools, Values, find_ratio, is_same
 
+UNSTATED = Measure(None, None)  # what a conversion is from, if a person gave a factor and no label changed
+
 
 class Measures(NamedTuple):
     """The measure of each of a series' rows."""
@@ -36,7 +38,8 @@ def convert(rows: Values, factor: float, old: Measure, new: Measure) -> Values:
 
 def recorded_factor(conversions: Mapping[Measure, float], measure: Measure) -> float | None:
     """From a measure that the series had before to today's."""
-    return next((f for old, f in reversed(list(conversions.items())) if not old.change_to(measure)), None)
+    factors = [f for old, f in conversions.items() if old != UNSTATED and not old.change_to(measure)]
+    return factors[-1] if factors else None
 
 
 def convert_old_rows(
@@ -51,15 +54,19 @@ def convert_old_rows(
         return read
     is_known, rows = stored.find(read.period)
     before = stored.take(rows)
-    newer = np.flatnonzero(is_known & ~before.is_rescaled)[-1:]
+    newer = np.flatnonzero(is_known & ~before.is_rescaled)
     for old, factor in conversions.items():
+        if old != UNSTATED and not old.change_to(own):
+            continue
         converted = convert(read, factor, old, own)
         is_old = np.zeros(len(read.value), bool)
         # If its newer rows are back in the old measure too, the source has undone the change.
-        if (np.abs(read.value - before.value) < np.abs(converted.value - before.value))[newer].any():
-            is_old = is_known & before.is_rescaled & is_same(converted.value, before.value)
+        limit = np.minimum(np.abs(converted.value - before.value), 0.2 * np.abs(before.value))
+        stays = (np.abs(read.value - before.value) < limit)[newer]
+        if len(newer) and stays[0] and stays.mean() > 0.5:
+            is_old[: newer[0]] = (is_known & is_same(converted.value, before.value))[: newer[0]]
         for measure, is_in in foreign.items():
-            is_old |= is_in & (not old.change_to(measure))
+            is_old |= is_in & (old != UNSTATED and not old.change_to(measure))
         is_old &= ~read.is_rescaled
         read = Values(*(np.where(is_old, *pair) for pair in zip(converted, read, strict=True)))
     return read

@@ -20,7 +20,7 @@ from flows.project.folder import load_project
 from flows.project.lifecycle import start_run
 from flows.project.run import Run
 from flows.steps.impute import impute
-from flows.steps.store.conversions import convert
+from flows.steps.store.conversions import UNSTATED, convert
 from flows.steps.store.feeds import MONTHS, Feed, Feeds
 from flows.steps.store.record import Record
 from flows.steps.store.rows import Clock, split
@@ -167,7 +167,9 @@ def _release_feed(
         )
         factor = told or (is_whole and next((row["factor"] for row in held if row["factor"]), None)) or 1.0
         if factor != 1:
-            writer.rescale(feed, stored, Rescaling(factor, feed.measure if told else None), rows.period)
+            writer.rescale(feed, stored, Rescaling(factor), rows.period)
+        if told:
+            writer.note_conversion(feed, UNSTATED, told)
         writer.append(feed, rows)
         return
     if newest in factors and (stored.period <= rows.period[-1]).all():

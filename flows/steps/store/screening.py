@@ -90,7 +90,7 @@ class Screening:
             is_own &= ~is_in | read.is_rescaled
         for measure, is_in in foreign.items():
             rows, back = read.take(is_in & ~is_own), recorded_factor(conversions, measure)
-            if not len(rows.value) or not (is_new := compare(rows, self._stored)[0]).any():
+            if not len(rows.value) or not ((is_new := compare(rows, self._stored)[0]).any() or back):
                 continue
             others, latest = self._stored.overlay(read.take(is_own)), rows.take(rows.is_latest)
             stated = own.factor_to(measure) or (back and 1 / back)

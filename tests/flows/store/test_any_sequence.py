@@ -102,6 +102,8 @@ class Project(RuleBasedStateMachine):
     @rule(added=st.sampled_from([0, 1, 6]), mistakes=st.lists(mistakes, min_size=1, max_size=3))
     def load_file(self, added, mistakes):
         self.months = min(self.months + added, len(TRUTH))
+        if len(stored(self.project, "select distinct feed_id from live_observations")) < len(TRUTH.columns):
+            mistakes = [mistake for mistake in mistakes if mistake[0] != "unit"]  # it would be a first file's
         table, units, spellings = spoil(TRUTH[: self.months], mistakes)
         before = self.loads()
         self.project.write(long(table.rename(columns=spellings), unit=units))

@@ -75,3 +75,13 @@ def test_an_index_takes_its_new_base_without_being_asked(project):
     load(project, long(monthly(ppi=[120, 121, 125]), unit="2015=100"))
     load(project, long(monthly("2020-03", ppi=[100, 101]), unit="2020=100"))
     assert history(project) == {"ppi": pytest.approx([96, 96.8, 100, 101])}
+
+
+def test_a_factor_that_was_given_holds_until_the_source_takes_its_change_back(project):
+    load(project, monthly(rebar=PER_KG))
+    load(project, monthly(rebar=[*PER_KG, 690]))
+    accept(project.root, "rebar", factor=1000)
+    load(project, monthly(rebar=[*PER_KG, 690, 695]))
+    assert history(project) == {"rebar": pytest.approx([701.2, 705.1, 708.3, 690, 695])}
+    load(project, monthly(rebar=[*PER_KG, 0.69, 0.695]))
+    assert history(project) == {"rebar": [*PER_KG, 0.69, 0.695]}
