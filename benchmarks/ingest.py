@@ -1,14 +1,19 @@
 """Time the ingest of a large CSV against pandas and DuckDB alone, and that of a PDF bulletin.
 
-python -m benchmarks.ingest [--rows 1000000] [--pdf-rows 2500] [--repeats 9]
+python -m benchmarks.ingest [CHECKOUT] [--rows 1000000] [--pdf-rows 2500] [--repeats 9]
 
-Start-up is left out: a small project is ingested first. Each figure of the CSV is the median of the repeats.
+With the path of another checkout, such as an earlier release, that one ingests the same files in turn.
+Times are CPU seconds, each the median of the repeats. Start-up is left out: small files are ingested first.
 """
 
 import argparse
+import multiprocessing
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from statistics import median
 
@@ -17,9 +22,6 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.bulletins import draw_table, draw_text, write_pdf
-from cfingest.tables.reader import read_table
-from cfingest.tables.settings import TableSettings
-from flows.local import ingest
 
 MONTHS = 400
 ROWS_A_PAGE = 50
@@ -51,13 +53,13 @@ def write_bulletin(path: Path, rows: int) -> Path:
     return path
 
 
-def read_alone(table: Path, folder: Path) -> None:
-    read_table(table.read_bytes(), table.name, TableSettings())
-
-
 def ingest_project(table: Path, folder: Path) -> None:
+    """By whichever checkout this process imports from."""
     (folder / "costcast.toml").write_text(f"[[source]]\nname = 'prices'\nkind = 'file'\npath = '{table}'\n")
-    ingest(folder)
+    flows = Path(import_module("flows").__path__[0])
+    done = import_module("flows.local" if (flows / "local.py").exists() else "flows.job").ingest(folder)
+    if done.problems:
+        raise RuntimeError(done.problems[0])
 
 
 def load_plainly(table: Path, folder: Path) -> None:
@@ -68,38 +70,54 @@ def load_plainly(table: Path, folder: Path) -> None:
 
 def measure(step: Callable[[Path, Path], None], table: Path) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
+        start = time.process_time()
         step(table, Path(folder))
-        return time.perf_counter() - start
+        return time.process_time() - start
+
+
+def import_from(checkout: Path) -> None:
+    sys.path.insert(0, str(checkout))
+
+
+def compare(table: Path, small: Path, checkouts: list[Path], repeats: int, *, has_yardstick: bool) -> None:
+    spawn = multiprocessing.get_context("spawn")
+    workers = [ProcessPoolExecutor(1, spawn, import_from, (checkout,)) for checkout in checkouts]
+    turns = {
+        f"ingest by {path}": (worker, ingest_project) for path, worker in zip(checkouts, workers, strict=True)
+    }
+    if has_yardstick:
+        turns["pandas.read_csv and a DuckDB insert"] = (workers[0], load_plainly)
+    # In turns, so that a slow spell of the machine falls on all alike.
+    _, *rounds = (
+        [worker.submit(measure, step, file).result() for worker, step in turns.values()]
+        for file in (small, *[table] * repeats)
+    )
+    for worker in workers:
+        worker.shutdown()
+    seconds = list(map(median, zip(*rounds, strict=True)))
+    for name, own in zip(turns, seconds, strict=True):
+        print(f"  {own:6.2f} s  {own / seconds[-1]:5.2f} times the last  {name}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checkout", type=Path, nargs="?")
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--pdf-rows", type=int, default=2500)
     parser.add_argument("--repeats", type=int, default=9)
     options = parser.parse_args()
+    checkouts = [Path(__file__).parents[1], *filter(None, [options.checkout])]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        measure(ingest_project, write_prices(folder / "small.csv", 4000))
-        measure(read_alone, write_bulletin(folder / "small.pdf", 5))
-
-        prices = write_prices(folder / "prices.csv", options.rows)
-        steps = (load_plainly, read_alone, ingest_project)
-        # In turns, so that a slow spell of the machine falls on all three alike.
-        rounds = [[measure(step, prices) for step in steps] for _ in range(options.repeats)]
-        plain, reading, whole = map(median, zip(*rounds, strict=True))
-        fixed = measure(ingest_project, write_prices(folder / "tiny.csv", 10))
         print(f"CSV of {options.rows:,} rows")
-        print(f"  pandas.read_csv and a DuckDB insert  {plain:6.2f} s")
-        print(f"  the table reader alone               {reading:6.2f} s")
-        print(f"  costcast ingest                      {whole:6.2f} s, {whole / plain:.2f} times the first")
-        print(f"  of which any new project takes       {fixed:6.2f} s")
-
-        bulletin = write_bulletin(folder / "bulletin.pdf", options.pdf_rows)
+        tables = write_prices(folder / "prices.csv", options.rows), write_prices(folder / "small.csv", 4000)
+        compare(*tables, checkouts, options.repeats, has_yardstick=True)
         print(f"PDF bulletin of {options.pdf_rows:,} rows")
-        seconds = measure(ingest_project, bulletin)
-        print(f"  costcast ingest                      {seconds:6.2f} s")
+        tables = (
+            write_bulletin(folder / "large.pdf", options.pdf_rows),
+            write_bulletin(folder / "small.pdf", 5),
+        )
+        compare(*tables, checkouts, min(options.repeats, 3), has_yardstick=False)
 
 
 if __name__ == "__main__":
