@@ -47,7 +47,7 @@ def _prepare(text: str, separator: str) -> tuple[str, str]:
     """The text and its separator as Arrow takes them, with no blanks before an opening quote."""
     if separator == " ":
         text = re.sub(r"(?m)^ +| +(?= )", "", text)
-    elif f"{separator} " in text and '"' in text:
+    elif '"' in text and f"{separator} " in text:
         text = re.sub(rf'(?<={re.escape(separator)}) +(?="[^"{re.escape(separator)}\r\n])', "", text)
     if len(separator.encode()) > 1:
         return text.replace(separator, _STAND_IN), _STAND_IN

@@ -36,12 +36,10 @@ def read_pdf(content: bytes, name: str) -> Iterator[Grid]:
     joined: list[_Joined] = []
     cover: list[str] = []
     found = [find_tables(page) for page in pages]
-    has_rules = any(
-        table.is_ruled for tables, _ in found for table in tables
-    )  # then the rest is prose or charts
+    has_rules = any(table.is_ruled for tables, _ in found for table in tables)
     for number, (tables, lines) in enumerate(found, 1):
         cover = cover or [line for line in lines[:6] if not is_number(line.split()[-1]) or find_period(line)]
-        for table in (table for table in tables if table.is_ruled == has_rules):
+        for table in (table for table in tables if table.is_regular or not has_rules):
             titles = [
                 _CONTINUED.sub("", line).strip() for line in table.titles if not _PAGE_NUMBER.fullmatch(line)
             ]

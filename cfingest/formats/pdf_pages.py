@@ -3,8 +3,9 @@
 import math
 import threading
 from collections.abc import Iterator
-from ctypes import c_float
+from ctypes import c_float, c_int
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ _THIN = 2.5  # points; a shape no thicker is a line
 @dataclass(frozen=True, eq=False)
 class Page:
     letters: NDArray[np.str_]
+    follows_blank: NDArray[np.bool_]
     boxes: Boxes
     rules: Boxes
 
@@ -43,16 +45,16 @@ def read_pages(content: bytes, name: str) -> list[Page]:
 def _read_page(page: pdfium.PdfPage) -> Page:
     """Turned so that most letters are level. The others, such as a watermark's, are dropped."""
     text, box, found = page.get_textpage(), raw.FS_RECTF(), []
-    handle = text.raw
+    handle, code = text.raw, 0
     for index in range(text.count_chars()):
-        code = raw.FPDFText_GetUnicode(handle, index)
-        if code > 32 or (code in (2, 32) and not raw.FPDFText_IsGenerated(handle, index)):
+        follows_blank, code = code in (32, 160), raw.FPDFText_GetUnicode(handle, index)
+        if code == 2 or (code > 32 and code != 160):
             raw.FPDFText_GetLooseCharBox(handle, index, box)
             angle = raw.FPDFText_GetCharAngle(handle, index)
-            found.append((code, angle, box.left, box.top, box.right, box.bottom))
+            found.append((code, angle, follows_blank, box.left, box.top, box.right, box.bottom))
     rules = np.array(list(_find_rules(page.raw, False, pdfium.PdfMatrix()))).reshape(-1, 4)
     page.close()
-    letters = np.array(found).reshape(-1, 6)
+    letters = np.array(found).reshape(-1, 7)
     turns = letters[:, 1] / (math.pi / 2)
     quarters = np.round(turns).astype(int) % 4
     usual = int(np.bincount(quarters, minlength=1).argmax())
@@ -60,7 +62,7 @@ def _read_page(page: pdfium.PdfPage) -> Page:
     codes = np.where(letters[:, 0] == 2, ord("-"), letters[:, 0]).astype(
         np.uint32
     )  # 2 is a line's last hyphen
-    return Page(codes.view("U1"), _turn(letters[:, 2:], usual), _turn(rules, usual))
+    return Page(codes.view("U1"), letters[:, 2] > 0, _turn(letters[:, 3:], usual), _turn(rules, usual))
 
 
 def _turn(boxes: Boxes, quarters: int) -> Boxes:
@@ -96,12 +98,18 @@ def _find_rules(parent: Any, is_form: bool, matrix: pdfium.PdfMatrix) -> Iterato
 
 
 def _strokes(path: Any, matrix: pdfium.PdfMatrix) -> Iterator[tuple[float, ...]]:
-    x, y, last = c_float(), c_float(), (0.0, 0.0)
+    """A path that is only filled is shading, unless a part of it is as thin as a line."""
+    x, y, fill_mode, is_stroked = c_float(), c_float(), c_int(), c_int()
+    raw.FPDFPath_GetDrawMode(path, fill_mode, is_stroked)
+    parts: list[list[tuple[float, float]]] = []
     for index in range(raw.FPDFPath_CountSegments(path)):
         segment = raw.FPDFPath_GetPathSegment(path, index)
         raw.FPDFPathSegment_GetPoint(segment, x, y)
-        point = matrix.on_point(x.value, y.value)
-        is_line = raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO
-        if is_line and min(abs(point[0] - last[0]), abs(point[1] - last[1])) < 1:
-            yield (*last, *point)
-        last = point
+        if not parts or raw.FPDFPathSegment_GetType(segment) != raw.FPDF_SEGMENT_LINETO:
+            parts.append([])
+        parts[-1].append(matrix.on_point(x.value, y.value))
+    for part in parts:
+        for points in pairwise(part) if is_stroked else [part] * (len(part) > 1):
+            xs, ys = zip(*points, strict=True)
+            if min(max(xs) - min(xs), max(ys) - min(ys)) <= _THIN:
+                yield min(xs), min(ys), max(xs), max(ys)

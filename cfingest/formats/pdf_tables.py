@@ -36,6 +36,12 @@ class Table:
     is_ruled: bool
     titles: list[str]  # the lines above it, nearest first
 
+    @property
+    def is_regular(self) -> bool:
+        """Whether it is surely a table, and not the figures of a chart or of some prose."""
+        full = [row for row in self.rows if row[0] and 3 * sum(map(bool, row)) > 2 * len(row)]
+        return self.is_ruled or (len(full) > 2 and 3 * len(full) > 2 * len(self.rows))
+
 
 def find_tables(page: Page) -> tuple[list[Table], list[str]]:
     """The page's tables from the top, and the lines of text outside them."""
@@ -46,17 +52,16 @@ def find_tables(page: Page) -> tuple[list[Table], list[str]]:
         if len(rows) > 1 and len(rows[0]) > 1 and any(is_number(cell) for row in rows for cell in row):
             ruled.append((rows, rules[:, 1].min(), rules[:, 3].max()))
             is_free &= ~is_inside
-    phrases = _read_phrases(page, np.where(is_free, 0, -1), _GUTTER, splits_words=not ruled)
+    phrases = _read_phrases(page, np.where(is_free, 0, -1), _GUTTER, splits_words=True)
     lines = [list(line) for _, line in groupby(phrases, lambda phrase: phrase.line)]
-    if not ruled:
-        return list(_find_aligned(lines)), [_text(line) for line in lines if not _has_values(line)]
-    tables, highest = [], min(top for _, top, _ in ruled)
+    tables, texts = [], [line for line in lines if not _has_values(line)]
     for rows, top, _ in sorted(ruled, key=lambda table: round(table[1] / 10)):
         start = max((bottom for _, _, bottom in ruled if bottom <= top + _SNAP), default=-np.inf)
         tables.append(
-            Table(rows, True, [_text(line) for line in reversed(lines) if start <= line[0].top < top][:5])
+            Table(rows, True, [_text(line) for line in texts[::-1] if start <= line[0].top < top][:5])
         )
-    return tables, [_text(line) for line in lines if line[0].top < highest]
+    highest = min((top for _, top, _ in ruled), default=np.inf)
+    return [*tables, *_find_aligned(lines)], [_text(line) for line in texts if line[0].top < highest]
 
 
 def _text(line: list[Phrase]) -> str:
@@ -80,22 +85,16 @@ def _read_phrases(page: Page, cells: Indices, gutter: float, *, splits_words: bo
 
     starts = np.flatnonzero(np.r_[True, np.diff(lines) != 0])
     size = np.maximum.reduceat(height[order], starts)[lines]
-    letters = page.letters[order].astype(object)
-    follows = np.r_[order[0], order[:-1]]
-    is_small = height[order] < 0.8 * size
-    base = np.maximum.accumulate(np.where(is_small, 0, np.arange(len(order))))  # the last full-size letter
-    is_mark = is_small & (lines[base] == lines) & (bottom[order] < bottom[order][base] - 0.2 * size)
-    letters[is_mark] = [letter.translate(_RAISED) for letter in letters[is_mark]]
-    is_blank = page.letters[order] == " "
-    letters[(left[order] - right[follows] > _BLANK * size) & ~is_blank] += "\0"  # marks a blank before it
-    order, lines, size, is_spaced, letters = (
-        array[~is_blank] for array in (order, lines, size, np.r_[False, is_blank[:-1]], letters)
-    )
-    if not len(order):
-        return []
-    is_spaced |= np.array([len(letter) > 1 for letter in letters], bool)
-    is_cut = np.r_[True, (np.diff(lines) != 0) | (left[order][1:] - right[order][:-1] > gutter * size[1:])]
-    text = "".join(letter[0] for letter in letters)
+    is_new_line = np.r_[True, np.diff(lines) != 0]
+    gaps = np.r_[0, left[order][1:] - right[order][:-1]] / np.maximum(size, 0.1)
+    is_cut, is_spaced = is_new_line | (gaps > gutter), page.follows_blank[order] | (gaps > _BLANK)
+    # A small letter that stands higher than the one before it marks a footnote, or a power.
+    is_small = height[order] < 0.9 * size
+    base = np.maximum.accumulate(np.where(is_small & ~is_cut, 0, np.arange(len(order))))
+    is_mark = is_small & (bottom[order] < bottom[order][base] - 0.15 * size)
+    letters = page.letters[order]
+    letters[is_mark] = [letter.translate(_RAISED) for letter in letters[is_mark].tolist()]
+    text = "".join(letters.tolist())
     words = np.flatnonzero(is_cut | is_spaced).tolist()
     phrases: list[Phrase] = []
     previous = ""
@@ -233,7 +232,8 @@ def is_heading(row: list[str]) -> bool:
 
 def _has_values(line: list[Phrase]) -> bool:
     texts = [phrase.text for phrase in line]
-    return len(line) > 1 and any(map(is_number, texts)) and not is_heading(texts)
+    is_note = len(texts) == 2 and not is_number(texts[1])  # a footnote, after its number
+    return len(line) > 1 and any(map(is_number, texts)) and not is_heading(texts) and not is_note
 
 
 def _find_aligned(lines: list[list[Phrase]]) -> Iterator[Table]:
@@ -266,7 +266,9 @@ def _align(lines: list[list[Phrase]]) -> Rows:
     for row, line in zip(rows, lines, strict=True):
         for phrase in line:
             gaps = [max(left - phrase.right, phrase.left - right, 0) for left, right in columns]
-            column = gaps.index(min(gaps))
+            column = (
+                gaps.index(min(gaps)) if len(line) > 1 or is_number(phrase.text) else 0
+            )  # a group's title
             row[column] = ("; " if is_number(phrase.text) else " ").join(
                 filter(None, (row[column], phrase.text))
             )

@@ -77,6 +77,7 @@ def year_parts() -> dict[str, dict[str, YearPart]]:
             if name[:3] != "jui":  # June and July
                 parts.setdefault(name[:3], {language: YearPart(number, "month")})
     parts["mrz"] = parts["maerz"] = parts["marz"]  # as Windows and typists spell it
+    del parts["avg"]  # Slovenian's August is far more often an average
     return {name: meanings for name, meanings in parts.items() if not name.isdecimal()}
 
 

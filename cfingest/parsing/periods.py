@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from cfingest.batch import Frequency
@@ -32,6 +33,7 @@ _ORDINALS = {
     for words in ("1 2 3 4", "一 二 三 四", "i ii iii iv", "first second third fourth")
     for number, word in enumerate(words.split(), 1)
 }
+ROMAN_MONTHS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 _TEN_DAYS = {"上": 1, "中": 11, "下": 21}
 _EXCEL_EPOCH = date(1899, 12, 30)
 _TITLE_LANGUAGES = {"en", "de", "fr", "es", "it", "nl", "pt"}  # elsewhere a short name may be any word
@@ -91,7 +93,8 @@ _IN_CELL = _compile(
     r"[qt]Q[-/' ]{1,2}Z",
     r"Q[qt][-/' ]?Z",
     r"Y0Qss",
-    r"Y(?:A度?|_m13|yy|jj00)?",
+    r"Y(?:A度?|_m13|yy|jj00|\.)?",
+    r"YA ?M",
     r"Y(?:mmM|kw0Q)",
     r"inde?xMY",
     r"YA?(?!\d)_X",
@@ -115,7 +118,7 @@ _NUMBERED_PART = _compile(
     r"M(?:月份?|월)",
     r"(?:q|qtr|quarter|quy)0?Q",
     r"第?Q(?:st|nd|rd|th)?(?:q|qtr|quarter|季度?|trim)",
-    r"(?P<quarter>i{1,3}|iv)(?:trim|trimestre|q|quartal)?",
+    r"(?P<quarter>i{1,3}|iv)(?:trim|trimestre|q|quartal)",
 )
 
 
@@ -124,6 +127,11 @@ def _meanings(text: str) -> dict[str, YearPart]:
     key = name_key(text)
     if key in year_parts():
         return year_parts()[key]
+    if key in ROMAN_MONTHS:  # up to IV they are quarters, unless a later one stands beside them
+        number = ROMAN_MONTHS.index(key) + 1
+        return {"roman": YearPart(number, "month")} | (
+            {"en": YearPart(3 * number - 2, "quarter")} if number < 5 else {}
+        )
     for spelling in _NUMBERED_PART:
         if match := spelling.fullmatch(key):
             if quarter := match.groupdict().get("quarter"):
@@ -217,6 +225,10 @@ def parse_period(
     text = _to_common_era(_ASIDES.sub("", _TIME.sub("", strip_marks(text)[0].lower())), era)
     if not re.search(r"\d\d", text):
         return None
+    if len(ends := re.split(r" (?:[-–~]|to|thru|through) ", text)) == 2:  # from one day to another
+        first, last = (parse_period(end, day_first, None, language) for end in ends)
+        if first and last and first[1] == last[1] == "day":
+            return first
     if re.fullmatch(r"\d{4}\.\d", text):  # a spreadsheet shows October, 2024.10, as 2024.1
         return (date(int(text[:4]), 1, 1), "year") if re.fullmatch(r"(19|20)\d\d\.0", text) else None
     if week := _WEEK.fullmatch(text):
@@ -270,8 +282,14 @@ def needs_era(text: str) -> bool:
     return bool(is_buddhist and "." not in text[4:5] and parse_period(text, True, "buddhist"))
 
 
+def _year_first(text: str) -> Period | None:
+    """`24-Jan` as a month, though it may be a day of an unknown year."""
+    match = re.fullmatch(r"(\d\d?)-([A-Za-z]{3})", text)
+    return parse_period(f"{match[2]}-{match[1]:0>2}") if match else None
+
+
 def is_period(text: str) -> bool:
-    return bool(parse_period(text, True) or parse_period(text, False) or needs_era(text))
+    return bool(parse_period(text, True) or parse_period(text, False) or needs_era(text) or _year_first(text))
 
 
 def is_dotted_month(text: str) -> bool:
@@ -279,8 +297,16 @@ def is_dotted_month(text: str) -> bool:
     return bool(re.fullmatch(r"(?:19|20)\d\d\.[1-9]", text))
 
 
+def _spell_unix_time(text: str) -> str:
+    """Seconds or milliseconds since 1970, from 2001 on."""
+    is_unix_time = re.fullmatch(r"1\d{9}(?:000)?", text)
+    return f"{datetime.fromtimestamp(int(text[:10]), UTC):%Y-%m-%dT%H:%M:%SZ}" if is_unix_time else text
+
+
 def parse_serial(text: str) -> Period | None:
-    """A date that a spreadsheet saved as its count of days, from 1954 to 2064."""
+    """A date that a spreadsheet saved as its count of days, from 1954 to 2064, or a program as Unix time."""
+    if (spelled := _spell_unix_time(text)) != text:
+        return parse_period(spelled)
     if re.fullmatch(r"[2-5]\d{4}(?:[.,]\d+)?", text):
         return _EXCEL_EPOCH + timedelta(days=int(text[:5])), "day"
     return None
@@ -293,6 +319,10 @@ def parse_periods(
     utc_offset: float | None = None,
 ) -> list[Period | None]:
     """A column of periods, with None for other cells. Raises `CellError` where it could be read two ways."""
+    cells = [_spell_unix_time(cell) for cell in cells]
+    months = sorted({period[0] for period in map(_year_first, cells) if period})
+    if len(months) > 2 and all((later - earlier).days <= 31 for earlier, later in pairwise(months)):
+        cells = [f"{period[0]:%Y-%m}" if (period := _year_first(cell)) else cell for cell in cells]
     if day_first is None:
         day_first = _prove_day_first(cells, era)
     language = _prove_language(cells)
@@ -305,7 +335,7 @@ def parse_periods(
 
 def _prove_language(cells: Sequence[str]) -> str | None:
     """The one that explains the most names of months."""
-    names = {name for cell in cells for name in re.findall(r"[^\W\d_]{3,}", cell)}
+    names = {name for cell in cells for name in re.findall(r"[^\W\d_]{3,}|\b[IVX]{1,2}\b", cell)}
     votes = Counter(language for name in sorted(names) for language in _meanings(name.lower()))
     return max(votes, key=lambda language: (votes[language], language == "en"), default=None)
 

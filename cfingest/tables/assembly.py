@@ -23,6 +23,8 @@ from cfingest.tables.settings import TableSettings
 
 _NEVER = np.iinfo(np.int64).min
 _ROW_KEY = ["series", "period", "published"]
+# Where these scripts are written, or these currencies are paid, the decimal mark is always a point.
+_DECIMAL_POINT = re.compile(r"[\u0e01-\u0e4e\u3040-\u9fff\uac00-\ud7a3£¥₹]|\bRs\b")
 _MICROSECONDS_A_DAY = 86_400_000_000
 
 
@@ -150,13 +152,13 @@ def _odd_measures(
 def _read_numbers(cells: _Cells, settings: TableSettings) -> Numbers:
     parts = [table.cells for table in cells.tables]
     texts = parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
-    # Chinese is always written with a decimal point.
-    is_chinese = any(re.search("[\u4e00-\u9fff]", identity.name) for identity in cells.identities[:100])
+    texts_of = (f"{name} {info.unit}" for name, info in cells.identities[:100])
+    has_point = any(map(_DECIMAL_POINT.search, texts_of))
     try:
         return parse_numbers(
             texts if len(cells["position"]) == len(texts) else texts.take(cells["position"]),
             settings.decimal,
-            likely_decimal="." if is_chinese else cells.tables[0].grid.likely_decimal,
+            likely_decimal="." if has_point else cells.tables[0].grid.likely_decimal,
             is_typed=cells["is_typed"],
             missing=settings.missing,
         )

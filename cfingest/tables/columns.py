@@ -12,7 +12,7 @@ from cfingest.parsing.cells import CellError, quote
 from cfingest.parsing.numbers import is_missing, is_number, parse_numbers
 from cfingest.parsing.periods import is_period
 from cfingest.tables import vocabulary
-from cfingest.tables.layout import Layout, NoTableError
+from cfingest.tables.layout import Layout, NoTableError, has_money
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import KEY_ROLES, PERIOD_ROLES, role_of, role_within
 
@@ -124,7 +124,8 @@ def _is_flag(layout: Layout, rows: Indices, column: int, settings: TableSettings
 
 def _is_numbering(heading: str, cells: list[str]) -> bool:
     """Whether whole numbers are codes or parts of a date."""
-    is_named = role_within(heading, "code", "year", "month") and not vocabulary.is_price(heading)
+    is_named = role_within(heading, "code", "year", "month") or heading.endswith(("代码", "编码"))
+    is_named = is_named and not vocabulary.is_price(heading)
     return bool(is_named and not vocabulary.unit_in(heading)) or all(
         len(c) > 2 and c[0] == "0" for c in cells
     )
@@ -178,6 +179,9 @@ def _choose_values(
     if not has_named_rows and "quantity" not in described and not (spare and is_priced):
         return numeric  # a series a column
     prices = [column for column in numeric if vocabulary.is_price(header.text(column))]
+    prices = prices or [
+        c for c in numeric if not layout.down and has_money(grid.column(c).take(rows).to_pylist())
+    ]
     if not layout.down:  # in a bulletin, a number under an unknown heading is a size or a strength
         spare += [
             c for c in numeric if prices and c < prices[0] and not vocabulary.is_beside_price(header.text(c))

@@ -14,6 +14,7 @@ from cfingest.formats.grid import Indices
 from cfingest.parsing.cells import CellError, quote, strip_marks
 from cfingest.parsing.numbers import is_number
 from cfingest.parsing.periods import (
+    ROMAN_MONTHS,
     Period,
     find_era,
     find_period,
@@ -28,7 +29,7 @@ from cfingest.tables.frequency import Span
 from cfingest.tables.labels import Labels, Mask, combine
 from cfingest.tables.layout import Layout, NoPeriodError, is_misspelt
 from cfingest.tables.settings import TableSettings
-from cfingest.tables.vocabulary import PERIOD_ROLES, is_beside_price, is_total, role_of, role_within
+from cfingest.tables.vocabulary import PERIOD_ROLES, is_beside_price, is_total, role_within
 
 _NOT_THE_PERIOD = re.compile(
     r"publi|releas|updat|print|export|generat|copyright|©|\bbase\b|发布|更新|印发", re.I
@@ -55,16 +56,17 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
     # A period written once for a run of rows; a rare blank is a slip.
     parts[0] = parts[0].fill_down(len(parts) > 1 or 3 * (is_blank & has_more).sum() > has_more.sum())
     codes, combinations = combine(parts, len(rows))
-    is_quarter = bool(role_within(layout.header.headings[layout.down[-1]], "quarter"))
-    labels = Labels(codes, [_join(cells, is_quarter) for cells in combinations])
+    role = role_within(layout.header.headings[layout.down[-1]], "quarter", "month")
+    labels = Labels(codes, [_join(cells, role) for cells in combinations])
 
-    if 0 < sum(map(bool, map(parse_year_part, labels.texts))) < len(labels.texts) and not layout.across:
+    if any(map(_carried_part, labels.texts)) and any(map(parse_period, labels.texts)) and not layout.across:
         labels = _carry_years(labels)
 
     if any(map(is_dotted_month, labels.texts)):
         labels = _spell_dotted(labels)
 
-    is_dated = labels.test(lambda text: _is_dated(text, layout))
+    role = role_within(layout.header.headings[layout.down[0]], *PERIOD_ROLES)
+    is_dated = labels.test(lambda text: _is_dated(text, role))
     if is_dated.all():
         return rows, labels
     _check_undated(layout, rows, labels, is_dated)
@@ -72,18 +74,15 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
     return rows[is_dated], labels[is_dated]
 
 
-def _is_dated(text: str, layout: Layout) -> bool:
-    is_short_year = re.match(r"\d{2,3}(?:$| )|1[0-2]\d[01]\d$", text) and (
-        len(layout.down) > 1 or text.isdecimal()
-    )
-    is_short_year = is_short_year and role_of(layout.header.headings[layout.down[0]]) in PERIOD_ROLES
-    return bool(
-        is_period(text) or parse_serial(text) or parse_year_part(text) or (is_short_year and _in_era(text))
-    )
+def _is_dated(text: str, role: str | None) -> bool:
+    """`role` is that of the column's heading."""
+    is_serial = role != "year" and parse_serial(text)
+    return bool(is_period(text) or is_serial or parse_year_part(text) or (role and _has_short_year(text)))
 
 
-def _in_era(text: str) -> bool:
-    return bool(parse_period(text, era="roc"))
+def _has_short_year(text: str) -> bool:
+    """Whether this may count its years from an era, as `113 1` and `11301` do."""
+    return bool(re.match(r"\d{2,3}(?:$| )|1[0-2]\d[01]\d$", text) and parse_period(text, era="roc"))
 
 
 def _check_undated(layout: Layout, rows: Indices, labels: Labels, is_dated: Mask) -> None:
@@ -113,13 +112,17 @@ def _check_undated(layout: Layout, rows: Indices, labels: Labels, is_dated: Mask
             raise grid.error(rows[index], layout.down[-1], problem, remedy or "fill it in, or set `range`")
 
 
+def _carried_part(text: str) -> bool:
+    return bool(re.fullmatch(r"0?[1-9]|1[0-2]", text) or parse_year_part(text))
+
+
 def _carry_years(labels: Labels) -> Labels:
     """`2024 Jan`, `Feb`, `Mar`: a year stands until the next, if the periods then run one way."""
     year, texts = "", []
     for text in (labels.texts[code] for code in labels.codes):
         if period := parse_period(text):
             year = str(period[0].year)
-        texts.append(f"{year} {text}" if year and parse_year_part(text) else text)
+        texts.append(f"{year} {text}" if year and _carried_part(text) else text)
     return Labels(np.arange(len(texts)), texts) if _run_one_way(texts) else labels
 
 
@@ -142,7 +145,7 @@ def _run_one_way(texts: Sequence[str]) -> bool:
     return days in (sorted(days), sorted(days, reverse=True))
 
 
-def _join(cells: Sequence[str], is_quarter: bool) -> str:
+def _join(cells: Sequence[str], role: str | None = None) -> str:
     """One label for a year and its month or quarter, with the provisional mark of either."""
     if len(cells) == 1:
         return cells[0]
@@ -154,10 +157,13 @@ def _join(cells: Sequence[str], is_quarter: bool) -> str:
     ]  # `Ma r`
     texts, marks = zip(*map(strip_marks, filter(None, cells)), strict=True) if any(cells) else ((), ())
     parts = sorted(
-        (text.removesuffix(".0") for text in texts), key=lambda text: not re.search(r"\d{3}|年", text)
+        (text.removesuffix(".0").removesuffix(".") for text in texts),
+        key=lambda text: not re.search(r"\d{3}|年", text),
     )
-    if is_quarter and len(parts) == 2 and parts[1].isdecimal():
+    if role == "quarter" and len(parts) == 2 and parts[1].isdecimal():
         parts[1] = f"Q{parts[1]}"
+    elif role == "month" and len(parts) == 2 and parts[1].lower() in ROMAN_MONTHS:
+        parts[1] = str(ROMAN_MONTHS.index(parts[1].lower()) + 1)
     return " ".join(parts) + " (p)" * any(marks)
 
 
@@ -186,19 +192,17 @@ def date_cells(
         return Dates(days[:, None], np.array(spans, np.int8)[:, None], np.zeros((len(columns), 1), bool))
 
     heads = [layout.across[column] for column in columns] if layout.across else [""]
-    texts = [
-        _join([cell for cell in (label, head) if cell], False) for head in heads for label in labels.texts
-    ]
+    texts = [_join([cell for cell in (label, head) if cell]) for head in heads for label in labels.texts]
     if all(map(parse_year_part, texts)):
         year = _date_bulletin(layout, None, settings, titles)[0].year
-        dated = [_join([str(year), text], False) for text in texts]
+        dated = [_join([str(year), text]) for text in texts]
         texts = dated if _run_one_way(dated) else texts  # `Dec`, `Jan` are of two years
     try:
         era = settings.era or find_era(" ".join([*layout.header.headings, *layout.notes]))
         found = parse_periods(texts, settings.day_first, era, settings.utc_offset)
         if None in found:
             text = texts[found.index(None)]
-            if re.match(r"\d{2,3}(?!\d)|1\d{4}$", text) and _in_era(text):
+            if _has_short_year(text):
                 raise CellError(found.index(None), f"{quote(text)} has no year such as 2026", "era")
             is_swapped = settings.day_first is not None and is_period(text)
             remedy = "correct it or `day_first`" if is_swapped else "correct it"

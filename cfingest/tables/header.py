@@ -65,7 +65,7 @@ def is_unit_row(cells: Row) -> bool:
         re.fullmatch(r"(?:in )?[(（\[].*[)）\]]", cell)
         or (vocabulary.is_unit(cell) and not vocabulary.unit_in(cell))
         for cell in cells
-        if not vocabulary.is_price(cell)
+        if not vocabulary.is_price(cell) and not vocabulary.is_change(cell)
     ]
     return 2 * sum(map(bool, units)) > len(cells)
 
@@ -124,7 +124,11 @@ def read_header(
     The column `stub` labels the other rows, and the columns `numbers` may hold prices.
     """
     blank = [""] * width
-    notes = [" ".join(filter(None, row)) for index, row in enumerate(rows) if any(row) and index != main]
+    notes = [
+        " ".join(filter(None, row))
+        for index, row in enumerate(rows)
+        if any(row) and (main is None or index < main or (index > main and row[stub]))
+    ]
     if main is None:
         return Header(None, len(rows), blank, [()] * width, blank, blank, notes)
     top = main
@@ -154,6 +158,8 @@ def read_header(
     headings = [tidy(cell) or "".join(stack[-1:]) for cell, stack in zip(rows[main], labels, strict=True)]
     for column in set(range(width)) - set(numbers):  # of a heading in two languages, the one that is known
         own = [tidy(row[column]) for row in label_rows]
+        if is_across and main and not rows[main][column] and not rows[main - 1][column].endswith((":", "：")):
+            own.append(tidy(rows[main - 1][column]))  # or the one that stands a row higher than the periods
         headings[column] = next(filter(role_of, [headings[column], *own]), headings[column])
     if is_across:  # what is left, such as `ex tax`, tells apart the columns of one period
         for column in numbers:

@@ -13,6 +13,7 @@ from cfingest.tables import vocabulary
 from cfingest.tables.columns import Columns
 from cfingest.tables.labels import Labels, Mask, combine, group
 from cfingest.tables.layout import Layout
+from cfingest.tables.runs import Kind, kind_of
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import JOINER, KEY_ROLES, TaxBasis, role_of
 
@@ -89,7 +90,7 @@ def name_rows(
         is_enough &= bool(codes) or is_enough.all()
         names = np.where(is_enough, join(short), names).tolist()
         materials = np.where(is_enough, join([c for c in short if c not in sellers]), materials).tolist()
-    if "" in names and (order or not layout.down) and len(rows) > 1:
+    if "" in names and (set(order) - {_SECTION} or not layout.down) and len(rows) > 1:
         for row in rows[np.array([not name for name in names])[kinds]]:
             if any(is_number(grid.cell(row, column)) for column in columns.values):
                 problem = "the row has values but no name"
@@ -140,13 +141,17 @@ def _read_labels(layout: Layout, body: Indices, rows: Indices, columns: Columns)
         may_fill = is_continued if column == name or column in qualifiers else False
         may_fill = may_fill if column != columns.described.get("category") else not layout.down
         labels[column] = Labels.of(grid, column)[body].fill_down(may_fill)[kept].unify()
-    if not layout.down:  # a group row has a label, perhaps a number or a code, and nothing else
+    if len(rows) < len(body):  # a group row has a label, perhaps a number or a code, and nothing else
+        unpriced = np.setdiff1d(body, rows, assume_unique=True)
         details = [c for c, role in roles.items() if role not in ("code", "name", "title", "spare")]
-        counts = grid.is_filled[body].sum(axis=1)
-        is_item = grid.is_any_filled([*columns.values, *qualifiers, *details])[body]
-        starts = body[(counts == 1) | ((counts == 2) & ~is_item & bool(qualifiers))]
-        sections = ["", *(tidy([*filter(None, grid.row(row))][-1]) for row in starts)]
-        labels[_SECTION] = Labels(np.searchsorted(starts, rows), sections).unify()
+        counts = grid.is_filled[unpriced].sum(axis=1)
+        is_item = grid.is_any_filled([*columns.values, *qualifiers, *details])[unpriced]
+        starts = unpriced[(counts == 1) | ((counts == 2) & ~is_item & bool(qualifiers))]
+        sections = {row: tidy([*filter(None, grid.row(row))][-1]) for row in starts.tolist()}
+        sections = {
+            row: text for row, text in sections.items() if not layout.down or kind_of(text) == Kind.TEXT
+        }
+        labels[_SECTION] = Labels(np.searchsorted(list(sections), rows), ["", *sections.values()]).unify()
     return labels
 
 
@@ -156,7 +161,7 @@ def _choose_keys(
     """The recognised keys, and the other columns without which two rows would be one."""
     keys, count = dict(columns.keys), len(periods[0])
     for column in [column for column, role in keys.items() if role == "code"]:
-        if len(keys) > 1 and _is_row_number(layout, column, labels, keys):
+        if len(keys) + len(columns.spare) > 1 and _is_row_number(layout, column, labels, keys):
             del keys[column]
         else:
             labels[column] = _restore_zeros(labels[column], periods)
@@ -179,11 +184,15 @@ def _choose_keys(
     )
     if spare and not is_wide and not {"name", "title"} & set(keys.values()):
         keys[spare.pop(0)] = "name"
+    spare = spare + [_SECTION] * (_SECTION in labels) if keys or layout.down else spare
     if keys:
-        spare += [_SECTION] * (_SECTION in labels)
         spare += [columns.described[role] for role in reversed(_QUALIFIERS) if role in columns.described]
     if "quantity" in columns.described and keys:  # two purchases of one day differ in their order numbers
-        spare = [column for column in spare if column in columns.described.values()]
+        spare = [
+            c
+            for c in spare
+            if c in columns.described.values() or 2 * len(labels[c].texts) <= count_distinct([c])
+        ]
 
     for column in spare:
         if len(labels[column].texts) > 1 and count_distinct([*keys, column]) > count_distinct([*keys]):

@@ -9,7 +9,7 @@ import numpy as np
 from cfingest.batch import SettingError
 from cfingest.formats.grid import Grid
 from cfingest.parsing.cells import fold, quote
-from cfingest.parsing.periods import parse_period
+from cfingest.parsing.periods import find_period, parse_period
 from cfingest.tables import vocabulary
 from cfingest.tables.header import Header, choose_heading_row, heading_score, read_header, unknown_column
 from cfingest.tables.runs import UNNAMED, Head, Kind, Run, find_run_across, find_runs_down, is_year, kind_of
@@ -63,6 +63,7 @@ def find_layout(grid: Grid, settings: TableSettings, *, is_declared: bool = Fals
         is_heading = len(set(across.values())) > 1 and main < down[0].start <= _skip_subheadings(
             head, main, across
         )
+        is_heading |= len(across) > 1 and main == down[0].start and down[0].count == 1
         is_stub = down[0].rank < UNNAMED - 1 or not head.is_filled[down[0].start, : down[0].column].any()
         down, across = (down, {}) if not is_heading or (is_stub and down[0].count > 1) else ([], across)
     if across:
@@ -131,7 +132,7 @@ def _declared_down(head: Head, settings: TableSettings, place: str) -> list[Run]
 
 def is_misspelt(label: str, periods: Sequence[str]) -> bool:
     """Whether a label next to a run of periods is meant as one of them."""
-    if vocabulary.is_total(label) or vocabulary.is_beside_price(label):
+    if vocabulary.is_total(label) or vocabulary.is_beside_price(label) or "%" in label:
         return False
     return sum(map(str.isalpha, label)) < 2 or bool(get_close_matches(label, periods, 1, 0.62))
 
@@ -205,6 +206,12 @@ def _are_adjacent(across: dict[int, str], column: int) -> bool:
     return abs((after[0] - before[0]).days) <= {"day": 31, "month": 31, "quarter": 92, "year": 366}[before[1]]
 
 
+def has_money(cells: Sequence[str]) -> bool:
+    """Whether most of these cells are numbers with a currency's sign."""
+    signed = [cell for cell in cells if vocabulary.MONEY.search(cell) and kind_of(cell) == Kind.NUMBER]
+    return 2 * len(signed) > sum(map(bool, cells))
+
+
 def _lay_bulletin(grid: Grid, head: Head, settings: TableSettings, start: int | None) -> Layout:
     """A list of items for one period: a column of numbers under a heading that makes them prices."""
     declared = {fold(wanted) for wanted in settings.value_columns if isinstance(wanted, str)}
@@ -221,6 +228,8 @@ def _lay_bulletin(grid: Grid, head: Head, settings: TableSettings, start: int | 
         is_priced |= any(
             vocabulary.MONEY.search(cell) and not vocabulary.is_beside_price(cell) for cell in cells
         )
+        is_priced |= any(has_money(head.column(column)[stop:]) for column in columns)
+        is_priced |= len({period for period in map(find_period, cells) if period and period[1] != "year"}) > 1
         is_listed = bool({"name", "title"} & set(roles)) and ("unit" in roles or settings.period)
         if is_priced or is_listed or settings.value_columns:
             return Layout(grid, read_header(head.rows[:stop], main, 0, columns, grid.width), stop, columns)

@@ -33,6 +33,7 @@ def name_series(
     labels = _name_columns(layout, columns)
     distinct = list(dict.fromkeys(labels))
     is_named_by_rows = any(row.name for row in rows) and len({label.name for label in distinct}) == 1
+    is_named_by_rows &= bool(columns.keys or columns.spare)  # and not only by their groups
     if is_named_by_rows and layout.down and set(columns.keys.values()) & {"spec", "seller", "region"}:
         has_names = bool(set(columns.keys.values()) & {"code", "name", "title"})
         is_named_by_rows = has_names or vocabulary.is_price(distinct[0].name)
@@ -48,7 +49,8 @@ def name_series(
         money = column.unit or stated_money or _money_of(column.title)
         for row in rows:
             name, title = _join(row.name, own.name), _join(row.title or row.name, own.title or own.name)
-            former: tuple[str, ...] = ()
+            # Beside a column that no longer counts as a price, the name had its heading too.
+            former: tuple[str, ...] = (_join(name, column.name),) if is_named_by_rows and column.name else ()
             if not name:
                 name, title, former = _name_table(layout, file_name)
             unit = join_units(money if row.unit else column.unit, row.unit) or unit_in(title)

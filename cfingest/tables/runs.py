@@ -140,6 +140,7 @@ def find_runs_down(head: Head, declared: int | None = None) -> list[Run]:
             continue
         texts = [cells[row] for row in dated]
         parts = sum(_is_part(text, role) for text in texts)
+        parts *= not (kinds[dated] == Kind.PERIOD).any()  # else the year stands with its first month
         holds = "part" if 2 * parts >= len(texts) else "year" if all(map(is_year, texts)) else "date"
         if holds != "part" or role or role_of(above) is None:
             is_spelled = (kinds[dated] >= Kind.PERIOD).any()
@@ -167,7 +168,9 @@ def _is_part(cell: str, role: str | None) -> bool:
 def _may_date(cell: str, role: str) -> bool:
     """Whether a number can be a period, under a heading that says so."""
     is_other_era = re.fullmatch(r"\d{2,3}" if role == "year" else r"1[0-2]\d[01]\d", cell)
-    is_whole = kind_of(cell) == Kind.EITHER or parse_serial(cell) or is_dotted_month(cell)
+    is_whole = kind_of(cell) == Kind.EITHER or (
+        role != "year" and (parse_serial(cell) or is_dotted_month(cell))
+    )
     return bool(is_whole or is_other_era or _is_part(cell, role))
 
 
@@ -189,7 +192,7 @@ def find_run_across(head: Head) -> tuple[int, dict[int, str]]:
             year = ""
             for column, cell in enumerate(head.rows[main]):
                 year = years.get(column, year)
-                if column in labels and kind_of(labels[column]) == Kind.YEAR_PART:
+                if column in labels and parse_year_part(labels[column]):
                     labels[column] = f"{year} {labels[column]}".strip()
                 elif column in years and not cell:
                     labels[column] = year
@@ -204,7 +207,9 @@ def _read_across(head: Head, index: int) -> dict[int, str]:
         if has_years:
             return {c: f"M{cell:0>2}" for c, cell in enumerate(row) if re.fullmatch(r"0?[1-9]|1[0-2]", cell)}
     hits = kinds >= Kind.EITHER
-    spelled = kinds >= Kind.PERIOD
+    if "IX" in row and "X" in row:  # October, and no missing value
+        hits[row.index("X")] = True
+    spelled = hits & (kinds != Kind.EITHER)
     if not hits.any() and not index < 10:
         return {}
     if not hits.any():

@@ -18,7 +18,10 @@ def select(
     """The name of each series, or None if it is not wanted; and the wanted ones that the table lacks."""
     names: list[str | None] = [identity.name for identity in identities]
     if not settings.series:  # a row of changes is no price, where there is anything else
-        prices = [None if is_change(identity.name) else identity.name for identity in identities]
+        prices = [
+            None if any(map(is_change, identity.name.split(JOINER))) else identity.name
+            for identity in identities
+        ]
         return prices if any(prices) and not settings.value_columns else names, []
     if isinstance(settings.series, dict):
         wanted = [(new, label) for new, labels in settings.series.items() for label in labels]

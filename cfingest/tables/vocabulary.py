@@ -66,14 +66,15 @@ _BARE_PRICE = re.compile(
     r"|价格|单价|数值)"
 )
 _CHANGE = (
-    r"\b(changes?|chg|diff(erence)?|[myq]o[myq]|var|varia[ctz](ion|ao|ione)|veranderung|degisim|increase)\b"
+    r"\b(changes?|chg|diff(erence)?|[myq]o[myq]|var|varia[ctz](ion|ao|ione)|veranderung|degisim|fark)\b"
+    r"|\b(increase|evolution|endring|forandring|zmiana|mutatie|muutos)\b"
     r"|изменение|涨跌|环比|同比|增减|漲跌|前年?同?[月期年]比|전[년월]\w*비|등락|증감"
 )
 _STARTS_WITH_CHANGE = re.compile(
     rf"(\W*(percent(age)?|pct|annual|monthly|weekly|daily|yearly|net|price|index|\d+ months?))*\W*({_CHANGE})"
 )
 _VOLUME = re.compile(
-    r"(total |trad\w+ )?(vol(ume)?|turnover|open interest)|成交.?[量额]|持仓量|出来高|거래량"
+    r"(total |trad\w+ )?(vol(ume)?|turnover|open interest)|(成交|交易|持仓).?[量额手]|出来高|거래량"
 )
 _OUTPUT = re.compile(r"production|sales|deliveries|stocks?\b|[ie][mx]ports|quantit|volume|[产销]量|库存")
 _COUNT = re.compile(r"(no|number) (of )?(obs\w*|quotes|trades)|count|obs|decimals")
@@ -107,7 +108,7 @@ _MATERIALS = re.compile(
 _BRACKETED = re.compile(r"[(（\[【]([^()（）\[\]]+)[)）\]】]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _SEPARATORS = str.maketrans("-_.", "   ")
-TOTAL = re.compile(
+_TOTAL = re.compile(
     r"((grand|sub) ?)?totals?\b.*|sum(me)?|gesamt"
     r"|(\d{4} )?(annual|year(ly)?|((annual|year(ly)?) )?(average|avg|mean))"
     r"( \d{4})?|half ?[12]|[hs][12]|[合总小]计|(年?平均|均)[值价]?|全年"
@@ -190,7 +191,7 @@ def is_bound(heading: str) -> bool:
 
 
 def is_total(label: str) -> bool:
-    return bool(TOTAL.fullmatch(words(label)))
+    return bool(_TOTAL.fullmatch(words(label))) and not label.startswith("avg")  # Slovenian for August
 
 
 def is_cumulative(label: str) -> bool:

@@ -80,9 +80,15 @@ def test_sheets_are_chosen_by_name_position_or_pattern(workbook):
     assert "one of Contents, 1, 2024-01" in refusal(workbook, sheet="Prices")
 
 
-def test_an_ods_workbook_is_read():
+def test_an_ods_workbook_is_read_with_its_merged_cells():
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-    rows = [cell.format("month") + cell.format("x"), cell.format("2024-01") + cell.format("1,5")]
+    merged = cell.replace(">", ' table:number-rows-spanned="2">', 1)
+    rows = [
+        "".join(map(cell.format, ["month", "item", "price"])),
+        cell.format("2024-01") + merged.format("x") + cell.format("1,5"),
+        cell.format("2024-02") + "<table:covered-table-cell/>" + cell.format("2"),
+        *("".join(map(cell.format, [f"2024-0{month}", "y", "3"])) for month in range(1, 5)),
+    ]
     spaces = " ".join(
         f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
     )
@@ -96,11 +102,12 @@ def test_an_ods_workbook_is_read():
             + "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
             + "</table:table></office:spreadsheet></office:body></office:document-content>",
         )
-    assert values(read(content.getvalue(), "book.ods")) == {"x": {"2024-01": 1.5}}
+    assert values(read(content.getvalue(), "book.ods"))["x"] == {"2024-01": 1.5, "2024-02": 2}
 
 
 def test_damaged_and_oversized_files_are_refused(workbook, monkeypatch):
     assert "not a readable workbook" in refusal(workbook[:500])
+    assert "password" not in refusal(workbook[:500])
     assert "not a readable PDF" in refusal(b"%PDF-1.4 cut short")
     assert "set `encoding`" in refusal(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\x81\x8d")
     monkeypatch.setattr("cfingest.formats.grid.MAX_CELLS", 3)

@@ -40,6 +40,22 @@ SHAPES = {
     "table_of_discounts_beside": (1, "cement", JAN_FEB),
     "table_of_weights_below": (1, "cement", JAN_FEB),
     "equal_tables_under_two_titles": (2, "Cement", JAN_FEB),
+    "netherlands": (1, "A01", JAN_FEB),
+    "sweden": (2, "trävaror", JAN_FEB),
+    "brazil": (1, "Brasil", {"2024-01": 1725.52, "2024-02": 1728.11}),
+    "roman_months": (1, "Index", {"2023-11": 101, "2023-12": 102, "2024-01": 103, "2024-02": 104}),
+    "year_with_its_first_month": (
+        1,
+        "セメント",
+        {"2023-11": 101, "2023-12": 102, "2024-01": 103, "2024-02": 104},
+    ),
+    "hungary": (2, "Tégla", {"2023-11": 101.5, "2023-12": 102.5, "2024-01": 103.5}),
+    "central_bank": (2, "GRCPAIAD", {"2024-01": 90.1, "2024-02": 91.1}),
+    "unix_time": (1, "price", {"2024-01": 1.5, "2024-02": 2.5}),
+    "spans_of_days": (1, "Asphalt", {"2024-01": 580, "2024-02": 590}),
+    "year_before_month": (1, "Index", {"2023-11": 101, "2023-12": 102, "2024-01": 103}),
+    "suppliers_list": (4, "Sand | Net", {"2024-03": 2.4}),
+    "average_after_the_months": (1, "prices", JAN_FEB),
 }
 
 
