@@ -80,6 +80,14 @@ def record_downloads(db: Database, *, given: "Table", run_id: int, source: str) 
 
 
 @query
+def quote_downloads(db: Database, *, since: int) -> list[tuple[str, str]]: ...
+
+
+@query
+def forget_downloads(db: Database, *, names: list[str]) -> None: ...
+
+
+@query
 def expire_downloads(db: Database, *, before: datetime) -> list[str]: ...
 
 

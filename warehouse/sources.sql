@@ -39,6 +39,20 @@ INSERT INTO feeds BY NAME SELECT * FROM given;
 INSERT INTO downloads
 SELECT DISTINCT sha256, $run_id, $source, address FROM given ANTI JOIN downloads USING (sha256, address);
 
+-- name: quote_downloads
+-- Each download that added nothing but quotes, with the next from its address, if that came after a run and added more.
+WITH stored AS (
+    SELECT run_id, source, bool_and(is_reading) AS is_quotes
+    FROM loads JOIN observations USING (load_id) GROUP BY ALL
+)
+SELECT sha256, lead(sha256) OVER later AS successor
+FROM downloads JOIN stored USING (run_id, source)
+WINDOW later AS (PARTITION BY source, address ORDER BY run_id)
+QUALIFY is_quotes AND lead(run_id) OVER later > greatest(run_id, $since);
+
+-- name: forget_downloads
+DELETE FROM downloads WHERE sha256 IN (SELECT unnest($names::VARCHAR[]));
+
 -- name: expire_downloads
 -- A download that added observations is their evidence, and stays for good.
 DELETE FROM downloads

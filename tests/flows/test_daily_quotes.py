@@ -75,6 +75,7 @@ def test_a_days_quotes_rerun_no_member_and_store_only_the_forecasts_that_moved(t
     assert add_day("2024-07-17", 1.04) == [("diesel", 2), ("sand", 1)]
     assert project.sql("select count(*) from model_skips where is_failure") == [(0,)]
     assert project.sql("select count(distinct series) from forecast_paths") == [(2,)]
+    assert len(list((tmp_path / "state" / "raw").iterdir())) == 2  # the prices, and the newest quotes
     gap = """select max(abs(forecast - last_price - total)) from forecasts
         join (select series, horizon, sum(amount) as total from forecast_reasons group by all)
         using (series, horizon)"""
@@ -112,3 +113,11 @@ def test_first_loads_of_format_1_and_of_ten_day_prices_are_dated_as_they_came_ou
         "oil": "2024-07-14",
         "euro": "2024-07-01",
     }
+
+
+def test_downloads_of_quotes_that_the_next_one_does_not_repeat_are_kept(tmp_path):
+    project = make(tmp_path, DAILY["2024-05":"2024-06"], PRICES[:"2024-06"])
+    project.ingest("2024-07-15")
+    project.write(DAILY["2024-07-01":"2024-07-15"], "daily.csv")
+    project.run("2024-07-16")
+    assert len(list((tmp_path / "state" / "raw").iterdir())) == 3
