@@ -28,6 +28,7 @@ class IndexValue(NamedTuple):
     month: int
     value: float
     status: str
+    method: str | None  # how it was worked out, if it is not the source's own
     published: datetime
     versions: list[list[float]]  # each one's value and its source's rank; none for an imputed value
     moments: list[datetime]  # when each version came out

@@ -36,7 +36,7 @@ WITH published AS (
     WHERE status IN ('final', 'provisional') AND (withdrawn_at IS NULL OR coalesce(method, 'rebased') <> 'rebased')
     GROUP BY series, period
 )
-SELECT series, datediff('month', DATE '1970-01-01', period) + offset_ AS month, value, status,
+SELECT series, datediff('month', DATE '1970-01-01', period) + offset_ AS month, value, status, method,
     available_at AS published, coalesce(versions, []) AS versions, coalesce(moments, []) AS moments, first_status,
     EXISTS (
         FROM observations AS seen WHERE seen.series = known.series AND seen.period = known.period AND is_estimated

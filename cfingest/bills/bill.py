@@ -20,10 +20,14 @@ from cfingest.tables.vocabulary import TaxBasis, tax_basis
 Floats = NDArray[np.float64]
 
 CURVES = ("even", "s-curve", "midpoint")
+PRICED = {"quantity", "unit_price"}
 MAX_COST = 1e18
 ROUNDING = 0.01  # by which figures that should agree may differ, as a share
 _SCALES = {"百万|million": 1e6, "万": 1e4, r"千元|thousand|(?<!\d)000": 1e3}  # in the heading of the amounts
-_EXAMPLE = "A bill has the columns item, series, quantity, unit_price, start and end."
+_EXAMPLE = (
+    "A bill has the columns item, series, quantity, unit_price, start and end. "
+    "--column HEADING=field names any other heading."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +78,11 @@ def read_bill(content: bytes, name: str, layout: Layout | None = None) -> Bill:
     if len(periods) < len(whole.period_columns):
         raise whole.grid.error(whole.header, None, "two columns are headed by the same month; join them")
     whole = replace(whole, columns=whole.columns | periods)
+    if key(heading := whole.heading("amount")) in ("cost", "value") and whole.columns.keys() & PRICED == {
+        "quantity"
+    }:
+        problem = f"{quote(heading)} could be of one unit or of the line; head it unit_price or amount"
+        raise whole.grid.error(whole.header, None, problem)
     is_line = _are_lines(whole)
     if not is_line.any():
         raise SourceError(f"{whole.grid.place} has headings but no lines")
@@ -190,7 +199,8 @@ def _costs(
     spent = np.where(np.isnan(by_period).all(axis=1), np.nan, np.nansum(by_period, axis=1))
     with np.errstate(all="ignore"):
         lumps = np.where(np.isnan(amounts) & np.isnan(quantities), spent, amounts)
-        implied = np.where(np.isnan(amounts), spent, amounts / prices)
+        # With a price, months and their total, that total could be of money or of quantities.
+        implied = np.where(np.isnan(amounts), spent, np.where(np.isnan(spent), amounts / prices, np.nan))
         quantities = np.where(
             np.isnan(quantities), np.where(np.isnan(prices), 1 + 0 * lumps, implied), quantities
         )

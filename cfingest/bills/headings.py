@@ -77,9 +77,7 @@ def choose(headings: list[str], found: Mapping[str, list[int]], tax: TaxBasis | 
         best = columns[0]
         if field == "unit_price":
             if tax and bases[best] not in (tax, None):
-                raise SourceError(
-                    f"the prices under '{headings[best]}' do not have tax {tax}; leave out --tax"
-                )
+                raise SourceError(f"the prices under '{headings[best]}' should have tax {tax}, and do not")
             if len({bases[column] for column in columns}) > 1:
                 raise SourceError(
                     "prices are given with and without tax; give --tax excluded or --tax included"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from cfingest.parsing.cells import fold, quote
 from cfingest.parsing.numbers import is_number
 
 MAX_PRICE_RATIO = 10  # an order's price further than this from the bill's is in another unit
-_EXAMPLE = "Orders have the columns item, date, quantity and unit_price."
+_EXAMPLE = "Orders have the columns item, date, quantity and unit_price. `order_columns` names any others."
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,8 @@ class Orders:
 
 
 def read_orders(content: bytes, name: str, layout: Layout | None = None) -> Orders | None:
-    """None if the file has headings alone. `layout` is the bill's, whose sheet and headings do not apply."""
-    layout = replace(layout or Layout(), sheet=None, columns={})
+    """None if the file has headings alone."""
+    layout = layout or Layout()
     whole, _ = find_sheet(content, name, layout, ORDERS, _lacking, _EXAMPLE)
     rows = zip(*map(whole.cells, ("item", "date", "quantity", "unit_price", "amount")), strict=True)
     is_order = [

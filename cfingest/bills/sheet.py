@@ -191,7 +191,7 @@ def find_sheet(
                 place = f"{grid.place}, {grid.locate(row)}"
                 nearest = len(columns), f"{place}: no column is headed {', '.join(missing)}"
     if not found:
-        raise SourceError(f"{nearest[1]}. {example} --column HEADING=field names any other heading.")
+        raise SourceError(f"{nearest[1]}. {example}")
     return _sheet(*found[0], layout), [grid.place for grid, *_ in found[1:]]
 
 

@@ -211,12 +211,14 @@ class _Certifier:
     def _notes(self, month: int, entries: list[Entry], waiting: list[Entry]) -> Iterator[str]:
         if not entries:
             yield f"The bill has no work under a clause in {month_text(month)}."
-        statuses, is_dated_by_lag = dict(self.estimates), False
+        statuses, derived, is_dated_by_lag = dict(self.estimates), set(), False
         for entry in entries:
             for period, status in ((entry.base_period, entry.base_status), (entry.period, entry.status)):
                 statuses[f"{entry.series} for {period:%Y-%m}"] = status
                 known = self.versions[entry.series].get(np.datetime64(period, "M").astype(int))
                 is_dated_by_lag |= bool(known and known.is_estimated)
+                if known and known.method and status in PUBLISHED:
+                    derived.add(f"{entry.series} for {period:%Y-%m} ({known.method})")
         if estimates := [
             f"{name} is {status}" for name, status in statuses.items() if status not in PUBLISHED
         ]:
@@ -228,6 +230,8 @@ class _Certifier:
             )
         if provisional := [name for name, status in statuses.items() if status == "provisional"]:
             yield f"Provisional values: {listing(provisional, LISTED)}."
+        if derived:
+            yield f"Worked out from published values: {listing(sorted(derived), LISTED)}."
         lines = self.matched.lines
         for name, values in dict.fromkeys((clause.name, clause.values) for clause in lines.clause if clause):
             yield f"Clause {name} takes values {VERSIONS[values]}."

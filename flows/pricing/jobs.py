@@ -13,6 +13,7 @@ import pyarrow as pa
 from cfingest.batch import SourceError
 from cfingest.bills.bill import read_bill
 from cfingest.bills.orders import Orders, allot, read_orders
+from cfingest.bills.sheet import Layout
 from cfmodels.costing.escalation import Estimate, Rows, escalate
 from cfmodels.costing.lines import Lines
 from cfmodels.costing.prices import Market, NoPriceError, Prices
@@ -44,7 +45,8 @@ def price_job(
     """
     job = version.job
     with as_usage_error():
-        matched, orders = _match(version, book, clauses), _orders(version)
+        matched = _match(version, book, clauses)
+        orders = _orders(version, matched)
         ordered, costs = _allotted(matched, orders, book.today)
         with naming_the_line(matched, book):
             estimate = escalate(_with_orders(matched, ordered, costs), matched.market, now=book.now)
@@ -109,7 +111,7 @@ class _Bridge:
     def _stages(self, before: JobVersion, p50: float) -> tuple[float, float, float]:
         book, last, then = self.book, self.last, np.datetime64(self.last.priced_at, "D")
         is_same_file = before.orders_sha256 == self.version.orders_sha256
-        orders = self.orders if is_same_file else _orders(before)
+        orders = self.orders if is_same_file else _orders(before, self.matched)
         is_same_orders = is_same_file and (
             not orders or not ((orders.days > then) & (orders.days <= book.today)).any()
         )
@@ -147,11 +149,13 @@ def _match(version: JobVersion, book: PriceBook, clauses: Mapping[str, ClauseSet
     return match_bill(bill, options, book, clauses)
 
 
-def _orders(version: JobVersion) -> Orders | None:
+def _orders(version: JobVersion, matched: Matched) -> Orders | None:
     if version.orders is None or not version.orders.strip():
         return None
     name = PurePath(version.job.orders or "").name
-    return read_orders(version.orders, name, BasketOptions.of_job(version.job).layout)
+    job = version.job
+    layout = Layout(None, job.decimal, job.day_first, matched.bill.tax_basis, job.order_columns)
+    return read_orders(version.orders, name, layout)
 
 
 def _allotted(

@@ -92,6 +92,7 @@ class JobSettings(_Table):
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
     columns: dict[str, str] = {}
+    order_columns: dict[str, str] = {}
 
     def bill_path(self, root: Path) -> Path:
         return _path(root, self.bill)

@@ -107,6 +107,8 @@ def test_options_settle_what_is_ambiguous():
         ("item,amount,2026-03,2026\nHut,9,9,9", "more than one column covers 2026-03"),
         (f"{HEAD},currency\n{LINE},gold", "'gold' is not a currency"),
         (f"{HEAD},currency\nBar,rebar,1,€3,2026,2026,USD", "it says USD, but the price is in EUR"),
+        ("item,qty,cost,start,end\nBar,2,3,,", "'cost' could be of one unit or of the line"),
+        ("item,rate,2026-03,2026-04,Total\nBar,9,1,2,3", r"\(quantity\): it has no number"),
         (f"{HEAD},curve\n{LINE},mudpoint", "not one of even, s-curve, midpoint"),
     ],
 )
