@@ -19,13 +19,13 @@ REMINDER = timedelta(days=7)
 
 
 def check_sources(run: Run) -> None:
-    failing = {one["source"]: one for one in source_freshness(run.db) if one["error"]}
-    alerts = [one for one in open_alerts(run.db) if one["kind"] == "source"]
-    due = [one["alert_id"] for one in alerts if run.moment.date() - one["raised_at"].date() >= REMINDER]
+    failing = {row["source"]: row for row in source_freshness(run.db) if row["error"]}
+    alerts = [alert for alert in open_alerts(run.db) if alert["kind"] == "source"]
+    due = [alert["alert_id"] for alert in alerts if run.moment.date() - alert["raised_at"].date() >= REMINDER]
     resolve(run, due)
     conditions = []
     for name, source in failing.items():
-        verb = "is still failing" if any(one["subject"] == name for one in alerts) else "failed"
+        verb = "is still failing" if any(alert["subject"] == name for alert in alerts) else "failed"
         worked = source["succeeded_at"]
         message = (
             f"Source '{name}' {verb}: {str(source['error']).rstrip('.')}. "
