@@ -1,6 +1,6 @@
 """What daily markets add to a panel's forecasts, and what 50 random walks cost.
 
-    python -m benchmarks.markets PANEL.csv DAILY.csv [--first 2012-01] [--model pooled]
+    python -m benchmarks.markets PANEL.csv DAILY.csv [--first 2012-01] [--model pooled] [--own]
 
 Origins are every fifth month. Each sees the quotes up to the 14th of the month after it, as a project does
 whose prices come out on the 15th. Losses are on log prices, as ratios to the same model's without markets.
@@ -31,10 +31,8 @@ def as_indicators(daily: pd.DataFrame) -> Panel:
     return {series.name: series for series in found if series}
 
 
-def losses(
-    prices: Panel, markets: Panel, model: str, origins: list[Origin], cache: dict[str, bytes]
-) -> pd.Series:
-    panel = dict(sorted({**prices, **markets}.items()))
+def losses(panel: Panel, model: str, origins: list[Origin], cache: dict[str, bytes]) -> pd.Series:
+    panel = dict(sorted(panel.items()))
 
     def past(origin: Origin) -> Panel:
         day = first_days(origin.month + 1) + KNOWN_DAYS
@@ -50,6 +48,8 @@ def losses(
     frame["mae_next_month"] = np.where(frame["horizon"] == 1, np.abs(errors[:, 4]), np.nan)
     means = np.exp(np.log(frame.groupby("series")[["pinball", "mae_next_month"]].mean()).mean())
     means["coverage_80"] = frame["actual"].between(frame["p10"], frame["p90"]).mean()
+    next_month = frame[frame["horizon"] == 1]
+    means["coverage_next_month"] = next_month["actual"].between(next_month["p10"], next_month["p90"]).mean()
     return means
 
 
@@ -59,6 +59,9 @@ def main() -> None:
     parser.add_argument("daily", type=Path)
     parser.add_argument("--first", default="2012-01")
     parser.add_argument("--model", default="ensemble")
+    parser.add_argument(
+        "--own", action="store_true", help="forecast the markets themselves, on the panel's origins"
+    )
     arguments = parser.parse_args()
     table = pd.read_csv(arguments.panel, index_col=0)
     daily = pd.read_csv(arguments.daily, index_col=0, parse_dates=True)
@@ -66,12 +69,17 @@ def main() -> None:
     noise = pd.DataFrame(np.exp(steps.cumsum(axis=0)), daily.index).add_prefix("walk")
     months = [month for month in table.index[-1 - HORIZON :: -SPACING] if month >= arguments.first]
     origins, cache = [Origin(1, to_month(month)) for month in months], dict[str, bytes]()
-    cases = {"none": {}, "markets": as_indicators(daily), "random walks": as_indicators(noise)}
+    prices, markets = to_panel(table), as_indicators(daily)
+    cases = {
+        "none": prices,
+        "markets": {**prices, **markets},
+        "random walks": {**prices, **as_indicators(noise)},
+    }
+    if arguments.own:
+        quoted = {name: replace(series, is_target=True) for name, series in markets.items()}
+        cases = {"none": {name: replace(s, quotes=None) for name, s in quoted.items()}, "own quotes": quoted}
     found = pd.DataFrame(
-        {
-            case: losses(to_panel(table), markets, arguments.model, origins, cache)
-            for case, markets in cases.items()
-        }
+        {case: losses(panel, arguments.model, origins, cache) for case, panel in cases.items()}
     ).T
     found[["pinball", "mae_next_month"]] /= found.loc["none", ["pinball", "mae_next_month"]]
     print(found.round(3).to_string())
