@@ -1,4 +1,4 @@
-"""The standing forecasts with their bases, for deciding which to publish again."""
+"""For deciding whether a day's quotes call for publishing anything again."""
 
 from collections.abc import Sequence
 
@@ -11,3 +11,7 @@ def standing_quantiles(db: Database) -> list[tuple[str, str, list[list[float]]]]
 
 @query
 def replace_bases(db: Database, *, names: Sequence[str], bases: Sequence[str]) -> None: ...
+
+
+@query
+def monthly_record_size(db: Database) -> tuple[int, int, int]: ...

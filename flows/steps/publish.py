@@ -7,11 +7,13 @@ from pkgutil import resolve_name
 from flows.alerts.outbox import reconcile
 from flows.project.checkpoint import digest
 from flows.project.errors import one_line
-from flows.project.run import Run
+from flows.project.run import Run, product_version
 from warehouse.alerts import open_alerts, stale_series
 from warehouse.derived import read_catalog
 from warehouse.files import replacing
+from warehouse.forecasts import standing_forecasts, weights_files
 from warehouse.jobs import tracked_jobs
+from warehouse.republishing import monthly_record_size
 from warehouse.snapshot import open_snapshot, write_snapshot
 
 OUTPUTS = {
@@ -26,7 +28,7 @@ def publish(run: Run) -> None:
     publish_snapshot(run)
     alerts = [alert["alert_id"] for alert in open_alerts(run.db)]
     stale = stale_series(run.db, moment=run.moment)
-    content = digest(_figures(run), alerts, stale, tracked_jobs(run.db), run.moment.date().isocalendar()[:2])
+    content = digest(_shown(run), alerts, stale, tracked_jobs(run.db), run.moment.date().isocalendar()[:2])
     problems = len(run.problems)
     for name, writer in OUTPUTS.items():
         path = run.project.published / name
@@ -56,6 +58,13 @@ def publish_snapshot(run: Run) -> None:
 
 def _figures(run: Run) -> str:
     return digest(run.data_digest(), run.checkpoint("forecast"), read_catalog(run.db))
+
+
+def _shown(run: Run) -> str:
+    """What the report and the workbook draw on. A day's quotes that moved no forecast leave it as it was."""
+    forecasts = sorted((row["series"], row["run_id"], row["note"]) for row in standing_forecasts(run.db))
+    stored = monthly_record_size(run.db), read_catalog(run.db), forecasts, sorted(weights_files(run.db))
+    return digest(stored, run.settings.public(), product_version())
 
 
 def _stamp(run: Run) -> str:

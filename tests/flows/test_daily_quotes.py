@@ -70,9 +70,13 @@ def test_a_days_quotes_rerun_no_member_and_store_only_the_forecasts_that_moved(t
             "select series, count(distinct run_id) from forecast_history group by all order by all"
         )
 
+    report = tmp_path / "published" / "report.html"
+    written = report.stat().st_mtime_ns
     assert add_day("2024-07-16", 1.0001) == [("diesel", 1), ("sand", 1)]
     assert project.outcome()["forecast_paths"] == first["forecast_paths"]
+    assert report.stat().st_mtime_ns == written
     assert add_day("2024-07-17", 1.04) == [("diesel", 2), ("sand", 1)]
+    assert report.stat().st_mtime_ns > written
     assert project.sql("select count(*) from model_skips where is_failure") == [(0,)]
     assert project.sql("select count(distinct series) from forecast_paths") == [(2,)]
     assert len(list((tmp_path / "state" / "raw").iterdir())) == 2  # the prices, and the newest quotes
