@@ -36,6 +36,7 @@ _WRITTEN_WITH = {
     ".": re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.\d*)?(?:e.+)?"),
     ",": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e.+)?"),
 }
+_PLAIN = re.compile(r"-?[0-9]{1,30}(?:[.,][0-9]+)?")
 _POINT_CURRENCIES = {"$", "us$", "s$", "£", "¥", "元", "円", "₩", "₹"}
 
 
@@ -83,7 +84,7 @@ def _read(cell: str) -> _Readings | None:
 
 
 def is_number(cell: str) -> bool:
-    return _read(cell) is not None
+    return bool(_PLAIN.fullmatch(cell)) or _read(cell) is not None
 
 
 @lru_cache(maxsize=1 << 14)

@@ -134,7 +134,7 @@ def _is_numbering(heading: str, cells: list[str]) -> bool:
 def _without_asides(layout: Layout, numeric: list[int]) -> list[int]:
     """Changes, volumes and counts are not prices, though a table may hold nothing but the first two."""
     header = layout.header
-    names = tuple({label for column in numeric for label in header.labels[column]})
+    names = {vocabulary.words(label) for column in numeric for label in header.labels[column]}
     measures = [column for column in numeric if not vocabulary.is_count(header.headings[column])]
     prices = [
         column

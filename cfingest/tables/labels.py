@@ -26,6 +26,8 @@ class Labels:
 
     def __getitem__(self, rows: Indices | Mask | slice) -> "Labels":
         """Some rows, and only the texts that they use."""
+        if isinstance(rows, slice) and rows == slice(None):
+            return self
         codes = self.codes[rows]
         is_used = np.bincount(codes, minlength=len(self.texts)) > 0
         if is_used.all():

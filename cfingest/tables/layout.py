@@ -63,10 +63,12 @@ def find_layout(grid: Grid, settings: TableSettings, *, is_declared: bool = Fals
         is_heading = len(set(across.values())) > 1 and main < down[0].start <= _skip_subheadings(
             head, main, across
         )
+        is_heading |= down[0].holds == "part"  # `M10` is then a grade of mortar
         is_heading |= len(across) > 1 and main == down[0].start and down[0].count == 1
         is_stub = down[0].rank < UNNAMED - 1 or not head.is_filled[down[0].start, : down[0].column].any()
-        down, across = (down, {}) if not is_heading or (is_stub and down[0].count > 1) else ([], across)
-    if across:
+        is_stub &= down[0].count > 1 and down[0].holds != "part"
+        down, across = (down, {}) if is_stub or not is_heading else ([], across)
+    if across and (start is None or start > main):
         return _lay_across(grid, head, main, across, tuple(run.column for run in down[:1]), start)
     if down:
         is_on_top = is_declared and settings.header_row is not None and start is None

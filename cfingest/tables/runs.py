@@ -16,7 +16,8 @@ from cfingest.parsing.periods import is_dotted_month, is_period, parse_period, p
 from cfingest.tables.vocabulary import PERIOD_ROLES, is_beside_price, is_price, role_of, role_within
 
 HEAD = 200  # rows; the layout is judged on them
-_PLAIN_NUMBER = r"^-?(\d{1,3}([.,](\d{1,3}|\d{5,}))?|\d{4,}[.,]\d{3,})$"  # unlike 2024.01 and 01.2024
+_DIGITS = r"^-?\d+([.,]\d+)?$"
+_LIKE_PERIOD = r"^((1[89]|2[0-5])\d\d(\.(0?\d|1[0-2])|\d\d|\d{4})?|\d\d?\.(19|20)\d\d)$"
 
 
 class Kind(IntEnum):
@@ -31,7 +32,7 @@ class Kind(IntEnum):
 
 @lru_cache(maxsize=1 << 16)
 def kind_of(cell: str) -> Kind:
-    if re.match(_PLAIN_NUMBER, cell):
+    if re.match(_DIGITS, cell) and not re.match(_LIKE_PERIOD, cell):
         return Kind.NUMBER
     if is_period(cell):
         return Kind.EITHER if is_number(cell) else Kind.PERIOD
@@ -48,9 +49,10 @@ class Head:
     def __init__(self, grid: Grid) -> None:
         self.rows = grid.rows(0, HEAD)
         cells = grid.cells.take(grid.positions(range(len(self.rows)), range(grid.width)))
-        others = np.flatnonzero(
-            ~pc.match_substring_regex(cells, _PLAIN_NUMBER).to_numpy(zero_copy_only=False)
+        is_plain, is_doubtful = (
+            pc.match_substring_regex(cells, pattern) for pattern in (_DIGITS, _LIKE_PERIOD)
         )
+        others = np.flatnonzero(pc.or_(pc.invert(is_plain), is_doubtful).to_numpy(zero_copy_only=False))
         kinds = np.full(len(cells), Kind.NUMBER, np.int8)
         kinds[others] = list(map(kind_of, cells.take(others).to_pylist()))
         self.kinds = kinds.reshape(grid.width, len(self.rows)).T
@@ -176,12 +178,11 @@ def _may_date(cell: str, role: str) -> bool:
 
 def find_run_across(head: Head) -> tuple[int, dict[int, str]]:
     """The first row of periods with numbers beneath, and its labels by column, with their years."""
-    found = [(row, labels) for row in range(len(head.rows) - 1) if (labels := _read_across(head, row))]
-    if not found:
-        return 0, {}
-    main, labels = found[0]
-    if all(map(is_year, labels.values())):
-        main, labels = next(((row, parts) for row, parts in found[1:2] if row <= main + 2), found[0])
+    rows = range(len(head.rows) - 1)
+    main, labels = next(((row, found) for row in rows if (found := _read_across(head, row))), (0, {}))
+    if labels and all(map(is_year, labels.values())):  # their months may stand below them
+        lower = ((row, found) for row in rows[main + 1 : main + 3] if (found := _read_across(head, row)))
+        main, labels = next(lower, (main, labels))
     if not any(kind_of(label) == Kind.YEAR_PART for label in labels.values()):
         return main, labels
     for row in reversed(head.rows[max(main - 3, 0) : main]):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 from functools import lru_cache
 from typing import Literal
 
@@ -70,6 +71,7 @@ _CHANGE = (
     r"|\b(increase|evolution|endring|forandring|zmiana|mutatie|muutos)\b"
     r"|изменение|涨跌|环比|同比|增减|漲跌|前年?同?[月期年]比|전[년월]\w*비|등락|증감"
 )
+_ANY_CHANGE = re.compile(_CHANGE)
 _STARTS_WITH_CHANGE = re.compile(
     rf"(\W*(percent(age)?|pct|annual|monthly|weekly|daily|yearly|net|price|index|\d+ months?))*\W*({_CHANGE})"
 )
@@ -154,11 +156,13 @@ def is_beside_price(heading: str) -> bool:
     return bool(_BESIDE_PRICE.search(words(heading))) or is_volume(heading) or is_count(heading)
 
 
-def is_change(label: str, others: tuple[str, ...] = ()) -> bool:
-    """Whether a label names only a change, or that of one of the `others`. `Output, change` is a series."""
+def is_change(label: str, others: Container[str] = ()) -> bool:
+    """Whether a label names only a change, or that of one of the `others`, which are in `words`."""
     text = words(label)
-    rests = [text.removeprefix(words(other)) for other in others] if re.search(_CHANGE, text) else []
-    return any(map(_STARTS_WITH_CHANGE.match, [text, *rests]))
+    if not _ANY_CHANGE.search(text):
+        return False
+    starts = [0, *(end for end in range(1, len(text)) if text[:end] in others)]
+    return any(_STARTS_WITH_CHANGE.match(text, start) for start in starts)
 
 
 def is_volume(heading: str) -> bool:
