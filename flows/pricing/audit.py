@@ -115,7 +115,7 @@ def _bill(matched: Matched) -> Cells:
     bill, lines = matched.bill, matched.lines
     cells: Cells = {
         Column("item", width=32): bill.items,
-        Column("series", width=20): [blend_text(weights, 15) or None for weights in lines.weights],
+        Column("series", width=20): [blend_text(weights, 15) or None for weights in matched.series],
         Column("quantity", "#,##0.0##"): bill.quantities.tolist(),
         Column("unit_price", PRICE): bill.unit_prices.tolist(),
         Column("start", MONTH): bill.starts.tolist(),

@@ -33,6 +33,7 @@ Key = TypeVar("Key", bound=Hashable)
 class Matched:
     bill: Bill
     lines: Lines
+    series: NDArray[np.object_]  # by line: the `Weights` that it names, which a clause may use beside a rate
     market: Market  # every series that the lines need
     base: int
     curve: str  # of lines with none of their own
@@ -86,7 +87,7 @@ def match_bill(
     needed = dict.fromkeys([*weights, *exchange, *(clause.weights for clause in terms if clause)])
     market = book.market(name for pairs in needed for name, _ in pairs)
     _check_bid_prices(bill, lines, market, book)
-    return Matched(bill, lines, market, base, curve, currency, currencies)
+    return Matched(bill, lines, own_weights, market, base, curve, currency, currencies)
 
 
 def _series(bill: Bill, book: PriceBook) -> NDArray[np.object_]:

@@ -136,10 +136,10 @@ def test_a_step_may_be_an_amount_or_name_many_series(basket, ratio, road):
 
 def test_an_audit_workbook_is_priced_again_under_new_options(basket, road):
     bill = (
-        f"{HEAD},price_date,curve,currency,clause,code,2025-08,2025-09\n"
+        f"{HEAD},price_date,curve,currency,clause,code,2025-08,2025-09,annual_rate\n"
         "a,rebar,1,100,2025-07,2025-12\n"
         "b,30% rebar + 45% diesel,1,100,2025-07,2025-12,2024-01,midpoint,EUR,fidic,X\n"
-        "c,diesel,4,50,,,,,,,,1,3\nd,,1,70\n"
+        "c,diesel,4,50,,,,,,,,1,3\nd,,1,70\ne,diesel,1,9,2025,2025,,,,excess,,,,4%\n"
     )
     options = {"base": "2025-03", "curve": "s-curve", "currency": "USD"}
     book = audit.workbook(price_bill(bill.encode(), "bill.csv", road.root, BasketOptions(**options)))
