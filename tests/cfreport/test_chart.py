@@ -4,26 +4,10 @@ import pytest
 
 from cfreport.series import month_number
 from cfreport.wording import figure, period_text
-from tests.reports import awkward_project, chromium, visiting
+from tests.reports import visiting
 
 pytestmark = pytest.mark.slow
 X_RANGE = "[...plots.values()].map(({scales: {x}}) => [x.min, x.max])[0]"
-
-
-@pytest.fixture(scope="module")
-def awkward(tmp_path_factory):
-    return awkward_project(tmp_path_factory.getbasetemp())
-
-
-@pytest.fixture(scope="module")
-def report(awkward):
-    return awkward.root / "published" / "report.html"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def true_figures(project, series):

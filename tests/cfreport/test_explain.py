@@ -15,14 +15,9 @@ from cfreport.wording import figure
 from costcast.cli import app
 from flows.project.errors import UsageError
 from tests.projects import Folder, walks
-from tests.reports import CHINESE, HOSTILE, awkward_project, chromium, editable_copy, overflows, visiting
+from tests.reports import CHINESE, HOSTILE, editable_copy, overflows, visiting
 from warehouse.errors import UnknownSeriesError
 from warehouse.queries import Database
-
-
-@pytest.fixture(scope="module")
-def awkward(tmp_path_factory):
-    return awkward_project(tmp_path_factory.getbasetemp())
 
 
 def told(folder, *arguments):
@@ -99,7 +94,7 @@ def test_a_page_name_is_one_short_file_name_of_its_own(series):
 
 
 @pytest.mark.slow
-def test_the_papers_figures_are_drawn_with_hostile_inputs_as_text(tmp_path):
+def test_the_papers_figures_are_drawn_with_hostile_inputs_as_text(browser, tmp_path):
     project, cement = Folder(tmp_path / "project"), HOSTILE[0]
     prices = walks(cement, "sand", "noise", first="2020-01")
     prices["concrete"] = np.round(0.6 * prices[cement] + 0.3 * prices["sand"] + 0.1 * prices["noise"], 2)
@@ -112,7 +107,7 @@ def test_the_papers_figures_are_drawn_with_hostile_inputs_as_text(tmp_path):
     told(project.root, "concrete", "--out", tmp_path / "page.html")
     assert f"It leans most on {cement}" in told(project.root, "concrete")
     assert "It feeds the forecast of concrete." in told(project.root, "sand")
-    with chromium() as browser, visiting(browser, tmp_path / "page.html", width=360) as page:
+    with visiting(browser, tmp_path / "page.html", width=360) as page:
         assert {
             "Price and trend",
             "Swing 1",

@@ -2,7 +2,7 @@ import pytest
 
 from cfreport.jobs import chance, money
 from tests.projects import Folder, walks
-from tests.reports import chromium, overflows, visiting
+from tests.reports import overflows, visiting
 
 NAME = "tower <b> #2 & 钢"
 BILL = """item,series,quantity,unit_price,start,end
@@ -29,10 +29,10 @@ def tracked(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_a_jobs_page_has_the_snapshots_pricings_bridge_and_risks(tracked):
+def test_a_jobs_page_has_the_snapshots_pricings_bridge_and_risks(browser, tracked):
     history = tracked.sql("select priced_at::date, budget, p50, p80, p90 from job_history")
     causes = dict(tracked.sql("select cause, sum(amount) from job_changes group by cause"))
-    with chromium() as browser, visiting(browser, tracked.root / "published/report.html", width=360) as page:
+    with visiting(browser, tracked.root / "published/report.html", width=360) as page:
         over = tracked.one("select chance_over_budget from jobs")
         assert page.locator("#jobs td").all_inner_texts()[1:] == [*map(money, history[-1][1:4]), chance(over)]
         assert not overflows(page)

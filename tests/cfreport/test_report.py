@@ -11,8 +11,6 @@ from tests.reports import (
     CHINESE,
     HOSTILE,
     UNIT,
-    awkward_project,
-    chromium,
     editable_copy,
     multiply_rebar,
     overflows,
@@ -24,24 +22,8 @@ slow = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def awkward(tmp_path_factory):
-    return awkward_project(tmp_path_factory.getbasetemp())
-
-
-@pytest.fixture(scope="module")
-def report(awkward):
-    return awkward.root / "published" / "report.html"
-
-
-@pytest.fixture(scope="module")
 def soup(report):
     return BeautifulSoup(report.read_text(encoding="utf-8"), "lxml")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def row(soup, series):

@@ -9,12 +9,7 @@ import pytest
 
 from cfreport.workbook import write_workbook
 from tests.projects import walks
-from tests.reports import CHINESE, HOSTILE, awkward_project, editable_copy
-
-
-@pytest.fixture(scope="module")
-def awkward(tmp_path_factory):
-    return awkward_project(tmp_path_factory.getbasetemp())
+from tests.reports import CHINESE, HOSTILE, editable_copy
 
 
 @pytest.fixture(scope="module")
