@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cfreport.sections import Bars, Line, Lines, Page, Section, Table, waterfall
+from cfreport.sections import Bar, Bars, Line, Lines, Page, Section, Table, waterfall
 from cfreport.series import grouped
 from cfreport.wording import share
 from warehouse.job_report import (
@@ -67,13 +67,21 @@ def _page(
 
 
 def _history(job: JobRow, pricings: Sequence[PricingRow]) -> Section:
+    title = "Cost against the budget"
+    if len(pricings) == 1:
+        levels = {"Budget": job.budget, "Expected (P50)": job.p50, "P80": job.p80, "P90": job.p90}
+        bars = [
+            Bar(name, 0, cost - job.base_cost, money(cost), "total" if name == "Budget" else "")
+            for name, cost in levels.items()
+        ]
+        return Section(title, [], [Bars("", bars, "Distance from the bill's own prices", is_wide=True)])
     _, days, *costs = zip(*pricings, strict=True)
     budget, p50, p80, p90 = ([round(cost, 2) for cost in column] for column in costs)
     lines = [Line("Budget", budget, "limit"), Line("Expected (P50)", p50), Line("P80", p80, "p80")]
     lines += [Line("P50 to P90", p50, "edge"), Line("P50 to P90", p90, "edge")]
     y_label = f"Final cost{f', {job.currency}' if job.currency else ''}"
     chart = Lines("", days, "day", lines, "Day of the pricing", y_label, height=280, is_wide=True)
-    return Section("Cost against the budget", [], [chart])
+    return Section(title, [], [chart])
 
 
 def _bridge(job: JobRow, causes: Sequence[CauseRow]) -> Section:

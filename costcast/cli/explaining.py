@@ -43,6 +43,10 @@ def explain(
         raise UsageError(f"--out names a web page, so it must end in .html: {out}")
     if out and not out.parent.is_dir():
         raise UsageError(f"There is no folder {out.parent} to write {out.name} in.")
+    if out:
+        from flows.project.outputs import check_output
+
+        check_output(folder, out)
     with closing(open_snapshot(find_snapshot(folder))) as snapshot:
         db = Database(snapshot)
         found, page = explaining.explain(db, series)

@@ -78,7 +78,14 @@ def test_html_is_written_from_a_copy_of_published_alone(awkward, tmp_path):
     assert (tmp_path / "mine.html").read_bytes() == (copy / "explain-rebar.html").read_bytes()
 
 
-@pytest.mark.parametrize(("out", "cause"), [("prices.csv", "must end in .html"), ("no/a.html", "no folder")])
+@pytest.mark.parametrize(
+    ("out", "cause"),
+    [
+        ("prices.csv", "must end in .html"),
+        ("no/a.html", "no folder"),
+        ("published/report.html", "reads or keeps"),
+    ],
+)
 def test_an_unfit_out_is_refused(awkward, out, cause):
     with pytest.raises(UsageError, match=cause):
         told(awkward.root, "rebar", "--out", awkward.root / out)
@@ -165,12 +172,13 @@ def test_a_snapshot_from_before_reasons_and_jobs_is_still_explained(awkward):
 def test_rounding_noise_is_not_drawn_and_models_are_described_from_the_snapshot(awkward):
     with editable_copy(awkward) as snapshot:
         snapshot.execute(
-            "insert into model_details by name select series, 'hybrid' as model, 'component' as kind, "
+            "insert into model_details by name select series, 'hybrid' as model, kind, "
             "term, period, size * sin(value) as value "
-            "from history, (values ('imf1', 2), ('jumps', 3e-13)) as parts (term, size)"
+            "from history, (values ('component', 'imf1', 2), ('component', 'jumps', 3e-13), "
+            "('mode', 'mode1', 1)) as parts (kind, term, size)"
         )
         snapshot.execute("update model_forecasts set model = 'oracle' where model = 'drift'")
         _, page = explain(Database(snapshot), "rebar")
     *_, models, hybrid = page.sections
-    assert [chart.title for chart in hybrid.figures] == ["Swing 1"]
+    assert [chart.title for chart in hybrid.figures] == ["Swing 1", "VMD mode 1"]
     assert ["oracle", "carries on the average trend"] in [row[:2] for row in models.figures[0].rows]

@@ -1,8 +1,9 @@
 import pytest
 
-from cfreport.jobs import chance, money
+from cfreport.jobs import chance, job_pages, money
 from tests.projects import Folder, walks
-from tests.reports import overflows, visiting
+from tests.reports import editable_copy, overflows, visiting
+from warehouse.queries import Database
 
 NAME = "tower <b> #2 & 钢"
 BILL = """item,series,quantity,unit_price,start,end
@@ -53,3 +54,16 @@ def test_a_jobs_page_has_the_snapshots_pricings_bridge_and_risks(browser, tracke
         assert page.locator("#page td:first-child").all_inner_texts() == ["<i>bars", "mix"]
         assert "many" in page.inner_text("#page .caution")
         assert not overflows(page)
+
+
+@pytest.mark.slow
+def test_a_job_that_was_priced_once_has_bars_in_place_of_a_line(tracked):
+    with editable_copy(tracked) as snapshot:
+        snapshot.execute("delete from job_history where run_id < (select run_id from jobs)")
+        snapshot.execute("delete from job_changes")
+        ((job, page),) = job_pages(Database(snapshot))
+    costs, bridge, *_ = page.sections
+    assert [bar.text for bar in costs.figures[0].bars] == list(
+        map(money, [job.budget, job.p50, job.p80, job.p90])
+    )
+    assert bridge.lines == ["This is the job's first pricing."]

@@ -50,8 +50,8 @@ def test_the_median_prices_are_those_of_price_at_and_no_cell_is_empty(awkward, b
 def test_the_manuals_lookup_keeps_its_escalation_across_refreshes(project, tmp_path):
     manual = (Path(__file__).parents[2] / "docs/report.md").read_text(encoding="utf-8")
     formula = " ".join(re.search(r"^```\n(=.*?)```", manual, re.MULTILINE | re.DOTALL)[1].split())
-    name = "cable 4*25"  # as a pattern, it matches the other series too
-    prices = walks("cable 4*125", name).mul([1.02**month for month in range(36)], axis=0).round(2)
+    name = "cable 4*25~35"  # as a pattern, it matches the other series too
+    prices = walks("cable 4*125~35", name).mul([1.02**month for month in range(36)], axis=0).round(2)
     lookups = [(datetime(2024, 6, 1), datetime(2024, 11, 1)), (datetime(2023, 2, 15), datetime(2025, 3, 20))]
     lookups.append((datetime(2024, 6, 1), datetime(2030, 1, 1)))
     expected = {}
