@@ -1,10 +1,11 @@
 """Backtest a panel through the command line, and score it against repeating the last price.
 
-    python benchmarks/accuracy.py PANEL.csv [--project DIR] [--model NAME]
+    python benchmarks/accuracy.py PANEL.csv [--project DIR] [--model NAME ...] [--months 30]
 
-The panel is a wide table of monthly prices without gaps. Errors are taken on log prices, averaged over
-origins and horizons for each series, and combined over series by the geometric mean. A second run on the same
-project finds the members' forecasts in its cache.
+The panel is a wide table of monthly prices. Errors are taken on log prices, averaged over origins and
+horizons for each series, and combined over series by the geometric mean. A second run on the same project
+finds the members' forecasts in its cache. With --months, `costcast.forecast` gets only that many months up
+to each origin.
 """
 
 import argparse
@@ -17,6 +18,7 @@ import pandas as pd
 
 from cfmodels.forecaster import LEVELS, QUANTILES
 from cfmodels.models.ranges import NORMAL_SCORES
+from costcast import forecast
 
 DECILES = slice(1, -1)
 BANDS = {"1": (1, 1), "1-12": (1, 12), "13-24": (13, 24), "25-36": (25, 36)}
@@ -39,17 +41,23 @@ def costcast(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "costcast", *map(str, arguments)], check=True, stdout=sys.stderr)
 
 
-def prepare(options: argparse.Namespace) -> tuple[Path, pd.DataFrame, list[str]]:
-    """An ingested project, its prices, and origins counted back from the last with 12 actuals after it."""
-    project = options.project or Path("out") / options.panel.stem
+def read(options: argparse.Namespace) -> tuple[pd.DataFrame, list[str]]:
+    """The prices, and origins counted back from the last with 12 actuals after it."""
     prices = pd.read_csv(options.panel, index_col=0).sort_index()
-    prices = prices[options.series or prices.columns]
+    origins = sorted(month for month in prices.index[-13 :: -options.every] if month >= options.first)
+    return prices[options.series or prices.columns], origins
+
+
+def prepare(options: argparse.Namespace) -> tuple[Path, pd.DataFrame, list[str]]:
+    """An ingested project, its prices, and the origins."""
+    project = options.project or Path("out") / options.panel.stem
+    prices, origins = read(options)
     if not (project / "costcast.toml").exists():
         project.mkdir(parents=True, exist_ok=True)
         prices.to_csv(project / "prices.csv")
         costcast("init", project, "--from", project / "prices.csv")
     costcast("ingest", "-C", project)
-    return project, prices, sorted(m for m in prices.index[-13 :: -options.every] if m >= options.first)
+    return project, prices, origins
 
 
 def losses(errors: np.ndarray) -> dict[str, np.ndarray]:
@@ -77,7 +85,9 @@ def score(prices: pd.DataFrame, forecasts: pd.DataFrame) -> pd.DataFrame:
     ours, yardstick = pd.DataFrame(losses(errors)), pd.DataFrame(losses(actual[:, None] - walk))
     table = {}
     for band, (first, last) in BANDS.items():
-        inside = (first <= ahead) & (ahead <= last)
+        inside = (first <= ahead) & (ahead <= last) & ~np.isnan(actual)
+        if ahead.max() < last:
+            continue
         ratios = (
             ours[inside].groupby(columns[inside]).mean() / yardstick[inside].groupby(columns[inside]).mean()
         )
@@ -86,16 +96,33 @@ def score(prices: pd.DataFrame, forecasts: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table).T.astype({"n": int}).rename_axis("months ahead")
 
 
+def from_whole_history(options: argparse.Namespace, model: str) -> pd.DataFrame:
+    project, _, origins = prepare(options)
+    out = project / f"backtest_{model}.csv"
+    chosen = ("--model", model, "--origins", ",".join(origins), "--horizon", 36)
+    costcast("backtest", "-C", project, *chosen, "--out", out)
+    return pd.read_csv(out, dtype={"series": str})
+
+
+def from_last_months(options: argparse.Namespace, model: str) -> pd.DataFrame:
+    prices, origins = read(options)
+    return pd.concat(
+        [
+            forecast(prices.loc[:origin].tail(options.months), 36, models=model).assign(origin=origin)
+            for origin in origins
+        ],
+        ignore_index=True,
+    )
+
+
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("--model", default="ensemble")
+    arguments.add_argument("--model", nargs="+", default=["ensemble"])
+    arguments.add_argument("--months", type=int, help="of history at each origin (default: all)")
     options = arguments.parse_args()
-    project, prices, origins = prepare(options)
-    out = project / f"backtest_{options.model}.csv"
-    chosen = ("--model", options.model, "--origins", ",".join(origins), "--horizon", 36)
-    costcast("backtest", "-C", project, *chosen, "--out", out)
-    forecasts = pd.read_csv(out, dtype={"series": str})
-    if len(forecasts) != len(origins) * prices.shape[1] * 36:
-        sys.exit(f"{options.model} did not forecast every series from every origin")
-    print(f"{options.panel.stem}, {options.model}: {prices.shape[1]} series, {len(origins)} origins")
-    print(score(prices, forecasts).round(3).to_string())
+    prices, origins = read(options)
+    for model in options.model:
+        forecasts = (from_last_months if options.months else from_whole_history)(options, model)
+        missing = len(origins) * prices.shape[1] - len(forecasts) // 36
+        print(f"{options.panel.stem}, {model}: {len(origins)} origins, {missing} forecasts skipped")
+        print(score(prices, forecasts).round(3).to_string())

@@ -2,32 +2,29 @@
 
 python -m benchmarks.hybrid_accuracy PANEL.csv [--first 2012-01] [--last 2024-08]
 
-Origins are five months apart and the horizon is 12. Errors are on log prices, averaged for each series,
-divided by those of repeating the last price, and combined over series by the geometric mean.
+Origins are five months apart and the horizon is 12. Scores are those of benchmarks/accuracy.py. A part is
+taken out by giving the same network zeros in its place, as a fifth of its training examples did.
 """
 
 import argparse
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from scipy.stats import gmean
 
+from benchmarks.accuracy import score
 from cfmodels.evaluation.backtest import backtest
-from cfmodels.forecaster import Learned, Request, Training
 from cfmodels.frames import to_panel, to_request
-from cfmodels.models.hybrid import Hybrid, recombination
-from cfmodels.models.hybrid.changes import extend
-from cfmodels.models.hybrid.endings import Ending
-from cfmodels.models.hybrid.gru import Gru
-from cfmodels.models.hybrid.recombination import recombine
-from cfmodels.series import Floats, Origin, Panel, fingerprint, to_month
+from cfmodels.models.hybrid import model
+from cfmodels.models.hybrid.inputs import ARIMA, Inputs, gather
+from cfmodels.series import Origin, Panel, to_month
 
 HORIZON = 12
 SPACING = 5
-Recombination = Callable[[Ending, Gru, Mapping[str, float], int], Floats]
 
 
 def read_backtest(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, Panel, list[Origin]]:
@@ -41,72 +38,37 @@ def read_backtest(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, 
     return args, to_panel(table), [Origin(1, month) for month in reversed(months)]
 
 
-def without(*parts: str) -> Recombination:
-    """The same training, with these parts' weights set to zero."""
-    zeros = dict.fromkeys(parts, 0.0)
-    return lambda ending, network, weights, steps: recombine(ending, network, {**weights, **zeros}, steps)
+def no_modes(inputs: Inputs) -> Inputs:
+    return inputs._replace(components=0 * inputs.components)
 
 
-def extension_alone(ending: Ending, network: Gru, weights: Mapping[str, float], steps: int) -> Floats:
-    """No decomposition: the autoregression that extends the signal is itself the forecast."""
-    changes = ending.changes
-    return np.cumsum(
-        changes.drift + changes.scale[-1] * extend(changes.signal)[len(changes.signal) :][:steps]
-    )
+def no_arima(inputs: Inputs) -> Inputs:
+    return inputs._replace(by_horizon=inputs.by_horizon * (np.arange(inputs.by_horizon.shape[-1]) != ARIMA))
 
 
-ANCHOR = "without both (drift)"
+def given(change: Callable[[Inputs], Inputs]) -> AbstractContextManager[Any]:
+    return patch.object(model, "gather", lambda *arguments: change(gather(*arguments)))
+
+
 VARIANTS = {
-    "hybrid": recombine,
-    "without the GRU": without("gru"),
-    "without ARIMA": without("arima"),
-    ANCHOR: without("gru", "arima"),
-    "drift and the extension alone": extension_alone,
+    "hybrid": nullcontext(),
+    "without the GRU's components": given(no_modes),
+    "without ARIMA": given(no_arima),
+    "without either": given(lambda inputs: no_arima(no_modes(inputs))),
+    "not adapted to the project": patch.object(model, "ADAPTATION_MONTHS", np.inf),
 }
 
 
-def backtests(panel: Panel, origins: list[Origin]) -> Iterator[tuple[str, pd.DataFrame]]:
-    trainings: dict[tuple[str, ...], Training] = {}
-    train = Hybrid().train
-
-    def train_once(request: Request, shared: Learned | None) -> Training:
-        key = (fingerprint(request.panel), *request.names)
-        if key not in trainings:
-            trainings[key] = train(request, shared)
-        return trainings[key]
-
-    for name, variant in VARIANTS.items():
-        with (
-            patch.object(Hybrid, "train", staticmethod(train_once)),
-            patch.object(recombination, "recombine", variant),
-        ):
-            frame = backtest(to_request(panel, horizon=HORIZON), "hybrid", origins)
-        yield name, frame
-
-
-def relative_errors(frame: pd.DataFrame) -> pd.Series:
-    errors = np.log(frame[["p50", "last_price"]].div(frame["actual"], axis=0)).abs()
-    means = errors.groupby(frame["series"]).mean()
-    return means["p50"] / means["last_price"]
-
-
 def main() -> None:
-    _, panel, origins = read_backtest(argparse.ArgumentParser(description=__doc__))
-    frames = dict(backtests(panel, origins))
-    anchor = relative_errors(frames[ANCHOR])
-    scores = {
-        name: {
-            "MAE": gmean(relative_errors(frame)),
-            "next month": gmean(relative_errors(frame[frame["horizon"] == 1])),
-            "series better than drift": (relative_errors(frame) < anchor).sum(),
-            "coverage 80": frame["actual"].between(frame["p10"], frame["p90"]).mean(),
-        }
-        for name, frame in frames.items()
-    }
-    print(
-        f"{len(panel)} series, {len(origins)} origins, skipped: {frames['hybrid'].attrs['skipped'] or 'none'}"
-    )
-    print(pd.DataFrame.from_dict(scores, orient="index").round(3).to_string())
+    args, panel, origins = read_backtest(argparse.ArgumentParser(description=__doc__))
+    prices, rows = pd.read_csv(args.panel, index_col=0), {}
+    for name, variant in VARIANTS.items():
+        with variant:
+            frame = backtest(to_request(panel, horizon=HORIZON), "hybrid", origins)
+        scores = score(prices, frame.astype({"origin": str}))
+        rows[name] = {**scores.loc["1-12"], "mae next month": scores.loc["1", "mae"]}
+    print(f"{len(panel)} series, {len(origins)} origins, skipped: {frame.attrs['skipped'] or 'none'}")
+    print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
 
 
 if __name__ == "__main__":

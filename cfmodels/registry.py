@@ -24,30 +24,31 @@ class Member:
 
     path: str  # module:class
     description: str = "comes from a plug-in"  # follows the model's name in the report
-    prior_weight: float = 0.5  # its say before validation, relative to the others'
+    # Its say before validation, or that at 1, 6 and 24 months. The members that editions weigh have 4 in all.
+    prior_weight: float | tuple[float, float, float] = 0.5
     driven_by: str | None = None  # "inputs" or "drivers": it runs last, on the others' forecasts of them
     is_quick: bool = False  # needs no search for each series, so `costcast.forecast` runs it by default
 
 
 BUILT_IN = {
-    "last_price": Member(
-        "cfmodels.models.baselines:LastPrice", "repeats the last price", 0.05, is_quick=True
-    ),
-    "drift": Member("cfmodels.models.baselines:Drift", "carries on the average trend", 0.03, is_quick=True),
-    "ets": Member("cfmodels.models.statistical:Ets", "smooths recent prices", 0.05),
-    "theta": Member(
-        "cfmodels.models.statistical:Theta", "smooths recent prices and adds half the trend", 0.03
-    ),
-    "arima": Member("cfmodels.models.statistical:Arima", "follows patterns in recent changes", 0.05),
+    "last_price": Member("cfmodels.models.baselines:LastPrice", "repeats the last price", is_quick=True),
+    "drift": Member("cfmodels.models.baselines:Drift", "carries on the average trend", is_quick=True),
+    "ets": Member("cfmodels.models.statistical:Ets", "smooths recent prices"),
+    "theta": Member("cfmodels.models.statistical:Theta", "smooths recent prices and adds half the trend"),
+    "arima": Member("cfmodels.models.statistical:Arima", "follows patterns in recent changes"),
     "pooled": Member(
-        "cfmodels.models.pooled:Pooled", "learns from all the project's series together", 3.5, is_quick=True
+        "cfmodels.models.pooled:Pooled", "learns from all the project's series together", is_quick=True
     ),
-    "hybrid": Member("cfmodels.models.hybrid:Hybrid", "forecasts fast and slow swings apart", 0.02),
+    "hybrid": Member("cfmodels.models.hybrid:Hybrid", "forecasts fast and slow swings apart", is_quick=True),
+    # What raw materials did is news mainly for the next few months.
     "pinn": Member(
-        "cfmodels.models.pinn:Pinn", "follows raw materials and the economy", 0.15, driven_by="inputs"
+        "cfmodels.models.pinn:Pinn",
+        "follows raw materials and the economy",
+        (1.2, 0.2, 0.1),
+        driven_by="inputs",
     ),
-    "svr": Member("cfmodels.models.svr:Svr", "follows the series' drivers", 0.4, driven_by="drivers"),
-    "chronos": Member("cfmodels.models.chronos:Chronos", "is a network pretrained on other data", 0.7),
+    "svr": Member("cfmodels.models.svr:Svr", "follows the series' drivers", driven_by="drivers"),
+    "chronos": Member("cfmodels.models.chronos:Chronos", "is a network pretrained on other data"),
 }
 DEFAULT_MEMBERS = tuple(name for name in BUILT_IN if name != "chronos")
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from cfmodels.ensemble import weights as weighting
 from cfmodels.ensemble.expected import expect, steps_needed
-from cfmodels.ensemble.learning import anchored
 from cfmodels.ensemble.record import prediction_details
 from cfmodels.ensemble.running import YARDSTICK, assignments, forecast_member, usable
-from cfmodels.ensemble.validation import BAND
-from cfmodels.forecaster import MEDIAN, Forecast, Forecasts, Learned, Request, Skip, Training, Trainings
+from cfmodels.ensemble.weights import ANCHOR, KNOTS, RANGE_MEMBERS, Combination, combine
+from cfmodels.forecaster import Forecast, Forecasts, Learned, Request, Skip, Training, Trainings
+from cfmodels.models.ranges import interpolation, to_prices
 from cfmodels.registry import ENSEMBLE, chosen, member
 from cfmodels.series import Floats, Series
 
@@ -95,9 +95,9 @@ def _why_not(series: Series, results: Forecasts, forecasts: Mapping[str, Forecas
             f"{model} {result.reason}" for model, result in results.items() if isinstance(result, Skip)
         ]
         return "; ".join(reasons) or "none of its models applies"
-    anchor = results.get(weighting.ANCHOR)
+    anchor = results.get(ANCHOR)
     if isinstance(anchor, Skip) and set(forecasts) <= {YARDSTICK, "drift"}:
-        return f"{weighting.ANCHOR} {anchor.reason}"
+        return f"{ANCHOR} {anchor.reason}"
     return None
 
 
@@ -106,12 +106,16 @@ def _combine(
 ) -> tuple[Forecast, dict[str, Floats]]:
     models, last = list(forecasts), series.values[-1]
     changes = np.log(np.stack([forecast.quantiles for forecast in forecasts.values()], axis=1) / last)
-    anchor = anchored(changes, models)
-    knots = weighting.knot_shares(series.step * np.arange(1, len(changes) + 1))
     by_model = dict(zip(learned.settings["models"], learned.arrays["weights"].T, strict=True))
-    weights = np.column_stack([by_model.get(model, np.zeros(knots.shape[1])) for model in models])
-    shares = weighting.shares(knots @ weights, changes[..., MEDIAN], anchor[:, BAND], models)
-    centre = weighting.mix(shares, changes[..., MEDIAN])
-    offsets = (anchor - anchor[:, [MEDIAN]]) * (knots @ learned.arrays["widths"])[:, None]
-    quantiles = np.sort(last * np.exp(centre[:, None] + offsets))
-    return Forecast(quantiles), dict(zip(models, shares.T.copy(), strict=True))
+    weights = np.column_stack([by_model.get(model, np.zeros(len(KNOTS))) for model in models])
+    knots = _knot_shares(series.step, len(changes))
+    combined, shares = combine(changes, models, Combination(weights, learned.arrays["widths"]).at(knots))
+    note = next((forecasts[model].note for model in RANGE_MEMBERS if model in forecasts), None)
+    return Forecast(np.sort(to_prices(series, combined)), note), dict(
+        zip(models, shares.T.copy(), strict=True)
+    )
+
+
+@cache
+def _knot_shares(step: int, periods: int) -> Floats:
+    return interpolation(step * np.arange(1, periods + 1), KNOTS)

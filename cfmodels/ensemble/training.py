@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from cfmodels.editions import edition_for
 from cfmodels.ensemble.learning import Learner
 from cfmodels.ensemble.record import measure, predictions
 from cfmodels.ensemble.running import assignments, train_member
-from cfmodels.ensemble.validation import validate
-from cfmodels.ensemble.weights import prior
+from cfmodels.ensemble.validation import BAND, validate
+from cfmodels.ensemble.weights import KNOTS
 from cfmodels.forecaster import Learned, Request, Training, Trainings
 from cfmodels.registry import ENSEMBLE
 from cfmodels.series import Floats
@@ -33,40 +34,29 @@ def train(request: Request, kept: Trainings | None = None) -> Trainings:
 
 
 def train_combination(request: Request, kept: Learned) -> Training:
-    """Weights, calibration and track record. Monthly, quarterly and annual series each pool their own."""
-    settings, arrays, by_series = dict(kept.settings), dict(kept.arrays), {}
+    """Weights, calibration and track record. Series of one frequency and members share the first two."""
+    arrays, by_series = dict(kept.arrays), {}
     for step in sorted({series.step for series in request.series}):
-        validation = validate(request, step)
-        learner = Learner(validation)
-        lesson = learner.final(_project_lesson(kept, step, validation.models))
-        if f"models/{step}" not in settings:
-            settings[f"models/{step}"] = list(validation.models)
-            arrays |= {f"weights/{step}": lesson.project, f"widths/{step}": lesson.widths}
-        bands = [*np.moveaxis(validation.bands, 3, 0), learner.bands]
-        record = np.stack([measure(validation, band.astype(float)) for band in bands], axis=1)
-        for index, (name, predicted) in enumerate(
-            zip(validation.names, predictions(validation), strict=True)
-        ):
-            own = {
-                "weights": lesson.by_series[index],
-                "widths": lesson.widths,
-                "record": record[index],
-                "predictions": predicted,
+        validation, edition = validate(request, step), edition_for(request.panel.values(), step)
+        combined = np.full((*validation.actual.shape, len(BAND)), np.nan)
+        learned: dict[int, dict[str, Floats]] = {}
+        for is_chosen in np.unique(validation.is_chosen, axis=0):
+            is_included = (validation.is_chosen == is_chosen).all(axis=1)
+            learner = Learner(validation, is_included)
+            combined[:, is_included] = learner.bands
+            group, found = f"{step}/{'+'.join(learner.models)}", learner.final(edition)
+            weights = np.zeros((len(KNOTS), len(is_chosen)))
+            weights[:, is_chosen] = arrays.setdefault(f"weights/{group}", found.weights)
+            widths = arrays.setdefault(f"widths/{group}", found.widths)
+            learned |= {
+                index: {"weights": weights, "widths": widths}
+                for index in np.flatnonzero(is_included).tolist()
             }
-            by_series[name] = Learned(
-                {"models": list(validation.models)}, {k: v.copy() for k, v in own.items()}
+        bands = [*np.moveaxis(validation.bands, 3, 0), combined]
+        record = np.stack([measure(validation, band.astype(float)) for band in bands], axis=1)
+        for index, predicted in enumerate(predictions(validation)):
+            own = {**learned[index], "record": record[index], "predictions": predicted}
+            by_series[validation.names[index]] = Learned(
+                {"models": list(validation.models)}, {key: values.copy() for key, values in own.items()}
             )
-    return Training(by_series, Learned(settings, arrays))
-
-
-def _project_lesson(kept: Learned, step: int, models: tuple[str, ...]) -> tuple[Floats, Floats] | None:
-    """The kept weights over these models, where a newcomer has its prior, and the kept calibration."""
-    if f"models/{step}" not in kept.settings:
-        return None
-    known = dict(zip(kept.settings[f"models/{step}"], kept.arrays[f"weights/{step}"].T, strict=True))
-    widths = kept.arrays[f"widths/{step}"]
-    columns = [
-        known.get(m, np.full(len(widths), share)) for m, share in zip(models, prior(models), strict=True)
-    ]
-    weights = np.column_stack(columns) + 1e-12
-    return weights / weights.sum(axis=1, keepdims=True), widths
+    return Training(by_series, Learned(arrays=arrays))

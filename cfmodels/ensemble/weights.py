@@ -1,69 +1,96 @@
-"""Who gets how much say: stacking on past errors, pooled over series and shrunk towards a fixed prior."""
+"""How the members' forecasts become one: their weights, and the range around the weighted mean."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from cfmodels.editions import Edition
 from cfmodels.registry import member
 from cfmodels.series import Floats
 
-KNOTS = np.array([1, 6, 24])  # months ahead at which weights and calibration are learned
-ANCHOR = "pooled"  # its range is the one that is calibrated and published
-PROJECT_PULL = 20.0  # the prior counts as this many independent errors
-SERIES_PULL = 20.0  # and the project's weights as this many of a series' own
+KNOTS = (1, 6, 24)  # months ahead at which weights and calibration are learned
+ANCHOR = "pooled"  # the member that the others are checked against
+RANGE_MEMBERS = (ANCHOR, "hybrid")  # those that learn the shape of their errors; others assume one
+CORPUS_WEIGHT = 4.0  # of an edition's members together, on the scale of `Member.prior_weight`
+LEAST_PRIOR = 0.02  # on that scale: a member that was chosen starts with some say
 FLOOR = 1e-4  # keeps a share for a member that is left alone when the others fail
-STRAY = 1.5  # a member this many half-ranges from the consensus has its weight halved
-ITERATIONS = 25
+STRAY = 1.5  # a member this many half-ranges from the anchor has its weight halved
 
 
-def prior(models: Sequence[str]) -> Floats:
-    weights = np.array([member(model).prior_weight for model in models])
+class Combination(NamedTuple):
+    weights: Floats  # (knot or period, model)
+    widths: Floats  # (knot or period, side): the factors on the range below and above the median
+
+    def at(self, knot_shares: Floats) -> "Combination":
+        return Combination(knot_shares @ self.weights, knot_shares @ self.widths)
+
+
+def prior(models: Sequence[str], edition: Edition) -> Combination:
+    """As learned on the corpus. Without an edition that has learned them, all members count alike."""
+    weights = np.ones((len(KNOTS), len(models)))
+    if learned := edition.part("weights"):
+        for column, model in enumerate(models):
+            weights[:, column] = (
+                CORPUS_WEIGHT * learned[model] if model in learned else member(model).prior_weight
+            )
+    weights = np.maximum(weights, LEAST_PRIOR)
+    widths = edition.arrays.get("widths", np.ones((len(KNOTS), 2)))
+    return Combination(weights / weights.sum(axis=1, keepdims=True), widths)
+
+
+def combine(changes: Floats, models: Sequence[str], combination: Combination) -> tuple[Floats, Floats]:
+    """Combined log changes, and the weights in force: none for an absent member, and little for a wild one.
+
+    `changes` is (..., period, model, level), with NaN for an absent member. The levels are symmetric, and
+    the second from each end bounds the 80% range if there are more than three.
+    """
+    middle, edge = changes.shape[-1] // 2, int(changes.shape[-1] > 3)
+    centres, anchor = changes[..., middle], _anchor(changes, models)
+    has_range = np.isin(models, RANGE_MEMBERS)
+    reach = STRAY * (anchor[..., [-1 - edge]] - anchor[..., [edge]]) / 2 + 1e-9
+    trust = 1 / (1 + ((centres - anchor[..., [middle]]) / reach) ** 4)
+    if ANCHOR in models:
+        # The others do not know that a price may stand still. Averaging would move it off that price.
+        trust = np.where((centres[..., [models.index(ANCHOR)]] == 0) & (centres != 0) & ~has_range, 0, trust)
+    shares = _normalised(np.nan_to_num(np.maximum(combination.weights, FLOOR) * trust))
+    with np.errstate(divide="ignore"):
+        centre = np.log1p(
+            np.sum(shares * np.expm1(np.nan_to_num(centres).clip(-30, 30)), axis=-1, keepdims=True)
+        )
+    range_shares = _normalised(shares * has_range)[..., None]
+    offsets = np.where(
+        range_shares.any(axis=-2),
+        np.sum(range_shares * np.nan_to_num(changes - centres[..., None]), axis=-2),
+        anchor - anchor[..., [middle]],
+    )
+    return centre + offsets * np.where(
+        offsets < 0, combination.widths[:, :1], combination.widths[:, 1:]
+    ), shares
+
+
+def stack(products: Floats, start: Floats, penalty: float) -> Floats:
+    """Minimise `w' products w + penalty * sum((w - start)^2)` over weights that are positive and sum to 1."""
+    from scipy.optimize import nnls
+
+    # On the simplex this is one quadratic form, whose minimum is a non-negative fit scaled to sum to 1.
+    away = np.eye(len(start)) - start[:, None]
+    values, vectors = np.linalg.eigh(products + penalty * away.T @ away)
+    root = np.sqrt(values.clip(0) / (values.max() + 1e-12))[:, None] * vectors.T
+    weights, _ = nnls(np.vstack([root, np.ones(len(start))]), np.append(np.zeros(len(start)), 1))
     return weights / weights.sum()
 
 
-def knot_shares(months_ahead: NDArray[Any]) -> Floats:
-    """(horizon, knot): how each horizon interpolates between the knots."""
-    return np.column_stack(
-        [np.interp(np.log(months_ahead), np.log(KNOTS), row) for row in np.eye(len(KNOTS))]
-    )
-
-
-def shares(weights: Floats, centres: Floats, anchor: Floats, models: Sequence[str]) -> Floats:
-    """The weights in force, over the last axis: none for an absent member, and little for a wild one.
-
-    `anchor` ends in the p10, p50 and p90 of the member whose range is published.
-    """
-    reach = STRAY * (anchor[..., 2] - anchor[..., 0])[..., None] / 2 + 1e-9
-    trust = 1 / (1 + ((centres - anchor[..., 1, None]) / reach) ** 4)
+def _anchor(changes: Floats, models: Sequence[str]) -> Floats:
+    """The anchor's quantiles, or else the median of those that are present."""
+    anchor = np.full_like(changes[..., 0, :], np.nan)
     if ANCHOR in models:
-        # Only the pooled member knows that a price may stand still. Averaging would move it off that price.
-        trust = np.where((centres[..., [models.index(ANCHOR)]] == 0) & (centres != 0), 0, trust)
-    found = np.nan_to_num(np.maximum(weights, FLOOR) * trust)
-    return found / np.maximum(found.sum(axis=-1, keepdims=True), 1e-300)
+        anchor = changes[..., models.index(ANCHOR), :].copy()
+    is_open = np.isnan(anchor[..., 0]) & ~np.isnan(changes[..., 0]).all(axis=-1)
+    if is_open.any():
+        anchor[is_open] = np.nanmedian(changes[is_open], axis=-2)
+    return anchor
 
 
-def mix(weights: Floats, centres: Floats) -> Floats:
-    """The log of the weighted mean of the members' prices."""
-    with np.errstate(divide="ignore"):
-        mean = np.log1p(np.sum(weights * np.expm1(np.nan_to_num(centres).clip(-30, 30)), axis=-1))
-    return np.where(weights.any(axis=-1), mean, np.nan)
-
-
-def stack(products: Floats, start: Floats, pull: float) -> Floats:
-    """Minimise `w' products w + pull * sum((w - start)^2)` over weights that are positive and sum to 1."""
-    count = start.shape[-1]
-    centring = np.eye(count) - 1 / count
-    curvature = np.trace(centring @ products, axis1=-2, axis2=-1)[..., None] + pull
-    weights = ahead = np.broadcast_to(start, products.shape[:-1])
-    for turn in range(ITERATIONS):  # projected gradient with Nesterov's momentum
-        slope = (products @ ahead[..., None])[..., 0] + pull * (ahead - start)
-        weights, before = _onto_simplex(ahead - slope / curvature), weights
-        ahead = weights + turn / (turn + 3) * (weights - before)
-    return weights
-
-
-def _onto_simplex(points: Floats) -> Floats:
-    excess = np.cumsum(-np.sort(-points), axis=-1) - 1
-    return np.maximum(points - (excess / np.arange(1, points.shape[-1] + 1)).max(axis=-1, keepdims=True), 0)
+def _normalised(weights: Floats) -> Floats:
+    return weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300)

@@ -1,14 +1,18 @@
-"""A member's own range around its central path. The ensemble calibrates the published one."""
+"""Members' ranges around their central paths. The ensemble calibrates the published one."""
 
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cfmodels.forecaster import LEVELS
-from cfmodels.series import Floats
+from cfmodels.forecaster import LEVELS, MEDIAN
+from cfmodels.series import Floats, Series
 
 VOLATILITY_WINDOW = 60
 USUAL_CHANGE, USUAL_WEIGHT = 0.02, 2  # a month's, in logs, and the number of changes that it counts as
+LEAST_SPREAD = 0.001  # in logs, a month ahead: no price is certain
+LARGEST_CHANGE = 5.0  # in logs; keeps a wild history from overflowing
 NORMAL_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 
 
@@ -30,3 +34,20 @@ def walk_spread(values: Floats, steps: int, step: int = 1) -> Floats:
 
 def lognormal_quantiles(log_centre: Floats, spread: Floats) -> Floats:
     return np.exp(log_centre[:, None] + spread[:, None] * NORMAL_SCORES)
+
+
+def to_prices(series: Series, changes: Floats) -> Floats:
+    """From (period, level) log changes. No range is narrower than a slow random walk's."""
+    least = (
+        LEAST_SPREAD * np.sqrt(series.step * np.arange(1, len(changes) + 1))[:, None] * np.abs(NORMAL_SCORES)
+    )
+    changes = changes.clip(-LARGEST_CHANGE, LARGEST_CHANGE)
+    median = changes[:, [MEDIAN]]
+    return series.values[-1] * np.exp(
+        median + np.sign(LEVELS - 0.5) * np.maximum(np.abs(changes - median), least)
+    )
+
+
+def interpolation(horizons: ArrayLike, knots: Sequence[int]) -> Floats:
+    """(horizon, knot): the share that each knot has in each horizon, on a log scale."""
+    return np.column_stack([np.interp(np.log(horizons), np.log(knots), row) for row in np.eye(len(knots))])

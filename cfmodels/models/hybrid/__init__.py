@@ -1,12 +1,11 @@
 """The CEEMDAN-VMD-GRU-ARIMA hybrid. `docs/models/hybrid.md` gives the method and its measured errors.
 
-changes        the monthly changes that are decomposed, and their extension past the newest month
 decomposition  CEEMDAN, sample entropy, VMD, and K by the sparsity index (`sifting` is CEEMDAN's core)
 arima          the smooth components' model
-gru            the rough components' model, one for all series
-endings        one series taken through those steps, at its newest month or an earlier one
-recombination  the weighted sum, and how its weights are fitted
-account        the HP trend and cycle, and the other rows that `explain` shows
+inputs         what the network reads
+network        the pretrained GRU and the layers that recombine the parts into quantiles, in numpy
+gru            the same network in torch, to pretrain it and to adapt it to a project
+details        the HP trend and cycle, and the other rows that `explain` shows
 """
 
 from cfmodels.models.hybrid.model import Hybrid

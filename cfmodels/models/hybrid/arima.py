@@ -1,6 +1,9 @@
-"""ARIMA for a smooth component: ADF chooses d, AIC and BIC choose p and q, statsmodels estimates."""
+"""ARIMA for the smooth components: the ADF test chooses d, and AIC and BIC choose p and q.
 
-import warnings
+Every forecast fits its own, so the estimators are plain least squares: statsmodels' take several times as
+long as all of the hybrid's other steps together. The tests check them against statsmodels.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +12,12 @@ from scipy.signal import lfilter
 from cfmodels.series import Floats
 
 ORDERS = ((1, 0), (2, 0), (1, 1), (2, 1))
-ADF_LEVEL = 0.05
-ADF_LAGS = 2
-BURN_IN = 6  # residuals left out of the criteria, while the filter forgets that it started from zeros
+ADF_CRITICAL = -1.95  # the 5% point of the test without a constant
+LONG_ORDER = 4  # of the autoregression whose residuals stand for the shocks (Hannan and Rissanen, 1982)
 
 
 class Arima(NamedTuple):
-    """A fitted model without a constant. It is stored as a JSON list."""
+    """A fitted model without a constant."""
 
     ar: list[float]
     differences: int
@@ -24,61 +26,50 @@ class Arima(NamedTuple):
     def __str__(self) -> str:
         return f"ARIMA({len(self.ar)},{self.differences},{len(self.ma)})"
 
-    @property
-    def polynomials(self) -> tuple[Floats, Floats]:
-        autoregressive = np.append(1.0, np.negative(self.ar))
-        for _ in range(self.differences):
-            autoregressive = np.convolve(autoregressive, [1, -1])
-        return autoregressive, np.append(1.0, self.ma)
-
-    def residuals(self, component: Floats) -> Floats:
-        return lfilter(*self.polynomials, component)
-
     def forecast(self, component: Floats, steps: int) -> Floats:
-        """What statsmodels' `forecast` gives, without building a state-space model for each component."""
-        autoregressive, moving_average = self.polynomials
-        shocks = np.append(self.residuals(component), np.zeros(steps))
+        autoregressive, moving_average = [1.0, *(-term for term in self.ar)], [1.0, *self.ma]
+        if self.differences:
+            autoregressive = np.convolve(autoregressive, [1, -1]).tolist()
+        shocks = np.append(lfilter(autoregressive, moving_average, component), np.zeros(steps))
         return lfilter(moving_average, autoregressive, shocks)[-steps:]
 
+    @property
+    def is_stable(self) -> bool:
+        """Stationary and invertible, for p up to 2 and q up to 1."""
+        first, second = [*self.ar, 0.0, 0.0][:2]
+        return abs(first) < 1 - second < 2 and all(abs(term) < 1 for term in self.ma)
 
-def choose_differences(component: Floats) -> int:
-    """0 if the ADF test rejects a unit root, else 1. The component is already one of monthly changes."""
-    from statsmodels.tsa.stattools import adfuller
 
-    return (
-        0 if adfuller(component, ADF_LAGS, "n", autolag=None, result_object=True).pvalue <= ADF_LEVEL else 1
-    )
+def adf_statistic(component: Floats) -> float:
+    """The augmented Dickey-Fuller t statistic, with one lagged difference and no constant."""
+    changes = np.diff(component)
+    terms = np.column_stack([component[1:-1], changes[:-1]])
+    slopes, residuals = _regress(terms, changes[1:])
+    variance = residuals @ residuals / (len(residuals) - 2) * np.linalg.inv(_gram(terms))[0, 0]
+    return float(slopes[0] / np.sqrt(variance + 1e-30))
 
 
 def fit(component: Floats) -> Arima:
     """The stable candidate with the lowest mean of AIC and BIC."""
-    with warnings.catch_warnings(action="ignore"):
-        differences = choose_differences(component)
-        candidates = [_estimate(component, p, differences, q) for p, q in ORDERS]
-    stable = [model for model in candidates if _is_stable(model)]
-    return min(stable, key=lambda model: _criterion(model, component), default=Arima([], differences, []))
+    differences = int(adf_statistic(component) > ADF_CRITICAL)
+    values = np.diff(component, differences)
+    lags = np.column_stack([values[LONG_ORDER - lag : -lag] for lag in range(1, LONG_ORDER + 1)])
+    shocks = _regress(lags, values[LONG_ORDER:])[1]
+    best, lowest = Arima([], differences, []), np.inf
+    for p, q in ORDERS:
+        terms = np.column_stack([lags[1:, :p], shocks[:-1]])[:, : p + q]
+        slopes, residuals = _regress(terms, values[LONG_ORDER + 1 :])
+        model, count = Arima(slopes[:p].tolist(), differences, slopes[p:].tolist()), len(residuals)
+        criterion = count * np.log(residuals @ residuals / count + 1e-30) + (p + q) * (2 + np.log(count)) / 2
+        if model.is_stable and criterion < lowest:
+            best, lowest = model, criterion
+    return best
 
 
-def _estimate(component: Floats, p: int, differences: int, q: int) -> Arima:
-    from statsmodels.tsa.arima.model import ARIMA
-
-    # Closed-form estimators: a likelihood search is slow and often fails on so smooth a curve.
-    # Hannan-Rissanen's can be unstable; `fit` drops such a candidate, where statsmodels would raise.
-    checks = {"enforce_stationarity": not q, "enforce_invertibility": not q}
-    model = ARIMA(np.diff(component, differences), order=(p, 0, q), trend="n", **checks)
-    options = {"initial_ar_order": 2 * (p + q), "unbiased": False} if q else None
-    found = model.fit(method="hannan_rissanen" if q else "burg", method_kwargs=options, return_params=True)
-    return Arima(found[:p].tolist(), differences, found[p : p + q].tolist())
+def _regress(terms: Floats, target: Floats) -> tuple[Floats, Floats]:
+    slopes = np.linalg.solve(_gram(terms), terms.T @ target).astype(float)
+    return slopes, target - terms @ slopes
 
 
-def _is_stable(model: Arima) -> bool:
-    polynomials = model._replace(differences=0).polynomials
-    return all(np.isfinite(terms).all() and (np.abs(np.roots(terms)) < 1).all() for terms in polynomials)
-
-
-def _criterion(model: Arima, component: Floats) -> float:
-    residuals = model.residuals(component)[BURN_IN:]
-    count, terms = len(residuals), len(model.ar) + len(model.ma)
-    misfit = count * np.log(np.mean(residuals**2) + 1e-30)
-    aic, bic = misfit + 2 * terms, misfit + np.log(count) * terms
-    return float(aic + bic) / 2
+def _gram(terms: Floats) -> Floats:
+    return terms.T @ terms + 1e-10 * np.eye(terms.shape[1])  # a straight line's lags are collinear

@@ -1,52 +1,80 @@
-"""The paper's two decompositions: CEEMDAN, then VMD of the components that sample entropy finds rough."""
+"""The paper's steps before the GRU: CEEMDAN, sample entropy, VMD of the rough part, ARIMA of the smooth.
+
+A decomposition sees the prices up to one month and nothing later, in training as in use.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from PyEMD import CEEMDAN
+from scipy.linalg import solve_toeplitz
+from scipy.signal import lfilter, lfiltic
 from vmdpy import VMD
 
-from cfmodels.models.hybrid.changes import extend
+from cfmodels.models.hybrid import arima
+from cfmodels.models.hybrid.inputs import WINDOW
 from cfmodels.models.hybrid.sifting import Sifter
 from cfmodels.series import Floats
 
-TRIALS = 24
+CLIP = 4.0  # mean moves
+EXTENSION, EXTENSION_LAGS = 8, 3
+TRIALS = 6
 NOISE = 0.2  # of the signal's standard deviation
-MAX_COMPONENTS = 4
+MAX_COMPONENTS = 3
 ENTROPY_THRESHOLD = 0.5
-MODE_COUNTS = range(2, 9)
-BANDWIDTH_PENALTY = 2000
-TOLERANCE = 0.05
+MODE_COUNTS = (2, 3, 4)
+BANDWIDTH_PENALTY = 200
+TOLERANCE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Decomposition:
-    """The components add up to the signal, and the modes to the rough components."""
+    """Apart from clipped jumps, a month's log change is `drift + scale * the sum of the components`."""
 
+    drift: float
+    scale: float
     components: dict[str, Floats]
     entropy: dict[str, float]
-    modes: Floats  # K rows and the remainder
+    modes: Floats  # K rows and a remainder, which add up to the rough components
+    smooth: Floats  # the sum of the others
+    arima: arima.Arima
 
-    @property
-    def smooth(self) -> dict[str, Floats]:
-        return {name: row for name, row in self.components.items() if self.entropy[name] <= ENTROPY_THRESHOLD}
+    def smooth_forecast(self, steps: int) -> Floats:
+        """ARIMA's forecast of the smooth part, kept within what that part has been."""
+        reach = np.abs(self.smooth).max()
+        return self.arima.forecast(self.smooth, steps).clip(-reach, reach)
 
 
-def decompose(signal: Floats, mode_count: int | None = None) -> Decomposition:
-    """Decompose the extended signal and cut the extension off. K is searched for unless it is given."""
-    size = len(signal)
-    rows = ceemdan(extend(signal))
+def decompose(prices: Floats) -> Decomposition:
+    """The signal is extended before it is decomposed, and the extension is cut off afterwards."""
+    changes = np.diff(np.log(prices[-WINDOW - 1 :]))
+    scale = np.abs(changes).sum() / np.count_nonzero(changes)
+    clipped = np.clip(changes / scale, -CLIP, CLIP)
+    size = len(changes)
+    rows = ceemdan(extend(clipped - clipped.mean()))
     names = [*(f"imf{number}" for number in range(1, len(rows))), "residue"]
     entropy = np.array([sample_entropy(row[:size]) for row in rows])
     # A wave often moves between neighbouring components from one month to the next; their sum is steadier.
-    rough = rows[entropy > ENTROPY_THRESHOLD].sum(axis=0)
-    modes = vmd(rough, mode_count or choose_mode_count(rough))
+    is_rough = entropy > ENTROPY_THRESHOLD
+    smooth = rows[~is_rough, :size].sum(axis=0)
     return Decomposition(
+        scale * clipped.mean(),
+        scale,
         dict(zip(names, rows[:, :size], strict=True)),
         dict(zip(names, entropy.tolist(), strict=True)),
-        modes[:, :size],
+        sparsest_modes(rows[is_rough].sum(axis=0))[:, :size],
+        smooth,
+        arima.fit(smooth),
     )
+
+
+def extend(signal: Floats) -> Floats:
+    """Append an autoregression's forecast, since CEEMDAN and VMD are at their worst at a signal's end."""
+    covariances = np.correlate(signal, signal, "full")[len(signal) - 1 :][: EXTENSION_LAGS + 1]
+    covariances[0] *= 1 + EXTENSION_LAGS / len(signal)  # a ridge penalty, which fades as the signal lengthens
+    polynomial = np.append(1, -solve_toeplitz(covariances[:-1], covariances[1:]))
+    ahead, _ = lfilter([1], polynomial, np.zeros(EXTENSION), zi=lfiltic([1], polynomial, signal[::-1]))
+    return np.append(signal, ahead)
 
 
 def ceemdan(signal: Floats, max_components: int = MAX_COMPONENTS) -> Floats:
@@ -55,26 +83,19 @@ def ceemdan(signal: Floats, max_components: int = MAX_COMPONENTS) -> Floats:
     return method(signal, max_imf=max_components)
 
 
-@njit(cache=True)
-def sample_entropy(signal: Floats, length: int = 2, tolerance: float = 0.2) -> float:
-    """Minus the log of the chance that two stretches alike for `length` points are alike for one more."""
-    reach = tolerance * signal.std()
-    alike, still_alike = 0, 0
-    for i in range(len(signal) - length):
-        for j in range(i + 1, len(signal) - length):
-            run = 0
-            while run <= length and abs(signal[i + run] - signal[j + run]) <= reach:
-                run += 1
-            alike += run >= length
-            still_alike += run > length
-    return np.log(alike / still_alike) if still_alike else np.inf
+def sample_entropy(signal: Floats, tolerance: float = 0.2) -> float:
+    """Minus the log of the chance that two stretches alike for two points are alike for a third."""
+    is_near = np.abs(signal[:, None] - signal) <= tolerance * signal.std()
+    for_two = is_near[:-2, :-2] & is_near[1:-1, 1:-1]
+    alike, still_alike = (
+        np.count_nonzero(pairs) - len(pairs) for pairs in (for_two, for_two & is_near[2:, 2:])
+    )
+    return float(np.log(alike / still_alike)) if still_alike else np.inf
 
 
 def vmd(signal: Floats, count: int) -> Floats:
     """A row for each of `count` modes, slowest first, and then the remainder. They add up to the signal."""
     size = signal.std()
-    if size == 0:
-        return np.vstack([np.zeros((count, len(signal))), signal])
     # vmdpy drops the newest point of an odd length, and its tolerance depends on the signal's scale.
     padding = len(signal) % 2
     even = np.concatenate([signal[:padding], signal]) / size
@@ -90,8 +111,8 @@ def sparsity_index(modes: Floats) -> float:
     return float(np.mean((spectra**2).mean(axis=1) / spectra.mean(axis=1) ** 2 * energy / energy.max()))
 
 
-def choose_mode_count(signal: Floats) -> int:
-    """The paper's K: the number of modes with the highest sparsity index."""
+def sparsest_modes(signal: Floats) -> Floats:
+    """VMD with the paper's K: the number of modes that has the highest sparsity index."""
     if not signal.any():
-        return MODE_COUNTS[0]
-    return max(MODE_COUNTS, key=lambda count: sparsity_index(vmd(signal, count)[:-1]))
+        return np.zeros((MODE_COUNTS[0] + 1, len(signal)))
+    return max((vmd(signal, count) for count in MODE_COUNTS), key=lambda rows: sparsity_index(rows[:-1]))

@@ -1,59 +1,96 @@
-"""One GRU for the VMD modes of every series. It forecasts each mode alone; the loss is on their sum."""
+"""The network in torch: pretrained on the corpus, and then its last layer adapted to a project."""
 
 import numpy as np
 import torch
 
-from cfmodels.models.hybrid.endings import LAGS, LEAD, TRAITS
-from cfmodels.models.networks import seeded
+from cfmodels.forecaster import LEVELS
+from cfmodels.models.hybrid import network
+from cfmodels.models.hybrid.inputs import CHANNELS, Inputs
+from cfmodels.models.networks import seeded, to_arrays
 from cfmodels.series import Floats
 
-HIDDEN = 16
-EPOCHS = 10
-BATCH = 64
-LEARNING_RATE = 0.015
-WEIGHT_DECAY = 0.1
-LEAD_WEIGHTS = np.arange(1, LEAD + 1) ** -0.7  # errors grow with the lead; this lets each count alike
+STATE, WIDTH = 12, 48
+STEPS, BATCH = 900, 512
+LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 0.006, 0.1, 0.2
+ADAPTATION_STEPS = 4
+ADAPTATION_PENALTY = 50.0  # on the squared change of the last layer, in independent examples
 
 
-class Gru(torch.nn.Module):
-    def __init__(self) -> None:
+class Network(torch.nn.Module):
+    def __init__(self, inputs: Inputs) -> None:
         super().__init__()
-        with seeded(0):
-            self.recurrent = torch.nn.GRU(1 + TRAITS, HIDDEN, batch_first=True)
-            self.head = torch.nn.Linear(HIDDEN, LEAD, bias=False)
-        torch.nn.init.zeros_(self.head.weight)  # so that little training gives a small forecast
+        self.gru = torch.nn.GRU(CHANNELS, STATE, batch_first=True)
+        self.context = torch.nn.Linear(inputs.context.shape[-1] + STATE, WIDTH)
+        self.horizon = torch.nn.Linear(inputs.by_horizon.shape[-1], WIDTH, bias=False)
+        self.hidden = torch.nn.Linear(WIDTH, WIDTH)
+        self.head = torch.nn.Linear(WIDTH, network.OUTPUTS)
+        self.dropout = torch.nn.Dropout(DROPOUT)
+        for parameter in self.head.parameters():
+            torch.nn.init.zeros_(parameter)  # training starts from a random walk
 
-    def forward(self, endings: torch.Tensor) -> torch.Tensor:
-        """From (ending, mode, input) to the sum of the modes' next values, (ending, lead)."""
-        ending, mode = endings.any(dim=2).nonzero(as_tuple=True)
-        values, traits = endings[ending, mode].split([LAGS, TRAITS], dim=1)
-        # A mode turned upside down gets the opposite forecast, so the network cannot add a drift of its own.
-        values, traits = torch.cat([values, -values]), traits.repeat(2, 1)
-        steps = torch.cat([values[:, :, None], traits[:, None].expand(-1, LAGS, -1)], dim=2)
-        ahead = self.head(self.recurrent(steps)[1][0])
-        modes_ahead = (ahead[: len(mode)] - ahead[len(mode) :]) / 2
-        return torch.zeros(len(endings), LEAD).index_add(0, ending, modes_ahead)
-
-    def forecast(self, inputs: Floats) -> Floats:
-        with seeded(0), torch.no_grad():
-            return self(torch.tensor(inputs, dtype=torch.float32)).double().numpy()
+    def forward(self, inputs: Inputs) -> torch.Tensor:
+        state = self.dropout(self.gru(inputs.components)[1][0])
+        inputs = inputs._replace(context=self.dropout(inputs.context))
+        features = network.recombine(torch, dict(self.named_parameters()), state, inputs)
+        return network.quantiles(torch, self.head(features), inputs)
 
 
-def fit(inputs: Floats, paths: Floats) -> Gru:
-    """Minimise the absolute error of the running sum of the forecasts. NaN in `paths` is left out."""
-    network = Gru()
-    endings, targets, weights = (
-        torch.tensor(array, dtype=torch.float32)
-        for array in (inputs, np.nan_to_num(paths), LEAD_WEIGHTS * ~np.isnan(paths))
-    )
-    steps = EPOCHS * len(inputs) // BATCH
-    with seeded(0):
-        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY)
-        for step in range(steps):
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / steps)
-            batch = torch.randint(len(inputs), (BATCH,))
-            errors = network(endings[batch]).cumsum(dim=1) - targets[batch]
+def pretrain(examples: Inputs, outcomes: Floats, seed: int = 0) -> dict[str, Floats]:
+    """Minimise the pinball loss. Outcomes are in typical changes, and NaN where they are not known."""
+    inputs, targets, importance = _tensors(examples, outcomes)
+    with seeded(seed):
+        model = Network(inputs)
+        optimiser = torch.optim.AdamW(model.parameters(), weight_decay=WEIGHT_DECAY)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(
+            optimiser, LEARNING_RATE, STEPS, pct_start=0.1, anneal_strategy="linear"
+        )
+        for _ in range(STEPS):
+            batch = torch.randint(len(targets), (BATCH,))
             optimiser.zero_grad()
-            (weights[batch] * errors.abs()).mean().backward()
+            _pinball(
+                model(Inputs(*(field[batch] for field in inputs))), targets[batch], importance[batch]
+            ).backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
             optimiser.step()
-    return network
+            schedule.step()
+    return to_arrays(model)
+
+
+def adapt(weights: network.Weights, examples: Inputs, outcomes: Floats, evidence: float) -> dict[str, Floats]:
+    """The last layer, moved towards a project's examples as far as `evidence` independent ones justify."""
+    features = network.recombine(np, weights, network.gru_state(weights, examples.components), examples)
+    pretrained = torch.tensor(features @ weights["head.weight"].T + weights["head.bias"]).float()
+    mean = features.mean(axis=(0, 1))
+    scale = np.linalg.norm(features.std(axis=(0, 1))) / 2 + 1e-9
+    standardised = torch.tensor(
+        np.dstack([(features - mean) / scale, np.full(features.shape[:2], 0.5)])
+    ).float()
+    inputs, targets, importance = _tensors(examples, outcomes)
+    change = torch.zeros(standardised.shape[-1], network.OUTPUTS, requires_grad=True)
+    with seeded(0):
+        # Plain gradient steps on the penalised loss: torch.optim takes a second to import.
+        for _ in range(ADAPTATION_STEPS):
+            predicted = network.quantiles(torch, pretrained + standardised @ change, inputs)
+            (slope,) = torch.autograd.grad(_pinball(predicted, targets, importance), change)
+            change = (change - slope) / (1 + 2 * ADAPTATION_PENALTY / evidence)
+    found = change.detach().double().numpy()
+    slopes = found[:-1].T / scale
+    return {
+        "head.weight": weights["head.weight"] + slopes,
+        "head.bias": weights["head.bias"] + 0.5 * found[-1] - slopes @ mean,
+    }
+
+
+def _tensors(examples: Inputs, outcomes: Floats) -> tuple[Inputs, torch.Tensor, torch.Tensor]:
+    """Errors grow with the number of moves, so each is weighed to count about alike."""
+    importance = ~np.isnan(outcomes) / (examples.chance * examples.moves + 0.5) ** 0.65
+    importance /= importance[importance > 0].mean()
+    *inputs, targets, weights = (
+        torch.tensor(array, dtype=torch.float32) for array in (*examples, np.nan_to_num(outcomes), importance)
+    )
+    return Inputs(*inputs), targets, weights
+
+
+def _pinball(predicted: torch.Tensor, targets: torch.Tensor, importance: torch.Tensor) -> torch.Tensor:
+    errors, levels = targets[..., None] - predicted, torch.tensor(LEVELS, dtype=torch.float32)
+    return (torch.maximum(levels * errors, (levels - 1) * errors).mean(dim=-1) * importance).mean()

@@ -1,22 +1,34 @@
 """The pooled model as a member: fitted at a few horizons, and interpolated between them."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from cfmodels.editions import Edition, edition_for
 from cfmodels.forecaster import MEDIAN, Forecast, Learned, Request, Skip, Training
 from cfmodels.models.pooled import regression
-from cfmodels.models.pooled.neighbours import LEADERS, nowcast
-from cfmodels.models.pooled.regression import Fit
-from cfmodels.models.pooled.signals import UNCHANGED, Signals
-from cfmodels.models.pooled.table import CONTEXT, LEAD_PERIODS, Table, tabulate
+from cfmodels.models.pooled.late import catch_up
+from cfmodels.models.pooled.regression import PLAIN, Fit, Penalties
+from cfmodels.models.pooled.signals import (
+    CENTRE_NAMES,
+    CENTRE_REASONS,
+    CENTRE_TERMS,
+    UNCHANGED,
+    Signals,
+    View,
+)
+from cfmodels.models.pooled.table import CONTEXT, Table, tabulate
+from cfmodels.models.ranges import interpolation, to_prices
 from cfmodels.series import Floats, Series
 
 KNOTS = {1: (1, 2, 3, 6, 9, 12, 18, 24, 36), 3: (1, 2, 4, 8, 12), 12: (1, 2, 3)}  # periods, by step
 MINIMUM_PERIODS = 4
-WARM_UP = 4  # changes that a series has move_count before it gives examples
+WARM_UP = 4  # changes that a series has seen before it gives examples
 EXAMPLE_SERIES = 150
-LARGEST_CHANGE = 5.0  # in logs; keeps a wild history from overflowing
+RELATED = 0.03  # the assumed correlation between two series' errors
+# An edition's prior counts as this many independent errors. A project's own past says much about its
+# seasons and its leaders, and little about its next trend.
+OWN_TERMS = np.isin(CENTRE_NAMES, ["autocorrelation", "season", "leaders_change", "leaders_momentum"])
+OWN_PENALTY, CENTRE_PENALTY, SPREAD_PENALTY, SHAPE_PENALTY = 40.0, 150.0, 200.0, 600.0
+PLAIN_PENALTY = 20.0
 
 
 class Pooled:
@@ -27,29 +39,32 @@ class Pooled:
 
     def train(self, request: Request, shared: Learned | None) -> Training:
         """Learns from every target of the panel, whichever the request names."""
-        arrays = dict(shared.arrays) if shared else {}
+        settings, arrays = (dict(shared.settings), dict(shared.arrays)) if shared else ({}, {})
         for step in sorted({series.step for series in request.series}):
-            if f"centre/{step}" not in arrays:
-                fits = _fit(Signals(tabulate(request.panel, step)))
-                arrays |= {
-                    f"{part}/{step}": np.array([getattr(f, part) for f in fits]) for part in Fit._fields
-                }
-        return Training({name: Learned() for name in request.names}, Learned(arrays=arrays))
+            if f"edition/{step}" not in settings:
+                edition = edition_for(request.panel.values(), step)
+                fits = _fit(Signals(tabulate(request.panel, step)), edition)
+                settings[f"edition/{step}"] = edition.name
+                arrays |= {f"{part}/{step}": values for part, values in fits._asdict().items()}
+        return Training({name: Learned() for name in request.names}, Learned(settings, arrays))
 
     def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:
         results: dict[str, Forecast | Skip] = {}
         for step in sorted({series.step for series in request.series}):
-            table = tabulate(request.panel, step)
-            fits = Fit(*(training.shared.arrays[f"{part}/{step}"] for part in Fit._fields))
-            own = [series for series in request.series if series.step == step]
-            changes = dict(
-                zip(table.names, _forecast(table, fits, own[0].steps(request.horizon)), strict=True)
+            signals, edition = (
+                Signals(tabulate(request.panel, step)),
+                edition_for(request.panel.values(), step),
             )
-            for series in own:
-                prices = series.values[-1] * np.exp(
-                    changes[series.name].clip(-LARGEST_CHANGE, LARGEST_CHANGE)
+            fits = Fit(*(training.shared.arrays[f"{part}/{step}"] for part in Fit._fields))
+            if training.shared.settings[f"edition/{step}"] != edition.name:
+                fits = _fit(signals, edition)
+            own = [series for series in request.series if series.step == step]
+            skips = {series.name: skip for series in own if (skip := _refusal(series, signals.table))}
+            if served := [series for series in own if series.name not in skips]:
+                results |= catch_up(
+                    signals, _forecast(signals, fits, served, served[0].steps(request.horizon))
                 )
-                results[series.name] = _refusal(series, table) or Forecast(prices)
+            results |= skips
         return results
 
 
@@ -62,62 +77,45 @@ def _refusal(series: Series, table: Table) -> Skip | None:
     return None
 
 
-def _fit(signals: Signals) -> list[Fit]:
-    table = signals.table
-    columns = np.array(table.sample(EXAMPLE_SERIES, table.is_target))
-    observed = np.where(table.is_observed, table.levels, np.nan)[:, columns]
+def _fit(signals: Signals, edition: Edition) -> Fit:
+    """A row for each knot. Overlapping examples, and related series', count for less."""
+    table, knots = signals.table, np.array(KNOTS[signals.table.step])
+    is_example = table.is_observed & (signals.move_count >= WARM_UP) & (signals.regularity < 0.5)
+    is_example &= np.isin(np.arange(len(table.names)), table.sample(EXAMPLE_SERIES, table.is_target))
+    rows, columns = np.nonzero(is_example)
+    view, outcomes = signals.view(knots, (rows, columns)), table.outcomes(knots, (rows, columns))
+    priors = edition.part(f"pooled/{table.step}")
     fits = []
-    for periods in KNOTS[table.step]:
-        changes = observed[periods:] - observed[:-periods]
-        is_example = (np.abs(changes) > UNCHANGED) & (signals.move_count[:-periods, columns] >= WARM_UP)
-        rows, chosen = np.nonzero(is_example)
-        start = regression.prior(signals.centre_names, signals.spread_names, periods)
-        view = signals.view(periods, (rows, columns[chosen]))
-        fits.append(regression.fit(view, changes[is_example], start, periods, len(set(chosen))))
-    return fits
+    for index, periods in enumerate(knots):
+        prior = Fit(*(priors[part][index] for part in Fit._fields)) if priors else PLAIN
+        centre = np.where(OWN_TERMS, OWN_PENALTY * periods**0.5, CENTRE_PENALTY * periods)
+        counts = (centre, SPREAD_PENALTY, SHAPE_PENALTY) if priors else (PLAIN_PENALTY,) * 3
+        has_moved = np.abs(outcomes[:, index]) > UNCHANGED
+        overlap = periods * (1 + RELATED * (len(set(columns[has_moved])) - 1))
+        examples = View(*(field[has_moved, index] for field in view))
+        penalties = Penalties(*(overlap * count for count in counts))
+        fits.append(regression.fit(examples, outcomes[has_moved, index], prior, penalties))
+    return Fit(*map(np.array, zip(*fits, strict=True)))
 
 
-def _forecast(table: Table, fits: Fit, steps: int) -> Floats:
-    """(series, period, level) log changes from each series' own last period."""
-    ends = len(table.levels) - 1 - np.argmax(~np.isnan(table.levels[::-1]), axis=0)
-    signals = Signals(table)
-    changes = _predict(signals, ends, fits, max(steps, LEAD_PERIODS))
-    levels, narrowing = _catch_up(signals, ends, changes[..., MEDIAN])
-    lags = np.count_nonzero(~np.isnan(levels) & np.isnan(table.levels), axis=0)
-    if lags.any():
-        later = _predict(Signals(replace(table, levels=levels)), ends + lags, fits, changes.shape[1])
-        for column in np.flatnonzero(lags):
-            end, lag = ends[column], lags[column]
-            known = levels[end + 1 : end + lag + 1, column] - levels[end, column]
-            centre = np.r_[known, known[-1] + later[column, :-lag, MEDIAN]]
-            offsets = changes[column] - changes[column, :, MEDIAN, None]
-            periods = np.arange(1, len(centre) + 1)
-            left = np.sqrt(1 - np.minimum(narrowing[column] * np.minimum(lag, periods) / periods, 0.9))
-            changes[column] = centre[:, None] + offsets * left[:, None]
-    return changes[:, :steps]
+def _forecast(signals: Signals, fits: Fit, served: list[Series], steps: int) -> dict[str, Forecast]:
+    horizons = np.arange(1, steps + 1)
+    shares = interpolation(horizons, KNOTS[signals.table.step])
+    fits = Fit(*(shares @ part for part in fits))
+    view = signals.view(horizons, signals.table.last_places([series.name for series in served]))
+    changes, parts = regression.predict(view, fits), regression.contributions(view, fits)
+    reasons = _reasons(parts, changes[..., MEDIAN])
+    return {
+        series.name: Forecast(
+            to_prices(series, changes[row]), reasons={k: v[row] for k, v in reasons.items()}
+        )
+        for row, series in enumerate(served)
+    }
 
 
-def _predict(signals: Signals, rows: Floats, fits: Fit, steps: int) -> Floats:
-    knots = np.log(KNOTS[signals.table.step])
-    found = []
-    for periods in range(1, steps + 1):
-        shares = np.array([np.interp(np.log(periods), knots, row) for row in np.eye(len(knots))])
-        view = signals.view(periods, (rows, np.arange(len(rows))))
-        found.append(regression.predict(view, Fit(*(shares @ part for part in fits))))
-    return np.stack(found, axis=1)
-
-
-def _catch_up(signals: Signals, ends: Floats, medians: Floats) -> tuple[Floats, Floats]:
-    """Levels with a late series' newest periods estimated from its peers', and the variance that explains."""
-    table = signals.table
-    levels, explained = table.levels.copy(), np.zeros(len(ends))
-    peers = signals.surprise[:, table.sample(LEADERS, np.ones(len(ends), bool))]
-    for column in np.flatnonzero(table.is_target & (ends < len(levels) - 1) & (medians[:, 0] != 0)):
-        end, shift = ends[column], 0.0
-        for ahead, row in enumerate(range(end + 1, min(end + 1 + LEAD_PERIODS, len(levels)))):
-            if (found := nowcast(signals.surprise[:, column], peers, row)) is None:
-                break
-            shift += found[0] * signals.size[end, column]
-            levels[row, column] = levels[end, column] + medians[column, ahead] + shift
-            explained[column] = found[1]
-    return levels, explained
+def _reasons(parts: Floats, median: Floats) -> dict[str, Floats]:
+    """The terms' parts, scaled down where the chance of no change keeps the median nearer the last price."""
+    share = (np.abs(median) / (np.abs(parts.sum(axis=-1)) + 1e-12)).clip(0, 1)
+    reasons = {reason: share * (parts @ (reason == CENTRE_REASONS)) for reason in CENTRE_TERMS}
+    reasons["trend"] += median - sum(reasons.values())
+    return reasons

@@ -78,6 +78,7 @@ def test_a_member_that_turns_wild_after_training_does_not_move_the_forecast(stan
     request = request_of(walks(3, months=24, count=1), (*QUICK, "hybrid"))
     stand_in("hybrid", flat)
     trainings = ensemble.train(request, None)
+    stand_in("hybrid", lambda request: 1 / 0)
     sober = ensemble.forecast(request, trainings).published["s0"].median
     stand_in("hybrid", lambda request: flat(request, 50))
     np.testing.assert_allclose(ensemble.forecast(request, trainings).published["s0"].median, sober, rtol=2e-3)

@@ -78,14 +78,14 @@ def test_a_member_that_has_been_right_earns_weight_and_one_that_has_been_wrong_l
 def test_ranges_that_were_too_narrow_or_too_wide_are_corrected(stand_in, spread, low, high):
     stand_in("pooled", walk_with(spread))
     trainings = ensemble.train(request_of(walks(1, months=100, count=10), ("pooled",)), None)
-    assert low < trainings["ensemble"].by_series["s0"].arrays["widths"][0] < high
+    assert low < trainings["ensemble"].by_series["s0"].arrays["widths"][0].mean() < high
 
 
 def test_the_ensembles_own_record_uses_no_error_that_was_not_yet_known():
     trials = validation.validate(request_of(walks(2, months=60)), 1)
     periods = trials.ends[..., None] + trials.months_ahead
     altered = replace(trials, actual=np.where(periods > trials.origins[7], 0.3, trials.actual))
-    honest, other = Learner(trials).bands, Learner(altered).bands
+    honest, other = (Learner(found, np.ones(3, bool)).bands for found in (trials, altered))
     np.testing.assert_array_equal(other[:8], honest[:8])
     assert not np.array_equal(other[8:], honest[8:])
 
@@ -115,11 +115,9 @@ def test_a_second_training_takes_every_past_forecast_from_the_cache(stand_in):
 
 def test_a_large_project_validates_slow_members_on_a_sample(stand_in, monkeypatch):
     monkeypatch.setattr(validation, "SAMPLE", 2)
-    stand_in("hybrid", walk_with(0.02))
-    counts = record_of(request_of(walks(5, months=20, count=5), ("drift", "hybrid"))).groupby("model")[
-        "series"
-    ]
-    assert counts.nunique().to_dict() == {"drift": 5, "ensemble": 5, "hybrid": 2, "last_price": 5}
+    stand_in("ets", walk_with(0.02))
+    counts = record_of(request_of(walks(5, months=20, count=5), ("drift", "ets"))).groupby("model")["series"]
+    assert counts.nunique().to_dict() == {"drift": 5, "ensemble": 5, "ets": 2, "last_price": 5}
 
 
 def test_a_clear_trend_is_marked_as_skill():

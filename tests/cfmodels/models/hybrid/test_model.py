@@ -5,18 +5,27 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from scipy.signal import lfilter
+from statsmodels.tsa.filters.hp_filter import hpfilter
 
-from cfmodels.forecaster import Forecast, Skip
+from cfmodels.editions import shipped
+from cfmodels.forecaster import LEVELS, Learned
 from cfmodels.frames import to_panel, to_request
-from cfmodels.models.hybrid import Hybrid, arima, decomposition, endings
+from cfmodels.models.hybrid import Hybrid, gru, network
+from cfmodels.models.hybrid.decomposition import decompose
+from cfmodels.models.hybrid.details import HP_LAMBDA, hp_trend
+from cfmodels.models.hybrid.inputs import gather
+from cfmodels.models.networks import load_arrays
+from cfmodels.models.pooled.signals import Signals
+from cfmodels.models.pooled.table import tabulate
 
-pytestmark = pytest.mark.slow
+UNADAPTED = Learned({"edition": ""})
 
 
-def request_for(**prices):
-    table = pd.DataFrame({name: pd.Series(values) for name, values in prices.items()})
-    table.index = pd.period_range("2000-01", periods=len(table), freq="M").astype(str)
+def request_for(last="2018-06", **prices):
+    table = pd.DataFrame(prices)
+    table.index = pd.period_range(end=last, periods=len(table), freq="M").astype(str)
     return to_request(to_panel(table), horizon=12)
 
 
@@ -25,95 +34,85 @@ def walk(seed, months=150, momentum=0.0):
     return 100 * np.exp(changes.cumsum())
 
 
-def run(request):
-    training = Hybrid().train(request, None)
-    trained = tuple(name for name in request.names if not isinstance(training.by_series[name], Skip))
-    return {**training.by_series, **Hybrid().forecast(replace(request, names=trained), training)}
+def run(request, shared=None):
+    return Hybrid().forecast(request, Hybrid().train(request, shared))
 
 
-@pytest.fixture(scope="module")
-def training():
-    return Hybrid().train(request_for(**{f"s{seed}": walk(seed, momentum=0.8) for seed in range(8)}), None)
+def inputs_of(prices):
+    signals = Signals(tabulate(request_for(a=prices).panel, 1))
+    return gather(signals, signals.table.last_places(["a"]), np.arange(1, 13), [decompose(prices)])
 
 
-def with_weights(training, **weights):
-    settings = {"weights": training.shared.settings["weights"] | weights}
-    return replace(training, shared=replace(training.shared, settings=settings))
+def test_numpy_gives_the_quantiles_that_torch_was_trained_on():
+    weights, inputs = shipped()[-1].part("hybrid"), inputs_of(walk(0))
+    model = gru.Network(inputs).double().eval()
+    load_arrays(model, weights)
+    wanted = model(inputs._make(torch.tensor(field) for field in inputs)).detach().numpy()
+    np.testing.assert_allclose(network.predict(weights, inputs), wanted, atol=1e-9)
 
 
-def test_with_momentum_each_part_beats_the_drift_and_both_beat_either(training):
-    def error(**weights):
-        misses = []
-        for known in range(150, 222, 6):
-            prices = {f"s{seed}": walk(seed, known + 2, momentum=0.8) for seed in range(8)}
-            request = request_for(**{name: values[:known] for name, values in prices.items()})
-            forecasts = Hybrid().forecast(request, with_weights(training, **weights))
-            misses += [np.log(forecasts[name].median[:2] / prices[name][known:]) for name in prices]
-        return np.abs(misses).mean()
-
-    halves, drift = (error(gru=0), error(arima=0)), error(gru=0, arima=0)
-    assert error() < min(halves) <= max(halves) < 0.95 * drift
+def test_the_components_and_arima_each_reach_the_forecast():
+    weights, inputs = shipped()[-1].part("hybrid"), inputs_of(walk(0, momentum=0.8))
+    no_arima = inputs.by_horizon.copy()
+    no_arima[..., 0] = 0
+    for less in (inputs._replace(components=0 * inputs.components), inputs._replace(by_horizon=no_arima)):
+        assert np.abs(network.predict(weights, less) - network.predict(weights, inputs)).max() > 0.01
 
 
-def test_between_trainings_nothing_is_searched_for_again(training, monkeypatch):
-    request = request_for(s0=walk(0, momentum=0.8))
-    monkeypatch.delattr(decomposition, "choose_mode_count")
-    monkeypatch.delattr(arima, "fit")
-    assert isinstance(Hybrid().forecast(request, training)["s0"], Forecast)
+def test_with_24_months_it_beats_the_last_price_where_prices_have_momentum():
+    errors, moves = [], []
+    for seed in range(30):
+        prices = walk(seed, 25, momentum=0.8)
+        errors.append(np.log(run(request_for(a=prices[:24]))["a"].median[0] / prices[24]))
+        moves.append(np.log(prices[24] / prices[23]))
+    assert np.abs(errors).mean() < 0.9 * np.abs(moves).mean()
 
 
-def test_a_component_that_has_turned_smooth_gets_its_own_arima(training):
-    request = request_for(s0=walk(0, momentum=0.8))
-    learned = training.by_series["s0"]
-    bare = replace(training, by_series={"s0": replace(learned, settings={**learned.settings, "arima": {}})})
-    found, wanted = (Hybrid().forecast(request, stored)["s0"].median for stored in (bare, training))
-    np.testing.assert_array_equal(found, wanted)
+def test_adapting_to_a_long_project_unlike_the_corpus_lowers_its_errors():
+    def prices(months):  # each month mostly undoes the last
+        return {f"s{seed}": walk(seed, months, momentum=-0.8) for seed in range(20)}
+
+    def pinball(shared):
+        errors = []
+        for months in (200, 212, 224):
+            found = run(request_for(**prices(months)), shared)
+            errors += [
+                np.log(later[months:, None] / found[n].quantiles) for n, later in prices(months + 12).items()
+            ]
+        return np.maximum(LEVELS * errors, (LEVELS - 1) * errors).mean()
+
+    assert pinball(Hybrid().train(request_for(**prices(200)), None).shared) < 0.98 * pinball(UNADAPTED)
 
 
-def test_a_given_gru_is_kept_and_serves_a_new_series(training):
-    request = request_for(new=walk(20, months=48))
-    added = Hybrid().train(request, training.shared)
-    assert added.shared is training.shared
-    assert Hybrid().forecast(request, added)["new"].median[0] == pytest.approx(
-        walk(20, months=48)[-1], rel=0.05
-    )
+def test_a_short_project_is_not_adapted_to():
+    assert not Hybrid().train(request_for(a=walk(0, 48)), None).shared.arrays
 
 
-def test_a_forecast_does_not_depend_on_the_other_series_asked_for(training):
+def test_a_training_from_before_a_new_edition_gives_way_to_it():
+    older = Hybrid().train(request_for("2019-11", a=walk(0, 149)), None).shared
+    later = request_for("2019-12", a=walk(0))
+    np.testing.assert_array_equal(run(later, older)["a"].quantiles, run(later, UNADAPTED)["a"].quantiles)
+
+
+def test_an_origin_before_the_first_edition_gets_no_network():
+    assert "origins from 1995-12" in run(request_for("1995-11", a=walk(0)))["a"].reason
+
+
+def test_a_forecast_does_not_depend_on_the_other_series_asked_for():
     request = request_for(s0=walk(0), s1=walk(1))
-    alone = Hybrid().forecast(replace(request, names=("s1",)), training)
-    np.testing.assert_array_equal(alone["s1"].quantiles, Hybrid().forecast(request, training)["s1"].quantiles)
-
-
-def test_an_odd_length_is_forecast_from_its_newest_price():
-    prices = np.append(100 + np.sin(np.arange(48)), 130)
-    assert run(request_for(odd=prices))["odd"].median[0] == pytest.approx(130, rel=0.05)
-
-
-def test_two_fresh_processes_agree():
-    script = """
-import numpy as np
-from cfmodels.frames import to_request
-from cfmodels.series import Series
-from cfmodels.models.hybrid import Hybrid
-t = np.arange(60)
-prices = 100 + 0.5 * t + 3 * np.sin(t) + 2 * np.sin(t / 4)
-prices.flags.writeable = False
-request = to_request({"a": Series("a", 1, 0, prices, np.zeros(60, bool))})
-print(Hybrid().forecast(request, Hybrid().train(request, None))["a"].median.tolist())
-"""
-    first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
-    assert first == second
+    np.testing.assert_allclose(
+        run(replace(request, names=("s1",)))["s1"].quantiles, run(request)["s1"].quantiles
+    )
 
 
 @pytest.mark.parametrize(
     ("prices", "reason"),
     [
-        (walk(0, 35), "needs at least 36 months in a row, has 35"),
+        (walk(0, 23), "needs at least 24 months in a row, has 23"),
         (np.concatenate([walk(0), [np.nan], walk(1, 20)]), "has 20"),
-        (np.repeat([100.0, 110.0], 40), "moved fewer than 3 times"),
-        (100 * 1.01 ** np.arange(80), "one steady rate"),
-        (np.append(np.full(60, 100.0), [101, 103, 102]), "too few past price moves"),
+        (np.repeat([100.0, 110.0], 40), "moved fewer than 2 times"),
+        (100 * 1.01 ** np.arange(80), "one steady step"),
+        (np.repeat(100 * 1.04 ** np.arange(10), 12), "one steady step"),
     ],
 )
 def test_an_unfit_series_is_skipped_with_its_reason(prices, reason):
@@ -125,14 +124,14 @@ def test_an_unfit_series_is_skipped_with_its_reason(prices, reason):
 @pytest.mark.parametrize(
     "prices",
     [
-        walk(0, 36),
-        np.repeat(100 * 1.04 ** np.arange(10), 12),
+        walk(0, 24),
+        np.append(np.full(60, 100.0), [101, 103, 102]),
         np.tile([100.0, 101.0], 40),
-        np.linspace(100, 200, 80),
+        np.append(100 + np.sin(np.arange(48)), 130),
         np.append(walk(1, 60), 10 * walk(2, 30)),
         1e-9 * walk(3, 60),
     ],
-    ids=["shortest", "yearly list price", "sawtooth", "straight line", "rebased", "tiny unit"],
+    ids=["shortest", "long frozen", "sawtooth", "last-month jump", "rebased", "tiny unit"],
 )
 def test_an_awkward_series_gets_a_sane_forecast(prices):
     forecast = run(request_for(awkward=prices))["awkward"]
@@ -140,36 +139,37 @@ def test_an_awkward_series_gets_a_sane_forecast(prices):
     assert forecast.median[-1] == pytest.approx(prices[-1], rel=0.5)
 
 
-def test_a_past_ending_knows_nothing_later_and_never_learns_an_imputed_price(monkeypatch):
-    monkeypatch.setattr(decomposition, "MODE_COUNTS", range(3, 4))
-    series = request_for(a=walk(0)).panel["a"]
-    is_imputed = np.arange(150) == 102
-    changed = replace(series, values=np.append(walk(0)[:100], 2 * walk(1, 50)), is_imputed=is_imputed)
-    (lesson,), (other,) = endings.study(series, [100])[1], endings.study(changed, [100, 103])[1]
-    np.testing.assert_array_equal(lesson.gru_inputs, other.gru_inputs)
-    assert np.flatnonzero(np.isnan(other.actual_paths)).tolist() == [2]
-
-
-def test_the_sample_of_past_endings_is_capped():
-    series = request_for(a=walk(0, 300)).panel["a"]
-    chosen = endings.choose_lessons([replace(series, name=str(number)) for number in range(200)])
-    assert sum(map(len, chosen.values())) == endings.MAX_LESSONS
-
-
-def test_details_add_up_to_the_last_120_prices(training):
+def test_details_add_up_to_the_prices_and_reasons_to_the_forecast():
     prices = walk(0, momentum=0.8)
     request = replace(request_for(s0=prices), wants_details=True)
-    details = pd.DataFrame(Hybrid().forecast(request, training)["s0"].details).set_index("kind")
-    for kind in ("component", "hp"):
+    forecast = run(request)["s0"]
+    np.testing.assert_allclose(sum(forecast.reasons.values()), np.log(forecast.median / prices[-1]))
+    details = pd.DataFrame(forecast.details).set_index("kind")
+    for kind, months in (("component", 73), ("hp", 120)):
         totals = details.loc[kind].groupby("period")["value"].sum()
-        assert totals.index.tolist() == request.panel["s0"].months[-120:].tolist()
-        np.testing.assert_allclose(totals, prices[-120:])
-    entropy = details.loc["entropy"]
-    assert (entropy["note"] == "GRU").tolist() == (entropy["value"] > 0.5).tolist()
-    assert {"K", "residue order", "gru weight", "arima weight"} <= set(details.loc["setting", "term"])
+        assert totals.index.tolist() == request.panel["s0"].months[-months:].tolist()
+        np.testing.assert_allclose(totals, prices[-months:])
+    rough, modes = (details.loc[kind].query("note == 'GRU'") for kind in ("component", "mode"))
+    np.testing.assert_allclose(*(rows.groupby("period")["value"].sum() for rows in (rough, modes)), atol=1e-9)
+    assert details.loc["setting"].set_index("term").loc["edition", "note"] == "2015-12"
 
 
-def test_loading_the_member_imports_no_heavy_library():
-    heavy = "{'torch', 'numba', 'PyEMD', 'statsmodels'}"
-    script = f"import sys, cfmodels.models.hybrid; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+def test_the_hp_trend_is_statsmodels():
+    np.testing.assert_allclose(hp_trend(walk(0)), hpfilter(walk(0), HP_LAMBDA)[1])
+
+
+@pytest.mark.slow
+def test_a_forecast_imports_neither_torch_nor_statsmodels():
+    script = """
+import sys
+import numpy as np
+from cfmodels.forecaster import Learned, Training
+from cfmodels.frames import to_request
+from cfmodels.models.hybrid import Hybrid
+from cfmodels.series import Series
+series = Series("a", 1, 500, 100 + np.sin(np.arange(120)), np.zeros(120, bool))
+request = to_request({"a": series}, wants_details=True)
+found = Hybrid().forecast(request, Training(shared=Learned({"edition": ""})))
+print(bool(found["a"].details), {"torch", "statsmodels"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "True set()"

@@ -23,7 +23,8 @@ def first_change(table, name="s0", **fields):
 def test_no_signal_depends_on_a_later_period():
     table = walks(0, months=60, count=4).round(0)
     early, whole = (Signals(tabulate(request_of(part).panel, 1)) for part in (table.iloc[:40], table))
-    for found, wanted in zip(whole.view(7, np.s_[:40]), early.view(7, np.s_[:40]), strict=True):
+    horizons, at = np.array([1, 7]), np.nonzero(np.ones((40, 4)))
+    for found, wanted in zip(whole.view(horizons, at), early.view(horizons, at), strict=True):
         np.testing.assert_allclose(found, wanted, atol=1e-12)
 
 
@@ -69,7 +70,7 @@ def test_the_range_widens_after_a_rough_spell():
 def test_filled_values_are_not_examples():
     request = request_of(walks(5, count=1))
     series = replace(request.panel["s0"], is_imputed=np.arange(48) > 0)
-    untaught = Pooled().train(request_of(walks(6, months=3, count=1)), None).shared.arrays
+    untaught = Pooled().train(request_of(walks(6, count=1).iloc[-3:]), None).shared.arrays
     np.testing.assert_equal(
         Pooled().train(replace(request, panel={"s0": series}), None).shared.arrays, untaught
     )
@@ -87,5 +88,23 @@ def test_any_ragged_gappy_or_jumpy_panel_gives_ordered_finite_quantiles_or_a_rea
         if hasattr(result, "quantiles"):
             assert np.isfinite(np.log(result.quantiles)).all()
             assert (np.diff(result.quantiles) >= 0).all()
+            assert (result.quantiles[:, 1] < result.quantiles[:, -2]).all()
         else:
             assert result.reason.startswith("needs")
+
+
+def test_reasons_add_up_to_the_median_and_name_a_season():
+    changes = np.random.default_rng(5).normal(0.002, 0.005, (120, 1))
+    changes[::12] += 0.03
+    table = table_of(changes)
+    found = forecast(table)["s0"]
+    np.testing.assert_allclose(sum(found.reasons.values()), np.log(found.median / table["s0"].iloc[-1]))
+    assert max(found.reasons, key=lambda reason: found.reasons[reason][0]) == "season"
+
+
+def test_before_the_first_edition_the_prior_is_a_random_walk():
+    table = table_of([[0], [0.02], [0.001], [0.01]], start="1995-08")
+    assert forecast(table)["s0"].median == pytest.approx(table["s0"].iloc[-1], rel=1e-3)
+    assert (
+        forecast(table.set_axis(table.index.str.replace("1995", "1996")))["s0"].median > table["s0"].iloc[-1]
+    ).all()

@@ -1,0 +1,1 @@
+"""Builds the dated editions in `cfmodels/editions/`. See docs/models/pretraining.md."""
