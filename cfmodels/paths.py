@@ -4,7 +4,7 @@ Series move together as their past changes did. A path persists from month to mo
 motion does, at the rate at which the series' published range widens.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import groupby
 from statistics import NormalDist
@@ -47,7 +47,6 @@ def simulate(panel: Panel, published: Mapping[str, Forecast], count: int) -> dic
         """(path, factor): independent shocks, one for each month of history and one for the market."""
         return np.random.default_rng([SEED, month % 2**32]).standard_normal((count, HISTORY_MONTHS + 1))
 
-    scores = np.array([NormalDist().inv_cdf((rank + 0.5) / count) for rank in range(count)])
     paths = {}
     for (first, steps, step), group in groupby(sorted(published, key=months_of), months_of):
         factors = np.vstack(
@@ -57,11 +56,26 @@ def simulate(panel: Panel, published: Mapping[str, Forecast], count: int) -> dic
         for batch in (names[start : start + BATCH] for start in range(0, len(names), BATCH)):
             for name, shocks in zip(batch, np.array([loadings[n] for n in batch]) @ factors.T, strict=True):
                 latent = _memory(hursts[name], steps) @ shocks.reshape(steps, count)
-                values = np.empty((steps, count))
-                prices = _prices(published[name].quantiles, scores)
-                np.put_along_axis(values, latent.argsort(axis=1), prices, axis=1)
-                paths[name] = values.T
+                paths[name] = laid_on(published[name].quantiles, latent)
     return {name: paths[name] for name in published}
+
+
+def laid_on(quantiles: Floats, latent: Floats) -> Floats:
+    """(path, period) prices with these quantiles, ordered in each period as (period, path) `latent` is."""
+    values = np.empty(latent.shape)
+    np.put_along_axis(values, latent.argsort(axis=1), _prices(quantiles, _scores(latent.shape[1])), axis=1)
+    return values.T
+
+
+def correlations(prices: Sequence[Series]) -> Floats:
+    newest = max(series.end + series.step - 1 for series in prices)
+    loadings = np.array([_loadings(series, newest) for series in prices])
+    return loadings @ loadings.T
+
+
+@cache
+def _scores(count: int) -> Floats:
+    return np.array([NormalDist().inv_cdf((rank + 0.5) / count) for rank in range(count)])
 
 
 def _loadings(series: Series, newest: Month) -> Floats:

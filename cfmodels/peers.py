@@ -27,10 +27,10 @@ def find_leaders(prices: Iterable[Series]) -> dict[str, Leader]:
     leaders = {}
     for step in {series.step for series in ranked}:
         peers = [series for series in ranked if series.step == step]
-        changes = _changes(peers)
+        changes = log_changes(peers)
         for start in range(0, len(peers), BATCH):
             correlations = np.tril(
-                _correlations(changes[start : start + BATCH], changes[: start + BATCH]), start - 1
+                pairwise_correlations(changes[start : start + BATCH], changes[: start + BATCH]), start - 1
             )
             for series, row in zip(peers[start:], correlations, strict=False):
                 if row[closest := row.argmax()] >= CLOSE:
@@ -38,7 +38,7 @@ def find_leaders(prices: Iterable[Series]) -> dict[str, Leader]:
     return leaders
 
 
-def _changes(peers: list[Series]) -> Floats:
+def log_changes(peers: list[Series]) -> Floats:
     """(series, period) log changes on one calendar. NaN where either end was not observed."""
     newest = max(series.end for series in peers)
     levels = np.full((len(peers), WINDOW + 1), np.nan)
@@ -48,13 +48,13 @@ def _changes(peers: list[Series]) -> Floats:
     return np.diff(np.log(levels))
 
 
-def _correlations(first: Floats, second: Floats) -> Floats:
+def pairwise_correlations(first: Floats, second: Floats, fewest: int = FEWEST_CHANGES) -> Floats:
     """Of each row of `first` with each of `second`, over the periods that both have. 0 if too few."""
     x, y = np.nan_to_num(first), np.nan_to_num(second).T
     has_x, has_y = np.isfinite(first).astype(float), np.isfinite(second).T.astype(float)
     count, sum_x, sum_y = has_x @ has_y, x @ has_y, has_x @ y
     variances = (count * (x**2 @ has_y) - sum_x**2).clip(0) * (count * (has_x @ y**2) - sum_y**2).clip(0)
-    is_known = (count >= FEWEST_CHANGES) & (variances > 1e-20)
+    is_known = (count >= fewest) & (variances > 1e-20)
     return np.divide(
         count * (x @ y) - sum_x * sum_y, np.sqrt(variances), out=np.zeros(count.shape), where=is_known
     )

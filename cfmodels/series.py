@@ -44,6 +44,14 @@ class Quotes(NamedTuple):
         return Quotes(self.days[:count], self.values[:count])
 
 
+class Kinds(NamedTuple):
+    """What the catalogue lists a series as. Empty where it does not say."""
+
+    material: str = ""
+    code_group: str = ""
+    category: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """One series on a complete calendar, with its settings.
@@ -63,6 +71,9 @@ class Series:
     drivers: tuple[str, ...] = ()
     models: tuple[str, ...] | None = None  # the members that the user chose; None is the default set
     quotes: Quotes | None = None  # of a series that is quoted within the month; `values` are their means
+    follows: tuple[tuple[str, float], ...] = ()  # indexes and their shares of the price; the rest stays fixed
+    is_supplier: bool = False  # it follows its own material
+    kinds: Kinds = Kinds()  # noqa: RUF009
 
     @property
     def end(self) -> Month:

@@ -15,6 +15,7 @@ TERMS = {
     "Stale": "The next value is overdue, so the first forecast periods may already be past.",
     "Fallback": "The learned mix of models could not be used, so a simpler forecast stands in.",
     "Imputed": "The source gave no value, so one was filled in.",
+    "Carried": "There was no quote, so the value is the nearest quotes moved by the index that they follow.",
     "Provisional": "The source may still revise the value, or its month is not over.",
     "Not covered": "These are the sources' own prices and indexes. Labour, margin and currency are extra.",
 }
@@ -26,5 +27,6 @@ REASONS = {
     "season": "the time of year",
     "inputs": "the raw materials and indicators behind it",
     "markets": "newer quotes and market moves that the price has yet to show",
+    "index": "the forecast of the index that it follows",
     "related prices": "what similar prices have been doing",
 }

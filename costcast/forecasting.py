@@ -1,25 +1,28 @@
 """`costcast.forecast`: a frame of prices in and a frame of forecasts out, with no project and no files."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter, ValidationError
 from threadpoolctl import threadpool_limits
 
 from cfmodels import ensemble, registry
 from cfmodels.ensemble.running import YARDSTICK, usable
 from cfmodels.forecaster import MEDIAN, QUANTILES, Forecast, Request, Skip
 from cfmodels.frames import cut
+from cfmodels.plan import Plan, why_not_followed
 from cfmodels.series import Panel, month_text
 from cfreport.wording import listing, unknown
 from costcast.frames import InputError, read_frame
 from flows.modelling.calendar import LaidOut
 from flows.modelling.cleaning import clean
-from flows.project.settings import Gaps
+from flows.project.settings import Blend, Gaps, describe_cycle
 
 LONGEST_HORIZON = 60  # months, as in a project's settings
 
@@ -33,13 +36,16 @@ def forecast(
     horizon: int = 12,
     indicators: pd.DataFrame | pd.Series | None = None,
     models: str | Sequence[str] | None = None,
+    follows: Mapping[str, str | Mapping[str, float]] | None = None,
 ) -> pd.DataFrame:
-    """Forecast every price in a frame, `horizon` months past its last value.
+    """Forecast every price in a frame, `horizon` months past the frame's newest period.
 
     The frame is wide, with periods as its index, or long: `series, period, value` or `unique_id, ds, y`.
     `indicators`, in the same forms, may help and are not forecast. `models` names the members to combine; by
     default, those that need no search for each series. Returns series, period (its first day), horizon,
     forecast and p05 ... p95. Raises `InputError`, a `ValueError`, for anything that it cannot use.
+
+    `follows` ties prices to an index or a blend, as in a project: `{"our_rebar": "steel"}`.
 
     Either frame may hold daily or weekly quotes. The forecast's moment is that of the newest value given:
     everything counts as known. To replay a past day, cut the indicators at that day as well as the prices.
@@ -54,10 +60,15 @@ def forecast(
     drivers = tuple(sorted(others)) if any(registry.member(model).driven_by for model in chosen) else ()
     prices = {name: replace(series, models=chosen, drivers=drivers) for name, series in prices.items()}
     panel = dict(sorted((prices | others).items()))
+    for name, blend in _blends(follows or {}, panel).items():
+        panel[name] = replace(panel[name], follows=tuple(blend.items()))
+        if reason := why_not_followed(panel[name], panel):
+            raise InputError(f"{name} {reason}.")
     past = cache(lambda origin: _cleaned(cut(panel, origin)))
     request = Request(_cleaned(panel), tuple(sorted(prices)), past, int(horizon))
     with threadpool_limits(1):  # as in a live run: more threads would change the last digits
-        combined = ensemble.forecast(request, ensemble.train(request))
+        plan = Plan.of(request.panel)
+        combined = plan.forecast(request, ensemble.train(plan.request(request)))
     results = {
         name: combined.published.get(name, Skip("has no values for a whole period")) for name in labels
     }
@@ -79,9 +90,10 @@ def forecast(
         }
         for problem in _grouped(missed):
             warnings.warn(f"{model} did not forecast {problem}", ForecastWarning, stacklevel=2)
-    table = _table(request.panel, usable(results))
+    table = _table(plan.carried, usable(results))
     table["series"] = table["series"].map(labels)
-    table.attrs = {"skipped": skipped, "fallbacks": combined.fallbacks}
+    followed = {name: [index.name for index in tie.indexes] for name, tie in plan.ties.items()}
+    table.attrs = {"skipped": skipped, "fallbacks": combined.fallbacks, "follows": followed}
     return table
 
 
@@ -101,13 +113,26 @@ def _members(models: str | Sequence[str] | None, *, has_indicators: bool) -> tup
     return names
 
 
+def _blends(follows: Mapping[str, str | Mapping[str, float]], panel: Panel) -> dict[str, dict[str, float]]:
+    try:
+        blends = TypeAdapter(dict[str, Blend]).validate_python(follows)
+        TopologicalSorter(blends).prepare()
+    except ValidationError as error:
+        raise InputError(f"`follows`: {error.errors()[0]['msg']}.") from None
+    except CycleError as error:
+        raise InputError(f"{describe_cycle(error)}.") from None
+    for name in {*blends, *(index for blend in blends.values() for index in blend)} - panel.keys():
+        raise InputError(unknown("series", name, panel))
+    return blends
+
+
 def _cleaned(panel: Panel) -> Panel:
     """Spikes and gaps are treated as in a project with the default settings."""
     gaps, cleaned = Gaps(), {}
     for name, series in panel.items():
         laid = LaidOut(name, series.step, series.start, None, series.values, np.empty(0))
         found = clean(laid, series.quotes, gaps, is_price=series.is_target)
-        cleaned[name] = replace(found, models=series.models, drivers=series.drivers)
+        cleaned[name] = replace(found, models=series.models, drivers=series.drivers, follows=series.follows)
     return cleaned
 
 

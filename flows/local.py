@@ -8,6 +8,7 @@ from pathlib import Path
 from flows.project.folder import load_project
 from flows.project.lifecycle import start_run
 from flows.project.run import Run, now
+from flows.steps.carry import carry
 from flows.steps.drift import check_drift
 from flows.steps.export import export
 from flows.steps.fetch import fetch_all
@@ -46,6 +47,7 @@ def refresh(
             impute(run)
         del fetched  # a large source's rows would stay in memory beside the models
         with progress("train"):
+            carry(run)
             train(run, scope)
         with progress("forecast"):
             forecast(run)

@@ -13,6 +13,7 @@ from flows.project.lifecycle import start_run
 from flows.project.run import now
 from flows.service.reporting import outcome, show_fetched, show_run, start_retrain
 from flows.service.retries import RETRY_SECONDS, is_disk_error, is_outage
+from flows.steps.carry import carry
 from flows.steps.drift import check_drift
 from flows.steps.export import export
 from flows.steps.fetch import Fetched, fetch
@@ -38,6 +39,7 @@ as_task = task(
 
 store_task = as_task(store)
 impute_task = as_task(impute)
+carry_task = as_task(carry)
 train_task = as_task(train)
 forecast_task = as_task(forecast)
 price_jobs_task = as_task(price_jobs)
@@ -74,6 +76,7 @@ def refresh(project: str, scope: Scope = "due") -> State[None]:
     with start_run(folder, "run" if scope == "due" else "retrain", wait=LOCK_WAIT_SECONDS) as run:
         store_task(run, fetched)
         impute_task(run)
+        carry_task(run)
         train_task(run, scope)
         forecast_task(run)
         price_jobs_task(run)

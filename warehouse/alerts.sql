@@ -33,7 +33,8 @@ UPDATE outbox SET delivered_at = $moment WHERE destination = $destination AND de
 -- name: stale_series
 SELECT series, source, step, last_period,
     is_overdue(last_period + to_months(greatest(12, 2 * step)), step, lag_days, $moment) AS is_discontinued
-FROM catalog WHERE is_overdue(last_period, step, lag_days, $moment) ORDER BY series;
+FROM catalog ANTI JOIN (FROM relations WHERE follows IS NOT NULL) USING (series)
+WHERE is_overdue(last_period, step, lag_days, $moment) ORDER BY series;
 
 -- name: changed_series
 -- Series whose stored values have changed since a run.
@@ -72,6 +73,7 @@ WITH ends AS (
     SELECT series, source, step, unit, tax_basis, first_period, last_period, arg_min(value, period) AS first_value,
         arg_max(value, period) AS last_value, min(load_id) AS first_load, feed_id
     FROM catalog JOIN (SELECT feed_id, period, value, load_id FROM live_observations) USING (feed_id)
+    WHERE feed_id NOT IN (SELECT feed_id FROM catalog WHERE material IS NOT NULL)  -- suppliers come and go
     GROUP BY ALL
 ),
 stopped AS (FROM ends QUALIFY last_period < max(last_period) OVER (PARTITION BY source, step)),

@@ -24,6 +24,7 @@ class CatalogEntry(TypedDict):
     first_period: date
     last_period: date
     missing_count: int
+    material: str | None  # of a supplier's series
 
 
 class Outlier(TypedDict):
@@ -35,7 +36,7 @@ class Outlier(TypedDict):
 
 
 @query
-def monthly_averages(db: Database, *, moment: datetime) -> "Table": ...
+def monthly_averages(db: Database, *, moment: datetime, tied: list[str]) -> "Table": ...
 
 
 @query

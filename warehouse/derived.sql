@@ -3,6 +3,7 @@
 -- name: monthly_averages
 -- A month is finished once it has ended, and a later quote has come or no further one was due in it.
 -- Three quotes a month are due at most 11 days apart, and working days at most 3.
+-- A supplier's occasional price, or one that is `tied` to an index, is no sample of its month, and counts at once.
 WITH readings AS (
     SELECT series, period, value, quantity, is_provisional, available_at, date_trunc('month', period)::DATE AS month
     FROM live_observations JOIN feeds USING (feed_id)
@@ -24,7 +25,7 @@ months AS (
 ),
 ends AS (SELECT series, max(last_day) AS newest FROM months GROUP BY series),
 spacings AS (
-    SELECT series, quantile_disc(days, 0.9) AS spacing
+    SELECT series, quantile_disc(days, 0.9) AS spacing, count(*) < 12 AS is_occasional
     FROM (
         SELECT series, period - lag(period) OVER (PARTITION BY series ORDER BY period) AS days
         FROM readings JOIN ends USING (series) WHERE period > newest - 120
@@ -32,16 +33,20 @@ spacings AS (
     GROUP BY series
 ),
 judged AS (
-    SELECT *, last_day(month) <= $moment::DATE AND (
-        newest > last_day OR last_day + coalesce(spacing, 1)::INTEGER > last_day(month)
+    SELECT *, coalesce(is_occasional AND is_tied, false) AS counts_at_once, last_day(month) <= $moment::DATE AND (
+        counts_at_once OR newest > last_day OR last_day + coalesce(spacing, 1)::INTEGER > last_day(month)
         OR last_day(month) + 45 < $moment::DATE
     ) AS is_finished
     FROM months JOIN ends USING (series) LEFT JOIN spacings USING (series)
+    LEFT JOIN (
+        SELECT series, true AS is_tied FROM feeds WHERE material IS NOT NULL UNION SELECT unnest($tied::VARCHAR[]), true
+    ) USING (series)
 )
 SELECT series, month AS period, value,
-    CASE WHEN NOT is_finished THEN 'partial' WHEN is_provisional THEN 'provisional' ELSE 'final' END AS status,
+    CASE WHEN NOT (is_finished OR counts_at_once) THEN 'partial'
+        WHEN is_provisional OR NOT is_finished THEN 'provisional' ELSE 'final' END AS status,
     'mean of ' || n || if(is_weighted AND n > 1, ' by quantity', '') || if(is_finished, '', ' so far') AS method,
-    if(is_finished, greatest(available_at, last_day(month)::TIMESTAMP), available_at) AS rests_on
+    if(is_finished AND NOT counts_at_once, greatest(available_at, last_day(month)::TIMESTAMP), available_at) AS rests_on
 FROM judged;
 
 -- name: replace_derived
@@ -63,7 +68,7 @@ SELECT DISTINCT series, date_diff('month', DATE '1970-01-01', period) FROM deriv
 INSERT INTO derived SELECT DISTINCT $run_id, 'fill', series, period, value, status, method, rests_on FROM given;
 
 -- name: has_partial_month
-SELECT count(*) > 0 FROM derived_versions WHERE status = 'partial' AND withdrawn_at IS NULL;
+SELECT count(*) > 0 FROM derived_versions WHERE kind = 'average' AND method LIKE '% so far' AND withdrawn_at IS NULL;
 
 -- name: own_values
 SELECT period, value, status, available_at FROM known_at('infinity')
@@ -89,7 +94,7 @@ WITH by_feed AS (
 by_derivation AS (
     SELECT series, min(period) AS first_period, max(period) FILTER (status <> 'partial') AS last_period,
         bitstring_agg((period - DATE '1000-01-01') // 28, 0, 16000) FILTER (status <> 'partial') AS periods
-    FROM derived_versions WHERE kind <> 'fill' AND withdrawn_at IS NULL AND value IS NOT NULL GROUP BY series
+    FROM derived_versions WHERE kind IN ('average', 'splice') AND withdrawn_at IS NULL AND value IS NOT NULL GROUP BY series
 ),
 spans AS (
     SELECT series, min(first_period) AS first_period, coalesce(max(last_period), min(first_period)) AS last_period,

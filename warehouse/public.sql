@@ -51,7 +51,7 @@ COMMENT ON VIEW forecast_reasons IS 'Why each forecast differs from the last pri
 COMMENT ON COLUMN forecast_reasons.series IS 'The series'' name.';
 COMMENT ON COLUMN forecast_reasons.period IS 'The first day of the month, quarter or year.';
 COMMENT ON COLUMN forecast_reasons.horizon IS 'Periods after the origin, counted in the series'' own periods.';
-COMMENT ON COLUMN forecast_reasons.reason IS 'trend, momentum, season, inputs, markets or related prices. Trend is always given, and takes what the others leave.';
+COMMENT ON COLUMN forecast_reasons.reason IS 'trend, momentum, season, inputs, markets, related prices or index. Trend is always given, and takes what the others leave.';
 COMMENT ON COLUMN forecast_reasons.amount IS 'In the series'' unit. A period''s amounts add up to forecast - last_price.';
 
 CREATE VIEW forecast_history AS
@@ -78,7 +78,7 @@ COMMENT ON COLUMN forecast_history.origin IS 'The last period that was known whe
 COMMENT ON COLUMN forecast_history.last_price IS 'The value at the origin.';
 COMMENT ON COLUMN forecast_history.run_id IS 'The run that made it; see runs.';
 COMMENT ON COLUMN forecast_history.published_at IS 'When it was published, in UTC.';
-COMMENT ON COLUMN forecast_history.actual IS 'The value that came, as it stands today. Never an imputed one.';
+COMMENT ON COLUMN forecast_history.actual IS 'The value that came, as it stands today. Never an imputed or carried one.';
 COMMENT ON COLUMN forecast_history.is_scored IS 'The first forecast from its origin, which is the one that accuracy scores.';
 COMMENT ON COLUMN forecast_history.rebase_factor IS 'What the published figures have been multiplied by since, to follow a rebased index.';
 
@@ -97,7 +97,7 @@ COMMENT ON VIEW history IS 'Each series as it is known today, with short gaps fi
 COMMENT ON COLUMN history.series IS 'The series'' name.';
 COMMENT ON COLUMN history.period IS 'The first day of the month, quarter or year.';
 COMMENT ON COLUMN history.value IS 'The value.';
-COMMENT ON COLUMN history.status IS 'final, provisional (by the publisher, or an unfinished month) or imputed.';
+COMMENT ON COLUMN history.status IS 'final, provisional (by the publisher, or an unfinished month), imputed, or carried by the index that the series follows.';
 COMMENT ON COLUMN history.method IS 'How the value was worked out, if it is not the source''s own.';
 
 CREATE VIEW observations AS
@@ -145,6 +145,8 @@ COMMENT ON COLUMN series.is_stale IS 'The next value is overdue.';
 COMMENT ON COLUMN series.code IS 'The publisher''s code for the item.';
 COMMENT ON COLUMN series.specification IS 'Its size or grade, as the table gives it.';
 COMMENT ON COLUMN series.category IS 'The group, or the sheet, that lists it.';
+COMMENT ON COLUMN series.family IS 'The prices that move as one with it have the same family.';
+COMMENT ON COLUMN series.follows IS 'The index or blend that carries and forecasts it, by the settings or by the evidence.';
 COMMENT ON COLUMN series.note IS 'Why it is stale, not forecast or on a fallback, and its gaps.';
 
 CREATE VIEW accuracy AS

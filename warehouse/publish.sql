@@ -29,6 +29,13 @@ ORDER BY series, period, available_at;
 
 CREATE TABLE snapshot.data.forecast_history AS SELECT * FROM forecast_record ORDER BY series, run_id, horizon;
 
+CREATE TABLE snapshot.data.relations AS FROM relations ORDER BY series;
+
+-- A family's member takes its leader's forecast, and with it that forecast's record.
+CREATE OR REPLACE TEMP VIEW shared_record AS
+SELECT standing.series, track_record.* EXCLUDE (series)
+FROM standing LEFT JOIN relations USING (series) JOIN track_record ON track_record.series = coalesce(leader, standing.series);
+
 CREATE TABLE snapshot.data.forecasts AS
 SELECT record.*, unit, coalesce(has_skill, false) AS has_skill, coalesce(n > 0, false) AS is_tested,
     fallback IS NOT NULL AS is_fallback,
@@ -39,7 +46,7 @@ SELECT record.*, unit, coalesce(has_skill, false) AS has_skill, coalesce(n > 0, 
 FROM snapshot.data.forecast_history AS record
 JOIN standing USING (series, run_id)
 JOIN (SELECT series, unit FROM catalog) USING (series)
-LEFT JOIN (SELECT * FROM track_record WHERE model = 'ensemble') USING (series, horizon)
+LEFT JOIN (SELECT * FROM shared_record WHERE model = 'ensemble') USING (series, horizon)
 ORDER BY series, horizon;
 
 CREATE TABLE snapshot.data.forecast_reasons AS
@@ -59,7 +66,7 @@ CREATE OR REPLACE TEMP MACRO skill(forecast, last_price, actual) AS
 1 - sum(abs(forecast / actual - 1)) / if(avg(abs(last_price / actual - 1)) > 1e-9, sum(abs(last_price / actual - 1)), NULL);
 
 CREATE TABLE snapshot.data.accuracy AS
-SELECT series, model, horizon, 'backtest' AS kind, n, mape, skill, coverage_80 FROM track_record
+SELECT series, model, horizon, 'backtest' AS kind, n, mape, skill, coverage_80 FROM shared_record
 UNION ALL
 SELECT series, 'ensemble', horizon, 'live', count(*),
     100 * avg(abs(p50 / actual - 1)),
@@ -92,19 +99,26 @@ CREATE OR REPLACE TABLE snapshot.data.series AS
 SELECT series, coalesce(title, series) AS title, role, unit, tax_basis,
     CASE step WHEN 1 THEN 'monthly' WHEN 3 THEN 'quarterly' ELSE 'annual' END AS frequency,
     step AS period_months, source, first_period, last_period,
-    is_overdue(last_period, step, lag_days, $moment) AS is_stale,
+    -- A price that is carried by its index is as fresh as that index.
+    is_overdue(last_period, step, lag_days, $moment) AND (follows IS NULL OR has_stale_index IS NOT NULL) AS is_stale,
     nullif(concat_ws('; ',
         if(is_stale, 'stale: the last value is for ' || left(last_period::VARCHAR, if(step = 12, 4, 7)), NULL),
         if(standing.series IS NULL, 'not forecast: ', 'the last good forecast stands: ') || reason,
         fallback,
         remark,
-        if(missing_count > 0, 'periods missing at the source: ' || missing_count, NULL)
+        caution,
+        if(missing_count > 0 AND follows IS NULL, 'periods missing at the source: ' || missing_count, NULL)
     ), '') AS note,
-    code, specification, category,
+    code, specification, category, family, follows,
     remark
 FROM catalog
 LEFT JOIN (SELECT feed_id, code, specification, category FROM feeds) USING (feed_id)
 LEFT JOIN standing USING (series)
+LEFT JOIN relations USING (series)
+LEFT JOIN (
+    SELECT DISTINCT series, true AS has_stale_index FROM (SELECT series, unnest(roots) AS root FROM relations)
+    WHERE root IN (SELECT series FROM catalog WHERE is_overdue(last_period, step, lag_days, $moment))
+) USING (series)
 LEFT JOIN (SELECT series, arg_max(remark, period) AS remark FROM outliers GROUP BY series) USING (series)
 LEFT JOIN (SELECT series, reason FROM skips WHERE model = 'ensemble') USING (series)
 ORDER BY series;

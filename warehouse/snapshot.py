@@ -9,6 +9,7 @@ import duckdb
 from warehouse.errors import NotPublishedError
 from warehouse.escalation import create_escalation
 from warehouse.files import replacing
+from warehouse.following import copy_suppliers, create_supplier_view
 from warehouse.jobs import copy_jobs, create_job_views
 from warehouse.public import create_public_views
 from warehouse.publish import attach_snapshot, copy_figures, copy_state, detach_snapshot, flush_snapshot
@@ -28,6 +29,7 @@ def write_snapshot(db: Database, path: Path, *, run_id: int, moment: datetime, r
             with db.transaction():
                 if not reuse_figures:
                     copy_figures(db)
+                    copy_suppliers(db)
                 copy_state(db, run_id=run_id, moment=moment)
                 copy_jobs(db)
             flush_snapshot(db)
@@ -44,6 +46,7 @@ def _name_for_people(draft: Path) -> None:
         define_known_at(db, in_snapshot=True)
         create_public_views(db)
         create_job_views(db)
+        create_supplier_view(db)
         create_escalation(db)
 
 

@@ -16,7 +16,8 @@ SELECT *, lead(available_at) OVER (PARTITION BY kind, series, period ORDER BY ru
 FROM derived;
 
 -- Every value that a series' period has had. Of those alive at a moment, the highest rank counts, and then
--- the newest. A source's value outranks a spliced one, and that outranks a filled one. The mean of a month's
+-- the newest. A source's value outranks a spliced one, that a carried one, and that a filled one.
+-- The mean of a month's
 -- quotes outranks the one value that the same source gave for it before it had several.
 CREATE TEMP VIEW versions AS
 SELECT
@@ -31,7 +32,8 @@ WHERE NOT is_reading AND coalesce(greatest(observations.available_at, since) < l
 UNION ALL
 SELECT
     series, period, value, status, method, available_at, withdrawn_at,
-    CASE kind WHEN 'average' THEN 2 * priority + 1 WHEN 'splice' THEN -4000000 ELSE -5000000 END,
+    CASE kind WHEN 'average' THEN 2 * priority + 1 WHEN 'material' THEN -3000000 WHEN 'splice' THEN -4000000
+        WHEN 'carry' THEN -4500000 ELSE -5000000 END,
     run_id
 FROM derived_versions
 LEFT JOIN (SELECT series, max(priority) AS priority FROM feeds WHERE frequency = 'day' GROUP BY series) USING (series)

@@ -19,7 +19,7 @@ def expect(request: Request, known: Mapping[str, Forecast]) -> dict[str, Forecas
     Those given come first, then the `known` ones. A plain projection supplies or lengthens them.
     """
     return {
-        name: _lengthened(request.panel[name], request.expected.get(name) or known.get(name), steps)
+        name: lengthened(request.panel[name], request.expected.get(name) or known.get(name), steps)
         for name, steps in steps_needed(request).items()
     }
 
@@ -35,7 +35,7 @@ def steps_needed(request: Request) -> dict[str, int]:
     return steps
 
 
-def _lengthened(series: Series, start: Forecast | None, steps: int) -> Forecast:
+def lengthened(series: Series, start: Forecast | None, steps: int) -> Forecast:
     have = 0 if start is None else len(start.quantiles)
     if start is not None and have >= steps:
         return Forecast(start.quantiles[:steps])

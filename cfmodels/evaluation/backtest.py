@@ -12,6 +12,7 @@ from cfmodels.ensemble.combination import expected_inputs
 from cfmodels.ensemble.running import forecast_member, train_member, with_related
 from cfmodels.evaluation.walk_forward import WalkForward, as_of
 from cfmodels.forecaster import LEVELS, QUANTILES, Forecast, Forecasts, Request, Skip, Trainings
+from cfmodels.plan import LONGEST_SILENCE, Plan
 from cfmodels.registry import ENSEMBLE, member
 from cfmodels.series import Floats, Origin, Panel, Series
 
@@ -71,12 +72,17 @@ def walk(
     walker = WalkForward(partial(_train, model), partial(_forecast, model), _is_due)
     for origin in sorted(set(origins)):
         then = as_of(request, origin)
+        # A single member is tested on each series' own values.
+        plan = Plan.of(then.panel) if model == ENSEMBLE else Plan(then.panel, {}, {})
+        asked = plan.request(then)
         # Horizons count from the origin, so a series that had ended before it needs more periods.
-        lag = max((origin.month - series.end for series in then.series), default=0)
-        then = replace(then, horizon=request.horizon + max(lag, 0))
+        lag = max((origin.month - series.end for series in asked.series), default=0)
+        asked = replace(asked, horizon=request.horizon + min(max(lag, 0), LONGEST_SILENCE))
         if given_inputs:
-            then = replace(then, expected=_true_futures(then, request.panel))
-        yield origin, then, walker.step(origin, then)
+            asked = replace(asked, expected=_true_futures(asked, request.panel))
+        forecasts = walker.step(origin, asked)
+        until = origin.month + origin.step * -(-request.horizon // origin.step)
+        yield origin, then, forecasts | plan.complete(forecasts, then.names, until)
 
 
 def _is_due(trained_at: Origin, origin: Origin) -> bool:

@@ -12,6 +12,7 @@ from cfmodels import registry
 from cfmodels.ensemble import EnsembleForecast
 from cfmodels.ensemble.reasons import TREND, amounts
 from cfmodels.ensemble.running import usable
+from cfmodels.following.forecasts import MODEL as FOLLOWS
 from cfmodels.forecaster import QUANTILES, Detail, Skip
 from cfmodels.series import Floats, Panel, Series
 from flows.project.run import Run
@@ -72,7 +73,7 @@ def store_forecasts(
         weights = combined.weights[name]
         served = usable({model: found[name] for model, found in combined.members.items() if name in found})
         for model, member in served.items():
-            named = {"model": model, "description": registry.member(model).description}
+            named = {"model": model, "description": _describe(model)}
             members.append({**ahead, **named, "forecast": member.median, "weight": weights.get(model, 0.0)})
             details += [(name, model, *detail) for detail in member.details]
         reasons += [
@@ -95,6 +96,12 @@ def store_forecasts(
         lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
         add_paths(run.db, given=index.drop_columns("horizon").append_column("futures", lists))
     return len(forecasts)
+
+
+def _describe(model: str) -> str:
+    return (
+        "carries the last quotes on by the index" if model == FOLLOWS else registry.member(model).description
+    )
 
 
 def _dates(months: Any) -> Any:

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from cfingest.names import is_pattern
+from cfingest.names import is_pattern, matches, matching
 from cfingest.sources.base import Source
 from cfreport.wording import unknown
-from flows.project.contracts import ClauseSettings, JobSettings
+from flows.project.contracts import ROUNDING, ClauseSettings, JobSettings
 from flows.project.cron import check_cron, next_time
 from flows.publishing.target import Target
 
@@ -26,6 +28,21 @@ def _member(name: str) -> str:
     return name
 
 
+def _shares(blend: dict[str, float]) -> dict[str, float]:
+    if (total := sum(blend.values())) > 1 + ROUNDING:
+        raise ValueError(f"the shares add up to {total:g}, and can be 1 at most; the rest stays fixed")
+    return {name: share / max(total, 1) for name, share in blend.items()}
+
+
+def describe_cycle(error: CycleError) -> str:
+    return f"`follows` runs in a circle: {' follows '.join(reversed(error.args[1]))}"
+
+
+Blend = Annotated[
+    dict[str, Annotated[float, Field(gt=0, allow_inf_nan=False)]],
+    BeforeValidator(lambda given: {given: 1.0} if isinstance(given, str) else given),
+    AfterValidator(_shares),
+]
 Members = Annotated[tuple[Annotated[str, AfterValidator(_member)], ...], Field(min_length=1)]
 Cron = Annotated[str, AfterValidator(check_cron)]
 
@@ -41,6 +58,7 @@ class SeriesSettings(Table):
     inputs: tuple[str, ...] = ()
     indicators: tuple[str, ...] = ()
     drivers: tuple[str, ...] = ()
+    follows: Blend = {}
     models: Members | None = None
     cumulative: bool | Literal["flow", "stock"] | None = None
     aliases: tuple[str, ...] = ()
@@ -51,7 +69,7 @@ class SeriesSettings(Table):
     @property
     def others(self) -> tuple[str, ...]:
         """The other series that this one needs."""
-        return (*self.inputs, *self.indicators, *self.drivers, *filter(None, [self.successor]))
+        return (*self.inputs, *self.indicators, *self.drivers, *self.follows, *filter(None, [self.successor]))
 
 
 class Schedule(Table):
@@ -119,14 +137,37 @@ class Settings(Table):
         if twice := _repeated([*self.series, *(a for own in self.series.values() for a in own.aliases)]):
             raise ValueError(f"'{twice}' is an alias, so it cannot be a series or another's alias as well")
         for name, own in self.series.items():
-            if name in own.others:
-                raise ValueError(f"series '{name}' cannot be its own input, indicator, driver or successor")
+            if name in own.others and not is_pattern(name):
+                raise ValueError(
+                    f"series '{name}' cannot be its own input, indicator, driver, index or successor"
+                )
             if own.indicators and not own.inputs:
                 raise ValueError(f"series '{name}' has indicators but no inputs, and the PINN needs inputs")
+        try:
+            TopologicalSorter(
+                {n: own.follows for n, own in self.series.items() if not is_pattern(n)}
+            ).prepare()
+        except CycleError as error:
+            raise ValueError(describe_cycle(error)) from None
         return self
 
-    def of(self, series: str) -> SeriesSettings:
-        return self.series.get(series, _UNSET)
+    def of(self, series: str, known: Collection[str] = ()) -> SeriesSettings:
+        """Its own table over those whose wildcards match it, and of those a later over an earlier.
+
+        A table whose name is a `known` series' is no wildcard, even if that name has a star in it.
+        """
+        own = self.series.get(series, _UNSET)
+        tables = [self.series[p] for p in self._patterns if p not in known and matches(series, p)]
+        if not tables:
+            return own
+        shared = {key: getattr(table, key) for table in tables for key in table.model_fields_set - _OWN_KEYS}
+        if any(matches(series, index) for index in shared.get("follows", ())):  # the index itself
+            del shared["follows"]
+        return own.model_copy(update={k: v for k, v in shared.items() if k not in own.model_fields_set})
+
+    @cached_property
+    def _patterns(self) -> list[str]:
+        return list(filter(is_pattern, self.series))
 
     @property
     def named_models(self) -> set[str]:
@@ -144,8 +185,10 @@ class Settings(Table):
         """A complaint about the first series that the settings name and no source has."""
         for name, own in self.series.items():
             for named in (name, *own.others):
-                if named not in known:
+                if named not in known and (named == own.successor or not matching(named, known)):
                     return f"[series.{name}]: {unknown('series', named, known)}"
+            if name not in known and (keys := sorted(own.model_fields_set & _OWN_KEYS)):
+                return f"[series.{name}]: `{keys[0]}` is for one series, so it takes no wildcard"
         for wanted in (name for own in self.alerts.destination for name in own.series or ()):
             if not is_pattern(wanted) and wanted not in known:
                 return f"[[alerts.destination]]: {unknown('series', wanted, known)}"
@@ -171,3 +214,4 @@ def _repeated(names: list[str]) -> str | None:
 
 
 _UNSET = SeriesSettings()
+_OWN_KEYS = {"title", "aliases", "successor"}

@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from cfmodels import ensemble
 from cfmodels.ensemble import EnsembleForecast
 from cfmodels.ensemble.running import usable
 from cfmodels.forecaster import Skip
-from cfmodels.paths import simulate
 from cfmodels.registry import ENSEMBLE
 from cfmodels.series import fingerprint
 from flows.modelling.republishing import find_unmoved
@@ -34,11 +32,16 @@ def forecast(run: Run) -> int:
         raise NothingToForecastError(
             f"Nothing to forecast: {'; '.join(run.problems) or 'no period has ended yet'}"
         )
-    combined = EnsembleForecast({}, {}, {}, {})
+    plan, combined = history.plan, EnsembleForecast({}, {}, {}, {})
     if history.targets:
         trainings = load_trainings(run.db, run.project)
         with open_request(run.project, history, run.problems) as request:
-            combined = ensemble.forecast(replace(request, wants_details=True), trainings)
+            combined = plan.forecast(replace(request, wants_details=True), trainings)
+    every = usable(combined.published)
+    # An indicator that a price follows is forecast for that price's sake alone.
+    for found in (combined.published, *combined.members.values()):
+        for name in found.keys() - history.targets:
+            del found[name]
     published = usable(combined.published)
     periods = sum(len(made.quantiles) for made in published.values())
     count = int(np.clip(PATH_VALUES // max(periods, 1), FEWEST_PATHS, PATHS))
@@ -53,11 +56,13 @@ def forecast(run: Run) -> int:
         if isinstance(result, Skip)
     ]
     with run.db.transaction():
-        unmoved = find_unmoved(run, history.panel, published)
+        unmoved = find_unmoved(run, plan.carried, published)
         # All are drawn or none, since one series' futures may follow another's.
-        drawn = simulate(history.panel, published, count) if len(unmoved) < len(published) else {}
-        paths = {name: futures for name, futures in drawn.items() if name not in unmoved}
-        changed = store_forecasts(run, history.panel, combined, paths, skips, unmoved)
+        drawn = plan.simulate(every, count) if len(unmoved) < len(published) else {}
+        paths = {
+            name: futures for name, futures in drawn.items() if name in published and name not in unmoved
+        }
+        changed = store_forecasts(run, plan.carried, combined, paths, skips, unmoved)
         record_fingerprint(run.db, run_id=run.id, fingerprint=fingerprint(history.panel))
         run.save_checkpoint("forecast", inputs, has_failed=any(skip["is_failure"] for skip in skips))
     skipped = len(results[ENSEMBLE]) - len(published)

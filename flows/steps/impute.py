@@ -26,6 +26,8 @@ from warehouse.derived import (
     series_spans,
     series_with_gaps,
 )
+from warehouse.following import add_materials, describe_series
+from warehouse.sources import stored_feeds
 
 COLUMNS = {
     "series": "str",
@@ -41,24 +43,43 @@ def impute(run: Run) -> None:
     if not run.checkpoint("impute").is_due(run.data_digest()) and not has_partial_month(run.db):
         return
     with run.db.transaction():
-        _replace(run, "average", monthly_averages(run.db, moment=run.moment))
-        _replace(run, "splice", _table(_splices(run)))
+        _replace(run, "average", monthly_averages(run.db, moment=run.moment, tied=_tied(run)))
+        _replace(run, "splice", derived_table(_splices(run)))
         replace_catalog(run.db, given=_catalog(run))
+        _add_materials(run)
         catalog = {entry["series"]: entry for entry in read_catalog(run.db)}
         filled = _fill(run, catalog)
         run.save_checkpoint("impute", run.data_digest())
-    if missing := {name: entry["missing_count"] for name, entry in catalog.items() if entry["missing_count"]}:
+    missing = {
+        name: entry["missing_count"]
+        for name, entry in catalog.items()
+        if entry["missing_count"] and not entry["material"] and not run.settings.of(name, catalog).follows
+    }
+    if missing:
         run.notes.append(
             f"gaps in {listing(list(missing))}: {sum(missing.values()):,} missing, {filled:,} filled"
         )
 
 
-def _table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
+def derived_table(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
 
 def _replace(run: Run, kind: str, given: Any) -> None:
     replace_derived(run.db, given=given, kind=kind, run_id=run.id, moment=run.moment)
+
+
+def _tied(run: Run) -> list[str]:
+    names = {feed["series"] for feed in stored_feeds(run.db)}
+    return [name for name in names if run.settings.of(name, names).follows]
+
+
+def _add_materials(run: Run) -> None:
+    add_materials(run.db)
+    names = {entry["series"]: entry["material"] for entry in read_catalog(run.db)}
+    for name in set(filter(None, names.values())):
+        if (own := run.settings.of(name, names)).title or own.unit:
+            describe_series(run.db, series=name, title=own.title, unit=own.unit)
 
 
 def _splices(run: Run) -> list[tuple[Any, ...]]:
@@ -93,7 +114,8 @@ def _splices(run: Run) -> list[tuple[Any, ...]]:
 
 def _catalog(run: Run) -> pd.DataFrame:
     spans = series_spans(run.db)
-    chosen = [run.settings.of(name) for name in spans["series"]]
+    names = set(spans["series"])
+    chosen = [run.settings.of(name, names) for name in spans["series"]]
     step = spans["frequency"].map(MONTHS).to_numpy(int)
     first, last = (spans[end].to_numpy("M8[M]").astype(int) for end in ("first_period", "last_period"))
     stated = [
@@ -130,8 +152,8 @@ def _fill(run: Run, catalog: dict[str, CatalogEntry]) -> int:
                         stages[moment].append(position)
             for moment, positions in stages.items():
                 earlier += _fill_rows(laid, laid.fill(gaps, moment), positions)
-    add_earlier_fills(run.db, given=_table(earlier), run_id=run.id)
-    _replace(run, "fill", _table(standing))
+    add_earlier_fills(run.db, given=derived_table(earlier), run_id=run.id)
+    _replace(run, "fill", derived_table(standing))
     return len(standing)
 
 

@@ -38,7 +38,7 @@ def train(run: Run, scope: Scope) -> int:
         return 0
     history, kept = history_of(run), load_trainings(run.db, run.project)
     rebases, before = dict(rebase_counts(run.db)), {row.series: row for row in trained_series(run.db)}
-    today = {name: _describe(run, history.panel[name], rebases, code) for name in history.targets}
+    today = {name: _describe(run, history.panel[name], rebases, code) for name in history.plan.modelled}
     due = {name for name in today if name not in before or not _is_valid(before[name], today[name])}
     if scope == "all" or not kept or checkpoint.wants_retry or len(due) >= WHOLE_SHARE * len(today):
         due, kept = set(today), {}
@@ -53,7 +53,9 @@ def train(run: Run, scope: Scope) -> int:
     trained: Trainings = {}
     if names:
         with open_request(run.project, history, run.problems) as request:
-            trained = ensemble.train(replace(request, names=names), _with_records_of(grown, kept))
+            trained = ensemble.train(
+                history.plan.request(replace(request, names=names)), _with_records_of(grown, kept)
+            )
         run.notes.append(f"trained {len(names):,} series")
     with run.db.transaction():
         close_retrain_requests(run.db, run_id=run.id, untouched=sorted(untouched))

@@ -36,7 +36,8 @@ COLUMNS = {
     "observations": VERSIONS,
     "readings": VERSIONS,
     "series": "series title role unit tax_basis frequency period_months source first_period last_period"
-    " is_stale note code specification category",
+    " is_stale note code specification category family follows",
+    "suppliers": "material supplier series offset_pct period_count last_period last_price",
     "accuracy": "series model horizon kind n mape skill coverage_80",
     "alerts": "alert_id raised_at kind series severity message resolved_at is_delivered",
     "runs": "run_id command started_at acted_at finished_at status fingerprint settings version message",

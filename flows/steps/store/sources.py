@@ -28,6 +28,9 @@ def store(run: Run, fetches: Sequence[Fetched]) -> None:
     if not any(fetched.errors for fetched in fetches):
         labels = (label for fetched in fetches if fetched.batch for label in fetched.batch.series)
         known = {*(feed.series for feed in feeds.by_id.values()), *map(feeds.series_of, labels)}
+        infos = (info for fetched in fetches if fetched.batch for info in fetched.batch.series.values())
+        materials = {*(feed.material for feed in feeds.by_id.values()), *(info.material for info in infos)}
+        known |= {f"{name} | all suppliers" if name in known else name for name in materials if name}
         if complaint := run.settings.unknown_series(known):
             raise UsageError(f"{SETTINGS}: {complaint}")
     with run.db.transaction():
