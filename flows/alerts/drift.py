@@ -1,6 +1,6 @@
 """Checks on the forecasts: actuals against what was published, and the forecast a year ahead."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,13 @@ import pandas as pd
 
 from cfmodels.drift import WINDOW, Record, detect
 from cfreport.wording import command, figure, period_text
+from flows.alerts.families import by_family, subject_of
 from flows.alerts.inputs import check_inputs
 from flows.alerts.outbox import Condition, reconcile
 from flows.project.run import Run
 from warehouse.alerts import actuals_with_forecasts, forecast_moves, open_alerts, year_ahead_forecasts
 from warehouse.derived import read_catalog
+from warehouse.following import family_names, tied_series
 from warehouse.forecasts import request_retrain, standing_forecasts
 
 RUN_SHOWN = 4  # values over which a bias is averaged for its message
@@ -22,14 +24,20 @@ def check_drift(run: Run, since: int, touched: set[str]) -> None:
     """Judge what has arrived since a run, and queue a retrain where the models have drifted."""
     catalog = {row["series"]: row for row in read_catalog(run.db)}
     standing = {row["series"] for row in standing_forecasts(run.db)}
-    gone = {row["subject"] for row in open_alerts(run.db)} - standing
+    standing -= set(tied_series(run.db))  # their quotes are judged against their index instead
+    families = dict(family_names(run.db))
+    moved = {families[name] for name in touched & families.keys()}
+    touched = touched | {name for name, family in families.items() if family in moved}
+    unmoved = {subject_of(family) for family in set(families.values()) - moved}
+    gone = {row["subject"] for row in open_alerts(run.db)} - standing - unmoved
     wanted = pd.DataFrame({"series": pd.array(sorted(touched & standing & set(catalog)), "str")})
     track = actuals_with_forecasts(run.db, since=since, wanted=wanted)
     errors = [found for name, rows in track.groupby("series") for found in _errors(catalog[str(name)], rows)]
-    drifted = reconcile(run, ["shock", "bias", "volatility"], errors, touched | gone)
+    drifted = reconcile(run, ["shock", "bias", "volatility"], by_family(errors, families), touched | gone)
     for condition in drifted + check_inputs(run):
-        request_retrain(run.db, series=condition.subject, reason=condition.kind, run_id=run.id)
-    reconcile(run, ["outlook", "threshold"], [*_moves(run), *_crossings(run)])
+        for name in condition.series_names:
+            request_retrain(run.db, series=name, reason=condition.kind, run_id=run.id)
+    reconcile(run, ["outlook", "threshold"], [*by_family(_moves(run), families), *_crossings(run, catalog)])
 
 
 def _errors(series: Mapping[str, Any], rows: pd.DataFrame) -> Iterator[Condition]:
@@ -92,9 +100,9 @@ def _moves(run: Run) -> Iterator[Condition]:
             yield Condition("outlook", row["series"], "warning", message)
 
 
-def _crossings(run: Run) -> Iterator[Condition]:
+def _crossings(run: Run, known: Collection[str]) -> Iterator[Condition]:
     for row in year_ahead_forecasts(run.db):
-        limits = run.settings.of(row["series"])
+        limits = run.settings.of(row["series"], known)
         for side, limit, sign in (("above", limits.alert_above, 1), ("below", limits.alert_below, -1)):
             if limit is not None and sign * (row["p50"] - limit) > 0:
                 message = (

@@ -81,8 +81,25 @@ def _load_prices(db: Database, names: list[str]) -> dict[str, Prices]:
         count = ahead.stop - ahead.start
         block = values[offsets[ahead.start] : offsets[ahead.stop]] if count else np.empty(0)
         block = block.reshape(count, -1 if count else 0)
-        market[name] = Prices(months[known], actuals[known], block, periods[known], doubts[known])
+        market[name] = _bridged(Prices(months[known], actuals[known], block, periods[known], doubts[known]))
     return market
+
+
+def _bridged(prices: Prices) -> Prices:
+    """A gap that is too long for `history` to fill is priced on a straight line, and counts as imputed."""
+    is_actual = prices.periods < 0
+    known = prices.months[is_actual]
+    if not len(known) or len(known) == known[-1] - known[0] + 1:
+        return prices
+    gap = np.setdiff1d(np.arange(known[0], known[-1]), prices.months)
+    places = np.searchsorted(prices.months, gap)
+    return Prices(
+        np.insert(prices.months, places, gap),
+        np.insert(prices.actuals, places, np.interp(gap, known, prices.actuals[is_actual])),
+        prices.futures,
+        np.insert(prices.periods, places, -1),
+        np.insert(prices.doubts, places, 1 << list(DOUBTS).index("is_imputed")),
+    )
 
 
 def _parts(table: pa.Table, count: int) -> list[slice]:

@@ -4,6 +4,7 @@ from flows.alerts import drift
 from flows.alerts.data import check_sources, check_standing_data
 from flows.alerts.outbox import Condition, reconcile
 from flows.alerts.outliers import check_outliers
+from flows.alerts.quotes import check_quotes
 from flows.alerts.revisions import check_changed_data
 from flows.project.checkpoint import digest
 from flows.project.run import Run
@@ -23,6 +24,7 @@ def check_drift(run: Run) -> list[str]:
             check_changed_data(run, last.run_id, touched)
             check_outliers(run)
             drift.check_drift(run, last.run_id, touched)
+            check_quotes(run)
             run.save_checkpoint("drift", inputs)
     return requested_retrains(run.db)
 

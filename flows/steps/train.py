@@ -45,7 +45,8 @@ def train(run: Run, scope: Scope) -> int:
     # Validation walks the whole project through the past, which is too dear for a series that has only grown.
     grown = {name for name in due if name in before and _is_current(before[name], today[name])}
     if scope == "drifted":
-        requested = set(requested_retrains(run.db))
+        leaders = {name: member.leader for name, member in history.plan.borrowers.items()}
+        requested = {leaders.get(name, name) for name in requested_retrains(run.db)}
         due, grown = due | requested, grown - requested
     names = tuple(name for name in today if name in due)
     untouched = set(today) - due

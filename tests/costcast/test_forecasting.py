@@ -75,7 +75,7 @@ def test_a_missing_row_is_a_gap_and_a_late_series_starts_from_its_own_last_month
     blank.iloc[9], blank.iloc[-1, 1] = np.nan, np.nan
     found = costcast.forecast(blank, 1)
     pd.testing.assert_frame_equal(costcast.forecast(blank.drop(index="2010-10"), 1), found)
-    assert found["period"].dt.month.tolist() == [7, 6]
+    assert found["period"].dt.month.tolist() == [7, 6, 7]
 
 
 def test_series_that_cannot_be_forecast_are_named_and_the_rest_go_on():

@@ -27,7 +27,7 @@ def column(project, query):
 def futures(project, name):
     return column(
         project,
-        f"select value from forecast_paths where (series, period) = ('{name}', '2025-06-01') order by path",
+        f"select value from forecast_paths where series = '{name}' and month(period) = 6 order by path",
     )
 
 
@@ -58,7 +58,7 @@ def test_quotes_are_carried_and_forecast_by_their_index(project):
     assert (
         project.one("select count(*) from forecast_reasons where series = 'ours' and reason = 'index'") == 6
     )
-    assert project.run("2025-01-21").notes == []
+    assert project.run("2025-01-21").notes == ["quotes: nothing new"]
 
 
 def test_one_quote_of_a_blend_moves_by_its_shares_and_chains(project):
@@ -195,4 +195,4 @@ def test_a_change_of_supplier_is_no_price_move(project):
         ("Concrete", "Concrete")
     ]
     assert project.one("select price_at('Sand', '2025-06')") == pytest.approx(31)
-    assert project.run("2025-01-21").notes == []
+    assert project.run("2025-01-21").notes == ["quotes: nothing new"]
