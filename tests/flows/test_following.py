@@ -36,7 +36,7 @@ def test_quotes_are_carried_and_forecast_by_their_index(project):
     project.configure(FOLLOWS)
     project.run(TODAY)
     rows = project.sql(
-        "select strftime(period, '%Y-%m'), value, status, method from history where series = 'ours' order by 1"
+        "select left(period::text, 7), value, status, method from history where series = 'ours' order by 1"
     )
     assert [row[0] for row in rows] == list(table.index[table.index >= QUOTED[0]])
     assert {month: value for month, value, status, _ in rows if status == "final"} == dict(
