@@ -27,7 +27,7 @@ def read_delimited(text: str, name: str, separator: str | None = None) -> Grid:
 
     lengths = _count_cells(text[: max(_SAMPLE, 3 * text.find("\n"))], separator)
     usual = int(np.bincount(lengths[lengths > 1], minlength=2)[1:].argmax()) + 1
-    text, separator = _prepare(f"{text}\n{_END}", separator)
+    text, separator = _prepare(text + (_END if text.endswith("\n") else f"\n{_END}"), separator)
     table, uneven = _parse(text, separator, usual)
     height, width = len(table) + len(uneven), max([usual, *(row.actual_columns for row in uneven)])
     ends_uneven = uneven and uneven[-1].number == height

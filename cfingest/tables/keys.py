@@ -151,7 +151,8 @@ def _read_labels(layout: Layout, body: Indices, rows: Indices, columns: Columns)
         sections = {
             row: text for row, text in sections.items() if not layout.down or kind_of(text) == Kind.TEXT
         }
-        labels[_SECTION] = Labels(np.searchsorted(list(sections), rows), ["", *sections.values()]).unify()
+        if sections:
+            labels[_SECTION] = Labels(np.searchsorted(list(sections), rows), ["", *sections.values()]).unify()
     return labels
 
 

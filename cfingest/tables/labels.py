@@ -28,8 +28,8 @@ class Labels:
         """Some rows, and only the texts that they use."""
         if isinstance(rows, slice) and rows == slice(None):
             return self
-        codes = self.codes[rows]
-        is_used = np.bincount(codes, minlength=len(self.texts)) > 0
+        codes, is_used = self.codes[rows], np.zeros(len(self.texts), bool)
+        is_used[codes] = True
         if is_used.all():
             return Labels(codes, self.texts)
         return Labels((np.cumsum(is_used) - 1)[codes], [self.texts[code] for code in np.flatnonzero(is_used)])
