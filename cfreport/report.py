@@ -78,7 +78,7 @@ def _row(series: PublishedSeries, page: Page) -> TableRow:
     ]
     budget, trust_key = None, ""
     if series.forecast:
-        budget = _cell(series, series.headline, series.headline.p80, "20% chance of more")
+        budget = _cell(series, series.headline, series.headline.p80, "80% at or below")
         trust_key = f"{1e6 * trust.LABELS.index(verdict.label) + (record.mape if record else 0):.2f}"
     return TableRow(
         series,

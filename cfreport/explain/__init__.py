@@ -21,7 +21,7 @@ from warehouse.queries import Database
 from warehouse.report import earlier_forecasts, has_view, source_rows
 
 NAME_LENGTH = 50
-MODEL_SECTIONS = {"pinn": pinn.section, "svr": svr.section, "hybrid": hybrid.section}
+MODEL_SECTIONS = {"hybrid": hybrid.section, "pinn": pinn.section, "svr": svr.section}
 
 
 def explain(db: Database, name: str) -> tuple[PublishedSeries, Page]:

@@ -14,8 +14,11 @@ PARTS = {
     "residue": ("Slow remainder", "What is left when the swings are taken out."),
     "drift": ("Steady drift", "The first price, growing at the average rate."),
     "jumps": ("One-off jumps", "Moves too large to learn from."),
-    "mode": ("VMD mode {}", "A band of the fastest swing, split again by variational mode decomposition."),
-    "remainder": ("VMD remainder", "What the modes leave of the fastest swing."),
+    "mode": (
+        "VMD mode {}",
+        "The irregular swings, split again (variational mode decomposition). 1 is the slowest.",
+    ),
+    "remainder": ("VMD remainder", "What the modes leave of the irregular swings."),
 }
 
 

@@ -118,6 +118,7 @@ def test_the_papers_figures_are_drawn_with_hostile_inputs_as_text(browser, tmp_p
         assert {
             "Price and trend",
             "Swing 1",
+            "VMD mode 1",
             "Predicted against actual",
             "Importance",
             f"Response to {cement}",
