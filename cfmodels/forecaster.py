@@ -119,6 +119,7 @@ class Request:
     horizon: int = 36  # months; no training depends on it, and a longer one only adds periods
     expected: Mapping[str, Forecast] = field(default_factory=dict)  # futures of inputs, indicators, drivers
     wants_details: bool = False
+    roughly: tuple[str, ...] = ()  # names for which validation can do without a dear, minor step
     workers: Workers = in_process
     cache: MutableMapping[str, bytes] = field(default_factory=dict)  # may forget anything at any time
 

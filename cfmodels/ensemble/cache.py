@@ -31,7 +31,7 @@ def cached_forecasts(
         return {name: _stored(found, request.wants_details) for name, found in forecast().items()}
 
     expected = [(name, future.quantiles.tobytes()) for name, future in sorted(request.expected.items())]
-    given = (_digest(_parts(training)), request.horizon, request.wants_details, expected)
+    given = (_digest(_parts(training)), request.horizon, request.wants_details, request.roughly, expected)
     return {name: _restored(part) for name, part in _cached(model, request, compute, given).items()}
 
 

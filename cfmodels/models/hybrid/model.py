@@ -53,11 +53,10 @@ class Hybrid:
             inside = series.months[-len(series.recent) :] >= signals.table.start
             if reason := obstacle(series.recent[inside], regular):
                 results[series.name] = Skip(reason)
-        found = request.each(
-            decompose, {s.name: (s.recent,) for s in request.series if s.name not in results}
-        )
+        served, rough = [s for s in request.series if s.name not in results], set(request.roughly)
+        found = request.each(decompose, {s.name: (s.recent,) for s in served if s.name not in rough})
         results |= {name: part for name, part in found.items() if isinstance(part, Skip)}
-        parts = {name: part for name, part in found.items() if not isinstance(part, Skip)}
+        parts = {s.name: part for s in served if not isinstance(part := found.get(s.name), Skip)}
         if not parts:
             return results
         at = signals.table.last_places(list(parts))
@@ -67,7 +66,9 @@ class Hybrid:
         forecasts = {
             name: Forecast(
                 to_prices(request.panel[name], size[row] * changes[row]),
-                details=details(request.panel[name], part, edition.name) if request.wants_details else (),
+                details=details(request.panel[name], part, edition.name)
+                if part and request.wants_details
+                else (),
                 reasons={reason: size[row] * values[row] for reason, values in reasons.items()},
             )
             for row, (name, part) in enumerate(parts.items())

@@ -120,6 +120,21 @@ def test_a_large_project_validates_slow_members_on_a_sample(stand_in, monkeypatc
     assert counts.nunique().to_dict() == {"drift": 5, "ensemble": 5, "ets": 2, "last_price": 5}
 
 
+def test_only_origins_beyond_the_slow_members_reach_may_be_forecast_roughly(stand_in):
+    rough = {}
+
+    def forecast(request):
+        rough[request.panel["s0"].end] = request.roughly
+        return walk_with(0.02)(request)
+
+    stand_in("hybrid", forecast)
+    request = request_of(walks(5, months=90, count=1), ("hybrid",))
+    ensemble.forecast(request, ensemble.train(request))
+    newest = request.panel["s0"].end
+    assert {rough[month] for month in rough if month >= newest - 45} == {()}
+    assert {rough[month] for month in rough if month < newest - 65} == {("s0",)}
+
+
 def test_a_clear_trend_is_marked_as_skill():
     record = record_of(request_of(walks(6, months=120, count=4, drift=0.02), ("drift",)))
     assert record.query("model == 'ensemble' and horizon == 6")["has_skill"].all()
