@@ -69,6 +69,8 @@ class Reader:
 
         from cfreport.wording import unknown
         from warehouse.errors import UnknownSeriesError
+        from warehouse.queries import Database
+        from warehouse.reader import alerts_about
 
         with self._open() as snapshot:
             rows = snapshot.view(name)
@@ -78,6 +80,8 @@ class Reader:
             for one in series:
                 if one not in known:
                     raise UnknownSeriesError(unknown("series", one, known))
+            if name == "alerts":
+                return alerts_about(Database(snapshot), names=list(series))
             return rows.filter(ColumnExpression("series").isin(*map(ConstantExpression, series))).df()
 
     def history_as_of(self, day: date | str) -> DataFrame:

@@ -1,5 +1,6 @@
 """The snapshot's macros, as the Python reader calls them."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +17,10 @@ class Escalation(NamedTuple):
     from_status: str  # final, provisional, imputed or forecast
     to_price: float
     to_status: str
+
+
+@query
+def alerts_about(db: Database, *, names: Sequence[str]) -> "DataFrame": ...
 
 
 @query

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import groupby
 from operator import itemgetter
 
@@ -16,6 +16,8 @@ from warehouse.observations import HeldValue, held_values, vanished_rows
 from warehouse.sources import source_freshness
 
 REMINDER = timedelta(days=7)
+BY_END = itemgetter("last_period")
+UPDATE = "Bring it up to date or, if it is meant to end there, set `archived = true`."
 
 
 def check_sources(run: Run) -> None:
@@ -50,27 +52,41 @@ def _stale(run: Run) -> list[Condition]:
     stale = [row for row in stale_series(run.db, moment=run.moment) if row["source"] in watched]
     if not stale:
         return []
-    # A series has been discontinued only if its source goes on with others.
-    sizes = Counter(entry["source"] for entry in read_catalog(run.db))
+    # Where newer values have come and are held back, that alert names the cause.
+    held = {row["series"]: row["period"] for row in held_values(run.db) if row["kind"] in ("scale", "unit")}
+    stale = [row for row in stale if held.get(row["series"], date.min) <= row["last_period"]]
+    ends = {entry["source"]: entry["last_period"] for entry in sorted(read_catalog(run.db), key=BY_END)}
+    newest = {row["source"]: row for row in sorted(stale, key=BY_END)}
+    stopped = {source for source, row in newest.items() if row["last_period"] >= ends[source]}
     counts = Counter(row["source"] for row in stale)
-    stopped = {source for source, count in counts.items() if count == sizes[source] > 1}
-    newest = {row["source"]: row for row in sorted(stale, key=itemgetter("last_period"))}
-    whole = [_stopped(row["series"], newest[row["source"]]) for row in stale if row["source"] in stopped]
-    return group(whole, many=1) + group(_overdue(row) for row in stale if row["source"] not in stopped)
+    whole, single = [], []
+    for row in stale:
+        if row["source"] in stopped and counts[row["source"]] > 1:
+            whole.append(_stopped(row["series"], newest[row["source"]]))
+        else:
+            single.append(_overdue(row, has_source_stopped=row["source"] in stopped))
+    return group(whole, many=1) + group(single)
 
 
 def _stopped(name: str, newest: StaleSeries) -> Problem:
     cause = (
         f"are stale: the source has nothing after {period_text(newest['last_period'], newest['step'])}, and "
-        "forecasts start there. Bring it up to date or, if it is meant to end there, set `archived = true`."
+        f"forecasts start there. {UPDATE}"
     )
     return Problem("stale", "warning", name, newest["source"], "", cause)
 
 
-def _overdue(row: StaleSeries) -> Problem:
+def _overdue(row: StaleSeries, *, has_source_stopped: bool) -> Problem:
     name, source = row["series"], row["source"]
     last = period_text(row["last_period"], row["step"])
     since = f"last value is for {last}, and anything forecast starts there"
+    if has_source_stopped:  # with one series, a forgotten file and a series that has ended look alike
+        message = f"{name} is stale: its {since}. Source '{source}' has nothing newer. {UPDATE}"
+        if row["is_discontinued"]:
+            message += " If another series has taken over, name it as the `successor`."
+        return Problem(
+            "discontinued" if row["is_discontinued"] else "stale", "warning", name, source, message, ""
+        )
     if row["is_discontinued"]:
         remedy = "a `successor` or `aliases`, or withdraw it with"
         message = (
@@ -114,6 +130,8 @@ def _held_value(row: HeldValue) -> str:
 
 def _remedy(row: HeldValue, name: Sequence[str]) -> str:
     accept = command("accept", *name)
+    if row["kind"] == "scale" and row["value"] <= 0:  # such a price is accepted only by its period
+        return f"run {command('accept', *name or ['SERIES'], period_text(row['period'], row['frequency']))}"
     if row["kind"] == "future":
         return f"run {accept} once its time has come" if row["scope"] else "wait until its time has come"
     if row["kind"] == "unit" and not row["factor"]:

@@ -5,6 +5,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
+import costcast
 from cfmodels.series import Origin, to_month
 from flows.modelling.history import History
 from flows.project.folder import load_project
@@ -69,6 +70,9 @@ def test_series_with_one_cause_share_one_alert(project):
     assert any(
         "3 series of source 'quotes' (a, b, c) have values for 2025-01" in m for m in project.alerts("held")
     )
+    reader = costcast.Reader(project.root)
+    assert list(reader.alerts("c")["kind"]) == ["held"]
+    assert set(reader.alerts("c", "k")["kind"]) == {"held", "rebase"}
 
 
 def test_a_stale_file_is_one_alert_and_a_series_that_it_dropped_is_discontinued(project):
@@ -93,3 +97,17 @@ def test_a_heading_with_a_new_unit_is_offered_as_a_successor_and_never_as_an_ali
     project.run("2025-02-20")
     assert project.sql(OPEN) == [("rename", "rebar (USD/kg)")]
     assert 'successor = "rebar (USD/t)"' in project.alerts("rename")[0]
+
+
+def test_advice_fits_a_source_of_one_series_and_a_series_that_waits_for_a_held_value(project):
+    prices = walks("sand", last="2025-01")
+    project.write(prices[:-1])
+    project.run("2026-07-20")
+    (message,) = project.alerts("discontinued")
+    assert "Bring it up to date" in message
+    assert "retract" not in message
+    prices.loc["2025-01"] = 0
+    project.write(prices)
+    project.run("2026-07-21")
+    assert project.sql(OPEN) == [("held", "sand")]
+    assert "`costcast accept sand 2025-01`" in project.alerts("held")[0]
