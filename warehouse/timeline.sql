@@ -12,7 +12,26 @@ QUALIFY row_number() OVER (
 
 -- name: versions_for_models
 -- Models fill gaps for themselves at each moment, and never see an unfinished month.
-SELECT * FROM versions WHERE status IN ('final', 'provisional');
+-- Where a person accepted other values for most of a series, the old ones were a mistake and not an early edition.
+-- Such a series is seen as a first load is: with today's values, each from the day that its period was first out.
+WITH accepted AS (
+    SELECT feed_id, load_id, period FROM live_observations
+    WHERE NOT is_rescaled AND load_id IN (SELECT load_id FROM loads JOIN runs USING (run_id) WHERE command = 'accept')
+),
+replaced AS (
+    SELECT feed_id
+    FROM (SELECT DISTINCT feed_id, load_id FROM accepted)
+    JOIN (SELECT feed_id, period, load_id AS earlier FROM observations) USING (feed_id)
+    LEFT JOIN accepted USING (feed_id, load_id, period)
+    WHERE earlier < load_id GROUP BY feed_id, load_id HAVING count(accepted.period) > count(*) / 2
+),
+today AS (
+    SELECT series, period, arg_max(value, (rank, available_at, position)) AS corrected
+    FROM versions SEMI JOIN (SELECT series FROM replaced JOIN feeds USING (feed_id)) USING (series)
+    WHERE withdrawn_at IS NULL GROUP BY ALL
+)
+SELECT versions.* REPLACE (coalesce(corrected, value) AS value)
+FROM versions LEFT JOIN today USING (series, period) WHERE status IN ('final', 'provisional');
 
 -- name: copy_versions
 CREATE TABLE versions AS SELECT * FROM given;

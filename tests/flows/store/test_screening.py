@@ -6,7 +6,7 @@ import pytest
 
 from flows.steps.store.corrections import accept, retract
 from tests.flows.store.loading import as_lists, held, history, load, long, monthly, stored
-from tests.projects import walks
+from tests.projects import Folder, walks
 
 pytestmark = pytest.mark.slow
 
@@ -127,3 +127,19 @@ def test_a_label_in_other_capitals_is_the_same_series(project):
     load(project, long(right).replace("2021-02,sand", "2021-02,Sand "))
     assert history(project) == as_lists(right)
     assert stored(project, "select count(*) from vanished") == [(0,)]
+
+
+def test_a_wrong_first_file_leaves_no_trace_in_the_forecasts_once_its_correction_is_accepted(
+    project, tmp_path
+):
+    right, fresh = walks("cement", "rebar") * [1, 7], Folder(tmp_path / "fresh")
+    load(project, right.set_axis(["rebar", "cement"], axis=1), "2025-01-20")
+    load(project, right, "2025-01-21")
+    accept(project.root)
+    fresh.write(right)
+    for each in (project, fresh):
+        each.run("2025-01-22")
+    for query in ("from history", "select series, period, p10, p50, p90 from forecasts", "from accuracy"):
+        assert project.sql(f"{query} order by all") == fresh.sql(f"{query} order by all")
+    believed = "select value from history_as_of('2025-01-20') where series = 'rebar' order by period"
+    assert [value for (value,) in project.sql(believed)] == right["cement"].tolist()
