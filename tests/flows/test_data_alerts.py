@@ -54,7 +54,7 @@ def test_a_wild_quote_is_named_on_a_first_load_and_left_out_of_the_models_month(
 
 
 def test_series_with_one_cause_share_one_alert(project):
-    prices = walks(*"abcdefghijklmnop", first="2023-01", last="2025-01")
+    prices = walks(*"abcdefghijklmopr", first="2023-01", last="2025-01")
     project.write(prices[:"2024-12"])
     project.run("2025-01-20")
     prices.loc["2025-01", ["a", "b", "c"]] *= 10
@@ -62,7 +62,7 @@ def test_series_with_one_cause_share_one_alert(project):
     prices.loc["2024-03", ["g", "h", "i"]] = None
     prices[["j", "k", "l"]] *= 0.8
     prices.loc["2024-09", "m"] *= 100
-    project.write(prices.round(2).rename(columns={"n": "n new", "o": "o new", "p": "p new"}))
+    project.write(prices.round(2).rename(columns={"r": "r new", "o": "o new", "p": "p new"}))
     project.run("2025-02-20")
     shared = [(kind, None) for kind in ("held", "rebase", "rename", "revision", "vanished")]
     assert set(project.sql(OPEN)) >= {*shared, ("held", "m")}
