@@ -41,9 +41,17 @@ def costcast(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "costcast", *map(str, arguments)], check=True, stdout=sys.stderr)
 
 
+def read_prices(path: Path) -> pd.DataFrame:
+    """With a row for every month, also one that the file leaves out."""
+    prices = pd.read_csv(path, index_col=0).sort_index()
+    return prices.reindex(
+        pd.period_range(prices.index[0], prices.index[-1], freq="M").astype(str).rename("month")
+    )
+
+
 def read(options: argparse.Namespace) -> tuple[pd.DataFrame, list[str]]:
     """The prices, and origins counted back from the last with 12 actuals after it."""
-    prices = pd.read_csv(options.panel, index_col=0).sort_index()
+    prices = read_prices(options.panel)
     origins = sorted(month for month in prices.index[-13 :: -options.every] if month >= options.first)
     return prices[options.series or prices.columns], origins
 

@@ -16,12 +16,12 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from benchmarks.accuracy import score
+from benchmarks.accuracy import read_prices, score
 from cfmodels.evaluation.backtest import backtest
 from cfmodels.frames import to_panel, to_request
 from cfmodels.models.hybrid import model
 from cfmodels.models.hybrid.inputs import ARIMA, Inputs, gather
-from cfmodels.series import Origin, Panel, to_month
+from cfmodels.series import Origin, Panel, month_text, to_month
 
 HORIZON = 12
 SPACING = 5
@@ -33,7 +33,7 @@ def read_backtest(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, 
     parser.add_argument("--first", default="2012-01", help="no origin is earlier")
     parser.add_argument("--last", help="the newest origin; by default 12 months before the panel ends")
     args = parser.parse_args()
-    table = pd.read_csv(args.panel, index_col=0)
+    table = read_prices(args.panel)
     months = range(to_month(args.last or table.index[-1 - HORIZON]), to_month(args.first) - 1, -SPACING)
     return args, to_panel(table), [Origin(1, month) for month in reversed(months)]
 
@@ -61,11 +61,11 @@ VARIANTS = {
 
 def main() -> None:
     args, panel, origins = read_backtest(argparse.ArgumentParser(description=__doc__))
-    prices, rows = pd.read_csv(args.panel, index_col=0), {}
+    prices, rows = read_prices(args.panel), {}
     for name, variant in VARIANTS.items():
         with variant:
             frame = backtest(to_request(panel, horizon=HORIZON), "hybrid", origins)
-        scores = score(prices, frame.astype({"origin": str}))
+        scores = score(prices, frame.assign(origin=frame["origin"].map(month_text)))
         rows[name] = {**scores.loc["1-12"], "mae next month": scores.loc["1", "mae"]}
     print(f"{len(panel)} series, {len(origins)} origins, skipped: {frame.attrs['skipped'] or 'none'}")
     print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
