@@ -89,6 +89,7 @@ _IN_CELL = _compile(
     r"D_W_Y",
     r"DSWSZ",
     r"YSNSD",
+    r"Y D N",
     r"W[-/' ]{0,2}Z",
     r"[qt]Q[-/' ]{1,2}Z",
     r"Q[qt][-/' ]?Z",
@@ -290,6 +291,12 @@ def _year_first(text: str) -> Period | None:
 
 def is_period(text: str) -> bool:
     return bool(parse_period(text, True) or parse_period(text, False) or needs_era(text) or _year_first(text))
+
+
+def is_day_of_year(text: str) -> bool:
+    """Whether this is an English date without its year, such as `31 March`."""
+    match = re.fullmatch(r"\d\d? ([A-Za-z]{3,})\.?|([A-Za-z]{3,})\.? \d\d?", text)
+    return bool(match and "en" in _meanings((match[1] or match[2]).lower()) and parse_period(f"2000 {text}"))
 
 
 def is_dotted_month(text: str) -> bool:

@@ -149,7 +149,8 @@ def _label(layout: Layout) -> str:
     for text in (sheet, caption) if is_first else (caption, sheet):
         rest = without_periods(text)
         if not _UNNAMED_SHEET.fullmatch(rest) and not parse_year_part(rest) and any(map(str.isalpha, rest)):
-            return text if rest == " ".join(text.lower().split()) else rest.strip(" -_,")
+            as_written = re.search(re.escape(rest.strip(" -_,")), " ".join(text.split()), re.I)
+            return as_written[0] if as_written else rest
     return ""
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from cfingest.formats.grid import Indices
 from cfingest.parsing.cells import CellError, quote
 from cfingest.parsing.numbers import is_missing, is_number, parse_numbers
-from cfingest.parsing.periods import is_period
+from cfingest.parsing.periods import is_period, parse_serial
 from cfingest.tables import vocabulary
 from cfingest.tables.layout import Layout, NoTableError, has_money
 from cfingest.tables.settings import TableSettings
@@ -49,7 +49,7 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
         is_numeric = sum(map(is_number, cells)) >= least * len(cells)
         is_whole = all(map(str.isdecimal, cells))
         if is_numeric and (
-            role in ("region", "seller", "category") or (role in PERIOD_ROLES and not is_whole)
+            role in ("region", "seller", "category") or (role in PERIOD_ROLES and not _are_date_parts(cells))
         ):
             role = None if cells and not (is_whole and role == "seller") else role
         if role in ("unit", "currency", "tax", "status", "published", "category", "quantity"):
@@ -122,13 +122,20 @@ def _is_flag(layout: Layout, rows: Indices, column: int, settings: TableSettings
     return all(map(_FLAG.fullmatch, _sample(layout, rows, column, settings)))
 
 
+def _are_date_parts(cells: list[str]) -> bool:
+    return all(
+        cell.isdecimal() and (len(cell) < 3 or is_period(cell) or parse_serial(cell)) for cell in cells
+    )
+
+
 def _is_numbering(heading: str, cells: list[str]) -> bool:
     """Whether whole numbers are codes or parts of a date."""
-    is_named = role_within(heading, "code", "year", "month") or heading.endswith(("代码", "编码"))
-    is_named = is_named and not vocabulary.is_price(heading)
-    return bool(is_named and not vocabulary.unit_in(heading)) or all(
-        len(c) > 2 and c[0] == "0" for c in cells
+    is_code = role_within(heading, "code") or heading.endswith(("代码", "编码"))
+    is_date = (
+        role_within(heading, "year", "month") and not re.search(r"\d", heading) and _are_date_parts(cells)
     )
+    is_named = (is_code or is_date) and not vocabulary.is_price(heading) and not vocabulary.unit_in(heading)
+    return bool(is_named) or all(len(cell) > 2 and cell[0] == "0" for cell in cells)
 
 
 def _without_asides(layout: Layout, numeric: list[int]) -> list[int]:
@@ -176,7 +183,7 @@ def _choose_values(
 
     has_named_rows = bool({"code", "name", "title", "declared"} & set(keys.values())) or not layout.down
     is_priced = any(vocabulary.is_bare_price(header.headings[column]) for column in numeric)
-    if not has_named_rows and "quantity" not in described and not (spare and is_priced):
+    if not has_named_rows and not (is_priced and (spare or "quantity" in described)):
         return numeric  # a series a column
     prices = [column for column in numeric if vocabulary.is_price(header.text(column))]
     prices = prices or [
@@ -207,6 +214,6 @@ def _is_amount(layout: Layout, rows: Indices, column: int, quantity: int, numeri
     except CellError:
         return False
     amounts, quantities, *prices = values.reshape(2 + len(others), -1)
-    is_telling = np.isfinite(amounts * quantities) & (quantities != 1)
+    is_telling = np.isfinite(amounts * quantities) & ((quantities != 1) | (column > min(numeric)))
     products = (np.isclose(amounts, quantities * price, rtol=0.005)[is_telling] for price in prices)
     return bool(is_telling.any()) and any(is_product.mean() > 0.7 for is_product in products)

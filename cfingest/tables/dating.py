@@ -18,6 +18,7 @@ from cfingest.parsing.periods import (
     Period,
     find_era,
     find_period,
+    is_day_of_year,
     is_dotted_month,
     is_period,
     parse_period,
@@ -29,7 +30,7 @@ from cfingest.tables.frequency import Span
 from cfingest.tables.labels import Labels, Mask, combine
 from cfingest.tables.layout import Layout, NoPeriodError, is_misspelt
 from cfingest.tables.settings import TableSettings
-from cfingest.tables.vocabulary import PERIOD_ROLES, is_beside_price, is_total, role_within
+from cfingest.tables.vocabulary import PERIOD_ROLES, is_beside_price, is_total, role_within, words
 
 _NOT_THE_PERIOD = re.compile(
     r"publi|releas|updat|print|export|generat|copyright|©|\bbase\b|发布|更新|印发", re.I
@@ -56,7 +57,7 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
     # A period written once for a run of rows; a rare blank is a slip.
     parts[0] = parts[0].fill_down(len(parts) > 1 or 3 * (is_blank & has_more).sum() > has_more.sum())
     codes, combinations = combine(parts, len(rows))
-    role = role_within(layout.header.headings[layout.down[-1]], "quarter", "month")
+    role = _name_parts(layout.header.headings[layout.down[-1]], parts) if len(parts) == 2 else None
     labels = Labels(codes, [_join(cells, role) for cells in combinations])
 
     if any(map(_carried_part, labels.texts)) and any(map(parse_period, labels.texts)) and not layout.across:
@@ -74,10 +75,25 @@ def date_rows(layout: Layout, rows: Indices, skipped: list[str]) -> tuple[Indice
     return rows[is_dated], labels[is_dated]
 
 
+def _name_parts(heading: str, columns: Sequence[Labels]) -> str | None:
+    """What the numbers beside the years count. Periods that start over after the fourth are quarters."""
+    if "week" in words(heading):
+        return "week"
+    years, parts = (set(column.texts) - {""} for column in columns)
+    is_quarterly = len(years) > 1 and parts == set("1234")
+    return role_within(heading, "quarter", "month") or ("quarter" if is_quarterly else None)
+
+
 def _is_dated(text: str, role: str | None) -> bool:
     """`role` is that of the column's heading."""
     is_serial = role != "year" and parse_serial(text)
-    return bool(is_period(text) or is_serial or parse_year_part(text) or (role and _has_short_year(text)))
+    return bool(
+        is_period(text)
+        or is_serial
+        or parse_year_part(text)
+        or is_day_of_year(text)
+        or (role and _has_short_year(text))
+    )
 
 
 def _has_short_year(text: str) -> bool:
@@ -104,7 +120,7 @@ def _check_undated(layout: Layout, rows: Indices, labels: Labels, is_dated: Mask
             is_complete and counts[shape] > 1 and any(map(str.isalpha, shape))
         )
         is_next = rows[index] == rows[last - (last == len(rows))] + 1
-        if (not is_aside) if index < last else (is_next and is_misspelt(label, periods)):
+        if not is_aside and (index < last or (is_next and is_misspelt(label, periods))):
             problem = f"{quote(label)} is not a period such as 2026-05" if label else "the period is blank"
             remedy = (
                 f"correct it, or set skip_rows = {[cells[layout.down[-1]]]}" if cells[layout.down[-1]] else ""
@@ -162,6 +178,8 @@ def _join(cells: Sequence[str], role: str | None = None) -> str:
     )
     if role == "quarter" and len(parts) == 2 and parts[1].isdecimal():
         parts[1] = f"Q{parts[1]}"
+    elif role == "week" and len(parts) == 2 and parts[1].isdecimal():
+        parts = [f"{parts[0]}-W{parts[1]:0>2}"]
     elif role == "month" and len(parts) == 2 and parts[1].lower() in ROMAN_MONTHS:
         parts[1] = str(ROMAN_MONTHS.index(parts[1].lower()) + 1)
     return " ".join(parts) + " (p)" * any(marks)
@@ -193,7 +211,7 @@ def date_cells(
 
     heads = [layout.across[column] for column in columns] if layout.across else [""]
     texts = [_join([cell for cell in (label, head) if cell]) for head in heads for label in labels.texts]
-    if all(map(parse_year_part, texts)):
+    if all(map(parse_year_part, texts)) or _are_days(texts, layout):
         year = _date_bulletin(layout, None, settings, titles)[0].year
         dated = [_join([str(year), text]) for text in texts]
         texts = dated if _run_one_way(dated) else texts  # `Dec`, `Jan` are of two years
@@ -222,6 +240,17 @@ def date_cells(
         np.array([day for day, _ in periods], "datetime64[D]").reshape(shape),
         np.array(spans, np.int8).reshape(shape),
         np.array([strip_marks(text)[1] for text in texts], bool).reshape(shape),
+    )
+
+
+def _are_days(texts: list[str], layout: Layout) -> bool:
+    """`Jan 15` is a month of 2015, unless its neighbours, or a title with a later year, make it a day."""
+    if not all(map(is_day_of_year, texts)):
+        return False
+    years = {period and period[0].year for period in map(parse_period, texts)}
+    stated = (find_period(note) for note in layout.notes if not _NOT_THE_PERIOD.search(note))
+    return None in years or any(
+        len(years) == 1 and period[0].year - 1 > max(filter(None, years)) for period in stated if period
     )
 
 

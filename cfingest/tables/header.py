@@ -118,10 +118,12 @@ def read_header(
     width: int,
     *,
     is_across: bool = False,
+    reads_above: bool = False,
 ) -> Header:
     """`rows` are all those above the body, and `main` is that of the headings.
 
-    The column `stub` labels the other rows, and the columns `numbers` may hold prices.
+    The column `stub` labels the other rows, and the columns `numbers` may hold prices. Where the headings are
+    periods, what stands above them is a title, unless `reads_above`.
     """
     blank = [""] * width
     notes = [
@@ -139,7 +141,11 @@ def read_header(
     for index, row in enumerate(rows[top:], top):
         cells, role = [row[column] for column in numbers], role_of(row[stub])
         is_fact = row[stub] not in ("", corner) and role not in PERIOD_ROLES and not is_across
-        is_title = any(cells) if is_across else is_fact and count_filled(row) <= 2 < count_filled(rows[main])
+        is_title = (
+            any(cells) and not reads_above
+            if is_across
+            else is_fact and count_filled(row) <= 2 < count_filled(rows[main])
+        )
         if index == main:
             label_rows.append(row)
         elif all(map(is_missing, row)) or (index < main and is_title):
@@ -150,6 +156,10 @@ def read_header(
             codes = [tidy(cell) for cell in row] if codes is blank or role == "code" else codes
         elif is_fact:
             facts += [row] * (len(set(cells)) > 1 and not any(is_number(cell) for cell in cells))
+        elif (
+            index > main and all(map(is_number, filter(None, cells))) and all(rows[main][c] for c in numbers)
+        ):
+            continue  # weights; under a group's heading, numbers are sizes
         elif count_filled(row) > bool(row[stub]):
             label_rows.append(row)
     labels = _stack([*facts, *label_rows], width)

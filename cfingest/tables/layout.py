@@ -1,5 +1,6 @@
 """Where a grid's block of prices is, and what dates it. The rest is margin, which gives names and units."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -94,7 +95,13 @@ def _choose_down(head: Head, grid: Grid) -> list[Run]:
         return [years[0], parts[0], *days[:1]]
     if len(dates) > 1 and dates[0].rank == dates[1].rank >= UNNAMED - 1 and dates[1].count > 1:
         _check_agreement(head, grid, *dates[:2])
-    named_parts = [run for run in parts if head.kinds[run.start :, run.column].max() == Kind.YEAR_PART]
+    # With no year beside them and no heading to say so, `M10` and `II` are grades.
+    named_parts = [
+        run
+        for run in parts
+        if head.kinds[run.start :, run.column].max() == Kind.YEAR_PART
+        and (run.rank < UNNAMED or not re.fullmatch(r"M[1-9]\d?|[IVX]+", head.rows[run.start][run.column]))
+    ]
     return (dates or named_parts or years)[:1]
 
 
@@ -136,7 +143,9 @@ def is_misspelt(label: str, periods: Sequence[str]) -> bool:
     """Whether a label next to a run of periods is meant as one of them."""
     if vocabulary.is_total(label) or vocabulary.is_beside_price(label) or "%" in label:
         return False
-    return sum(map(str.isalpha, label)) < 2 or bool(get_close_matches(label, periods, 1, 0.62))
+    years, numbers = len(re.findall(r"\d{4}", label)), len(re.findall(r"\d+", label))
+    is_like_date = sum(map(str.isalpha, label)) < 2 or (years == 1 and numbers == 2)
+    return years < 2 and (is_like_date or bool(get_close_matches(label, periods, 1, 0.62)))
 
 
 def _lay_down(grid: Grid, head: Head, down: list[Run], start: int | None, is_on_top: bool) -> Layout:
@@ -144,9 +153,14 @@ def _lay_down(grid: Grid, head: Head, down: list[Run], start: int | None, is_on_
     if start is None:
         start = min(run.start for run in down[:2])
         periods = head.column(columns[0])[start : start + 24]
-        # A first row with a bad period is still a row.
-        while start > 1 and (head.kinds[start - 1] == Kind.NUMBER).any() and head.rows[start - 1][columns[0]]:
-            if not is_misspelt(head.rows[start - 1][columns[0]], periods):
+        # A first row with a bad period is still a row. So is one with none, right under the only headings.
+        while start > 1 and (head.kinds[start - 1] == Kind.NUMBER).any():
+            label, is_under_all = (
+                head.rows[start - 1][columns[0]],
+                head.is_filled[start - 2] >= head.is_filled[start],
+            )
+            is_second = head.is_filled[: start - 1].any(axis=1).sum() == 1 and is_under_all.all()
+            if not (is_misspelt(label, periods) if label else is_second):
                 break
             start -= 1
     is_valued = head.is_number[start:].any(axis=0)
@@ -195,7 +209,10 @@ def _lay_across(
                 problem = f"{quote(label)} is not a period like its neighbours"
                 raise grid.error(main, column, problem, "correct it, or set `range` to leave it out")
     across = dict(sorted(across.items()))
-    header = read_header(head.rows[:start], main, 0, list(across), grid.width, is_across=True)
+    is_grouped = len(set(across.values())) < len(across) and start == main + 1  # the periods come round again
+    header = read_header(
+        head.rows[:start], main, 0, list(across), grid.width, is_across=True, reads_above=is_grouped
+    )
     return Layout(grid, header, start, list(across), down, across)
 
 
@@ -232,7 +249,10 @@ def _lay_bulletin(grid: Grid, head: Head, settings: TableSettings, start: int | 
         )
         is_priced |= any(has_money(head.column(column)[stop:]) for column in columns)
         is_priced |= len({period for period in map(find_period, cells) if period and period[1] != "year"}) > 1
-        is_listed = bool({"name", "title"} & set(roles)) and ("unit" in roles or settings.period)
+        titles = [cell for above in head.rows[:main] for cell in above if cell]
+        is_listed = bool({"name", "title"} & set(roles)) and (
+            "unit" in roles or settings.period or any(map(vocabulary.is_price, titles))
+        )
         if is_priced or is_listed or settings.value_columns:
             return Layout(grid, read_header(head.rows[:stop], main, 0, columns, grid.width), stop, columns)
     if not head.is_number.any():

@@ -12,7 +12,14 @@ import pyarrow.compute as pc
 
 from cfingest.formats.grid import Grid
 from cfingest.parsing.numbers import is_missing, is_number
-from cfingest.parsing.periods import is_dotted_month, is_period, parse_period, parse_serial, parse_year_part
+from cfingest.parsing.periods import (
+    is_day_of_year,
+    is_dotted_month,
+    is_period,
+    parse_period,
+    parse_serial,
+    parse_year_part,
+)
 from cfingest.tables.vocabulary import PERIOD_ROLES, is_beside_price, is_price, role_of, role_within
 
 HEAD = 200  # rows; the layout is judged on them
@@ -40,7 +47,7 @@ def kind_of(cell: str) -> Kind:
         return Kind.NUMBER
     if is_missing(cell):
         return Kind.MISSING if cell else Kind.BLANK
-    return Kind.YEAR_PART if parse_year_part(cell) else Kind.TEXT
+    return Kind.YEAR_PART if parse_year_part(cell) or is_day_of_year(cell) else Kind.TEXT
 
 
 class Head:
@@ -145,6 +152,8 @@ def find_runs_down(head: Head, declared: int | None = None) -> list[Run]:
         parts *= not (kinds[dated] == Kind.PERIOD).any()  # else the year stands with its first month
         holds = "part" if 2 * parts >= len(texts) else "year" if all(map(is_year, texts)) else "date"
         if holds != "part" or role or role_of(above) is None:
+            if role_of(above) == "created":  # a record's own time dates its price only for lack of any other
+                rank = UNNAMED + 2
             is_spelled = (kinds[dated] >= Kind.PERIOD).any()
             runs.append(Run(column, start, holds, rank + (not role and not is_spelled), len(set(texts))))
     return sorted(runs, key=lambda run: (run.rank, run.count == 1))

@@ -17,11 +17,12 @@ _CODE = r"(code|id|codigo|codice|cod|kodu?|код|コード|코드|รหัส)
 _ROLES = {
     "published": r"publi(shed|cation)( (at|on|date))?|release(d| date| time)( (at|on))?|available at"
     r"|date (published|released)|vintage( date)?|realtime start|发布(日期|时间)",
+    "created": r"(date )?created( ?(at|on|date|time))?|创建(日期|时间)",
     "note": r"notes?|remarks?|comments?|source|url|valid (to|until)|realtime end|series (start|end)"
-    r"|(date |last )?(creat|updat|modif|insert|scrap|fetch|retriev|download)"
+    r"|(date |last )?(updat|modif|insert|scrap|fetch|retriev|download)"
     r"(e|ed|ied)?( ?(at|on|date|time))?"
     r"|(quote|order|invoice|po) ?(no|number|id|ref|#)|ref|dataflow|freq(uency)?"
-    r"|bemerkung(en)?|备注|说明|(更新|创建)(日期|时间)",
+    r"|bemerkung(en)?|备注|说明|更新(日期|时间)",
     "year": r"yr|annee|anno|年份?|年度|[년연]도?",
     "month": r"mon|月份?|月度|월",
     "quarter": r"季度?",

@@ -17,7 +17,7 @@ def test_a_renamed_item_keeps_its_series_and_publishes_its_description(project):
     project.write(HEADINGS.replace("除税价", "不含税价(元)") + "1010106,螺纹钢,Ø10,t,3210", "2024-02.csv")
     project.run()
     assert project.sql("select series, title, code, specification, category, unit from series") == [
-        ("01010106", "螺纹钢 | Ø10", "1010106", "Ø10", "黑色金属", "元/t")
+        ("01010106", "螺纹钢 | Ø10", "01010106", "Ø10", "黑色金属", "元/t")
     ]
     assert project.sql("select value from history order by period") == [(3200,), (3210,)]
 

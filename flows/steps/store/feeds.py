@@ -109,6 +109,9 @@ class Feeds:
         unit = (known and known.unit) or info.unit
         if info.unit and info.unit.endswith(f"/{unit}"):  # the same, and now with its currency
             unit = info.unit
+        code = known and known.code
+        if not (code and code.lstrip("0") == info.code):  # else a spreadsheet only dropped its zeros
+            code = info.code or code
         return self.put(
             Feed(
                 feed_id,
@@ -119,7 +122,7 @@ class Feeds:
                 unit,
                 (known and known.tax_basis) or info.tax_basis,
                 info.is_cumulative,
-                info.code or (known and known.code) or None,
+                code or None,
                 info.specification or (known and known.specification) or None,
                 info.category or (known and known.category) or None,
                 info.material,

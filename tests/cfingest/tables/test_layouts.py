@@ -1,5 +1,7 @@
 """One small table, laid out in every way that is recognised."""
 
+import calendar
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,6 +54,13 @@ LAYOUTS = {
     "a period in each heading": "item,Price Jan 2024,Price Feb 2024\ncement,80.5,81\nsand,20,21.5",
     "year written once": "period,cement,sand\n2024\nJan,80.5,20\nFeb,81,21.5",
     "months by number": "item,year,1,2,3,4,5,6,7,8,9,10,11,12\ncement,2024,80.5,81\nsand,2024,20,21.5",
+    "a record's own time beside": "createdAt,year,month,cement,sand\n2025-06-03,2024,1,80.5,20\n"
+    "2025-07-03,2024,2,81,21.5",
+    "a record's own time alone": "createdAt,cement,sand\n2024-01-31,80.5,20\n2024-02-29,81,21.5",
+    "weights under the headings": "Prices\nmonth,cement,sand\n,60,40\n2024-01,80.5,20\n2024-02,81,21.5",
+    "changes under the same periods": ",Price,,% change,\nitem,2024-01,2024-02,2024-01,2024-02\n"
+    "cement,80.5,81,1,1\nsand,20,21.5,1,7",
+    "days with the year in the title": "Prices in 2024\ndate,cement,sand\nJan 15,80.5,20\nFeb 15,81,21.5",
     "Markdown": "| month | cement | sand |\n|---|---|---|\n| 2024-01 | 80.5 | 20 |\n| 2024-02 | 81 | 21.5 |",
 }
 
@@ -96,6 +105,27 @@ def test_prices_that_look_like_years_stay_prices():
         "a": {"2024-01": 2020},
         "b": {"2024-01": 2021},
     }
+
+
+def test_numbers_beside_a_year_count_what_their_heading_or_their_cycle_says():
+    assert list(values(read("Year,Week,x\n2024,1,5\n2024,2,6"))["x"]) == ["2024-01-04", "2024-01-11"]
+    quarters = read("Year,Period,x\n2024,2,5\n2024,3,6\n2024,4,6\n2025,1,7")
+    assert list(values(quarters)["x"]) == ["2024-04", "2024-07", "2024-10", "2025-01"]
+
+
+def test_a_row_that_comes_back_every_year_is_margin_unless_a_month_is_missing():
+    def table(*labels):
+        return "Year,Month,x\n" + "".join(f"{year},{label},1\n" for year in (2022, 2023) for label in labels)
+
+    months = list(calendar.month_abbr[1:])
+    assert len(read(table(*months, "Moyenne")).rows) == 24
+    assert "'2022 Febuary' is not a period" in refusal(table("Jan", "Febuary", *months[2:]))
+
+
+def test_grades_and_terms_that_look_like_months_stay_names():
+    assert list(read("Mortar,Price\nM5,100\nM10,120", period="2024-03").series) == ["M5", "M10"]
+    assert list(read("grade,2024-01,2024-02\nM5,1,2\nM10,3,4").series) == ["M5", "M10"]
+    assert list(read("date,Cash,3 month\n2024-01-05,2010,2020").series) == ["Cash", "3 month"]
 
 
 def test_a_code_row_names_the_series_and_the_label_is_its_title():
@@ -155,6 +185,8 @@ def test_each_series_of_a_long_table_has_its_own_frequency():
         ("month,x\n2024-01,1\n2024-01,2", "cell B2 and cell B3 give two values for 'x'"),
         ("month,x,x\n2024-01,1,2", "cell B2 and cell C2 give two values for 'x'"),
         ("series,month,value\na,2024-01,1\n,2024-02,2\na,2024-03,3", "cell A3: the row has values but no"),
+        ("month,x\n,1\n2024-02,2\n2024-03,3", "cell A2: the period is blank"),
+        ("date,x\n2024-01-15,1\n15 Febuary 2024,3", "cell A3: '15 Febuary 2024' is not a period"),
         ("item,price\nsand,20", "states no period"),
         ("Prices 2024\nmonth,x\nNov,1\nDec,2\nJan,3", "cell A3: 'Nov' is not a period"),
         ("month,x\n24-Jan,1", "cell A2: '24-Jan' is not a period"),
