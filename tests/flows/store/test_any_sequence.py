@@ -93,17 +93,20 @@ class Project(RuleBasedStateMachine):
     def loads(self):
         return {number for (number,) in stored(self.project, "select load_id from loads")}
 
-    @initialize(months=st.sampled_from([8, 24]), mistakes=st.lists(slips, max_size=1))
+    @initialize(
+        months=st.sampled_from([8, 24]), mistakes=st.lists(slips, max_size=1) | st.lists(mistakes, max_size=2)
+    )
     def start(self, months, mistakes):
-        """A first file that is wrong throughout cannot be told from a right one, so it only has slips."""
+        """A first file that is wrong throughout looks like a right one, so its correction may be held."""
         self.months = months
+        self.may_ask = len(mistakes) > 1 or any(m[0] != "scale" or m[-1] > 3 for m in mistakes)
         self.load_file(0, mistakes)
 
     @rule(added=st.sampled_from([0, 1, 6]), mistakes=st.lists(mistakes, min_size=1, max_size=3))
     def load_file(self, added, mistakes):
         self.months = min(self.months + added, len(TRUTH))
         if len(stored(self.project, "select distinct feed_id from live_observations")) < len(TRUTH.columns):
-            mistakes = [mistake for mistake in mistakes if mistake[0] != "unit"]  # it would be a first file's
+            self.may_ask |= any(mistake[0] == "unit" for mistake in mistakes)  # it is a first file's
         table, units, spellings = spoil(TRUTH[: self.months], mistakes)
         before = self.loads()
         self.project.write(long(table.rename(columns=spellings), unit=units))
@@ -135,6 +138,8 @@ class Project(RuleBasedStateMachine):
     @rule()
     def load_right_file(self):
         load(self.project, long(TRUTH[: self.months], unit="USD/kg"))
+        if self.may_ask and held(self.project):
+            accept(self.project.root)
         assert stored(self.project, HISTORY) == fresh_history(self.months)
         assert not held(self.project)
         assert stored(self.project, "select distinct unit from catalog") == [("USD/kg",)]
