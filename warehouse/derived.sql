@@ -6,7 +6,7 @@
 -- A supplier's occasional price, or one that is `tied` to an index, is no sample of its month, and counts at once.
 WITH readings AS (
     SELECT series, period, value, quantity, is_provisional, available_at, date_trunc('month', period)::DATE AS month
-    FROM live_observations JOIN feeds USING (feed_id)
+    FROM joined_observations ANTI JOIN retractions USING (observation_id) JOIN feeds USING (feed_id)
     WHERE is_reading
     QUALIFY row_number() OVER (
         PARTITION BY series, period ORDER BY priority DESC, available_at DESC, observation_id DESC
@@ -89,7 +89,7 @@ WHERE NOT EXISTS (
 WITH by_feed AS (
     SELECT feed_id, is_reading, min(period) AS first_period, max(period) AS last_period,
         bitstring_agg((period - DATE '1000-01-01') // 28, 0, 16000) AS periods
-    FROM live_observations GROUP BY ALL
+    FROM joined_observations ANTI JOIN retractions USING (observation_id) GROUP BY ALL
 ),
 by_derivation AS (
     SELECT series, min(period) AS first_period, max(period) FILTER (status <> 'partial') AS last_period,
@@ -105,8 +105,9 @@ spans AS (
     )
     GROUP BY series
 )
-SELECT *
+SELECT * EXCLUDE (own_unit, own_tax) REPLACE (coalesce(own_unit, unit) AS unit, coalesce(own_tax, tax_basis) AS tax_basis)
 FROM spans JOIN feeds USING (series)
+LEFT JOIN (SELECT feed_id, unit AS own_unit, tax_basis AS own_tax FROM joins) USING (feed_id)
 JOIN (SELECT feed_id, max(last_period) AS feed_end FROM by_feed GROUP BY feed_id) USING (feed_id)
 QUALIFY row_number() OVER (PARTITION BY series ORDER BY priority DESC, feed_end DESC, feed_id DESC) = 1
 ORDER BY series;

@@ -22,9 +22,12 @@ class VanishedRow(TypedDict):
     period: date
 
 
-class HeldValue(VanishedRow):
-    feed_id: int
+class ReadValue(VanishedRow):
     value: float
+
+
+class HeldValue(ReadValue):
+    feed_id: int
     is_provisional: bool
     kind: str
     reason: str

@@ -80,7 +80,7 @@ INSERT INTO held BY NAME SELECT * EXCLUDE (known_at, is_rescaled) FROM given;
 INSERT INTO vanished BY NAME SELECT * FROM given ANTI JOIN vanished USING (feed_id, period);
 
 -- name: held_values
-SELECT series, source, frequency, held.* FROM held JOIN feeds USING (feed_id) ORDER BY series, period;
+SELECT series, source, frequency, held_back.* FROM held_back JOIN feeds USING (feed_id) ORDER BY series, period;
 
 -- name: vanished_rows
 -- A row that its source now gives under an alias has not vanished.

@@ -217,7 +217,7 @@ COMMENT ON COLUMN held_values.series IS 'The series'' name.';
 COMMENT ON COLUMN held_values.period IS 'The first day of the month, quarter or year.';
 COMMENT ON COLUMN held_values.source IS 'The source''s name in costcast.toml.';
 COMMENT ON COLUMN held_values.value IS 'The value that was read.';
-COMMENT ON COLUMN held_values.kind IS 'scale, unit, future or retracted.';
+COMMENT ON COLUMN held_values.kind IS 'scale, unit, join, future or retracted.';
 COMMENT ON COLUMN held_values.reason IS 'Why it is held back.';
 
 CREATE VIEW outliers AS

@@ -131,7 +131,7 @@ LEFT JOIN (SELECT alert_id, bool_and(delivered_at IS NOT NULL) AS is_delivered F
 ORDER BY run_id, kind, subject;
 
 CREATE OR REPLACE TABLE snapshot.data.held_values AS
-SELECT series, period, value, source, kind, reason FROM held JOIN feeds USING (feed_id) ORDER BY series, period;
+SELECT series, period, value, source, kind, reason FROM held_back JOIN feeds USING (feed_id) ORDER BY series, period;
 
 CREATE OR REPLACE TABLE snapshot.data.outliers AS
 SELECT series, period, value, kind, kind IN ('spike', 'quote') AS is_left_out, remark AS reason

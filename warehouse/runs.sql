@@ -38,7 +38,7 @@ INSERT INTO trained_series BY NAME FROM given;
 -- name: record_size
 -- Grows whenever a stored value does.
 SELECT (SELECT count(*) FROM observations) AS observations, (SELECT count(*) FROM retractions) AS retractions,
-    (SELECT count(*) FROM derived WHERE kind NOT IN ('material', 'carry')) + (SELECT count(*) FROM conversions) AS derived;
+    (SELECT count(*) FROM derived WHERE kind NOT IN ('material', 'carry')) + (SELECT count(*) FROM conversions) + (SELECT count(*) FROM join_factors) AS derived;
 
 -- name: latest_runs
 SELECT run_id, command, started_at, acted_at, finished_at, status, message FROM runs

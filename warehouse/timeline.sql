@@ -58,6 +58,6 @@ SELECT
         ELSE least(available_at, period + greatest(lag_days, 1))
     END AS available_at,
     retracted_at AS withdrawn_at
-FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
+FROM joined_observations AS observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
 WHERE is_reading
 ORDER BY series, period, priority, observations.available_at, observation_id;

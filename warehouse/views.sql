@@ -11,6 +11,21 @@ QUALIFY row_number() OVER (
     PARTITION BY feed_id, period, is_reading ORDER BY available_at DESC, observation_id DESC
 ) = 1;
 
+-- The observations on their series' terms, less those of a feed that waits for its factor.
+CREATE TEMP VIEW joined_observations AS
+SELECT observations.* REPLACE (
+    value / coalesce(divisor, 1) AS value, quantity * if(is_tax_only, 1, coalesce(divisor, 1)) AS quantity
+)
+FROM observations LEFT JOIN joins USING (feed_id) WHERE divisor IS NOT NULL OR question IS NULL;
+
+-- The values that are held back: those that were not stored, and those that cannot yet be joined to their series.
+CREATE TEMP VIEW held_back AS
+FROM held
+UNION ALL BY NAME
+SELECT feed_id, period, value, is_provisional, 'join' AS kind, question AS reason
+FROM live_observations JOIN joins USING (feed_id) WHERE divisor IS NULL
+QUALIFY row_number() OVER (PARTITION BY feed_id, period ORDER BY observation_id DESC) = 1;
+
 CREATE TEMP VIEW derived_versions AS
 SELECT *, lead(available_at) OVER (PARTITION BY kind, series, period ORDER BY run_id, available_at, rowid) AS withdrawn_at
 FROM derived;
@@ -26,7 +41,7 @@ SELECT
     if(is_rescaled, 'rebased', NULL) AS method,
     greatest(observations.available_at, since) AS available_at, least(retracted_at, until) AS withdrawn_at,
     2 * ranks.priority AS rank, observation_id AS position
-FROM observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
+FROM joined_observations AS observations JOIN feeds USING (feed_id) LEFT JOIN retractions USING (observation_id)
 JOIN (SELECT *, lead(since) OVER (PARTITION BY feed_id ORDER BY rowid) AS until FROM priorities) AS ranks USING (feed_id)
 WHERE NOT is_reading AND coalesce(greatest(observations.available_at, since) < least(retracted_at, until), true)
 UNION ALL

@@ -16,6 +16,11 @@ from warehouse.observations import HeldValue, held_values, vanished_rows
 from warehouse.sources import source_freshness
 
 REMINDER = timedelta(days=7)
+WHY_HELD = {
+    "future": "are dated ahead",
+    "unit": "have another unit or tax basis",
+    "join": "are on other terms than the series that they join",
+}
 BY_END = itemgetter("last_period")
 UPDATE = "Bring it up to date or, if it is meant to end there, set `archived = true`."
 
@@ -53,7 +58,11 @@ def _stale(run: Run) -> list[Condition]:
     if not stale:
         return []
     # Where newer values have come and are held back, that alert names the cause.
-    held = {row["series"]: row["period"] for row in held_values(run.db) if row["kind"] in ("scale", "unit")}
+    held = {
+        row["series"]: row["period"]
+        for row in held_values(run.db)
+        if row["kind"] in ("scale", "unit", "join")
+    }
     stale = [row for row in stale if held.get(row["series"], date.min) <= row["last_period"]]
     ends = {entry["source"]: entry["last_period"] for entry in sorted(read_catalog(run.db), key=BY_END)}
     newest = {row["source"]: row for row in sorted(stale, key=BY_END)}
@@ -109,9 +118,7 @@ def _held(run: Run) -> Iterator[Problem]:
             f"{name}: {_held_value(first)} is held back, because {first['reason']}.{more} "
             f"Correct it in source '{first['source']}' or, if it is right, {_remedy(first, [name])}."
         )
-        what = {"future": "are dated ahead", "unit": "have another unit or tax basis"}.get(
-            first["kind"], "are far off"
-        )
+        what = WHY_HELD.get(first["kind"], "are far off")
         when = (
             ""
             if first["factor"] or len(rest) > 5
@@ -134,12 +141,19 @@ def _remedy(row: HeldValue, name: Sequence[str]) -> str:
         return f"run {command('accept', *name or ['SERIES'], period_text(row['period'], row['frequency']))}"
     if row["kind"] == "future":
         return f"run {accept} once its time has come" if row["scope"] else "wait until its time has come"
-    if row["kind"] == "unit" and not row["factor"]:
-        told = command("accept", *name or ["SERIES"], "--factor", "F")
-        return f"run {told}, where the old prices times F are on the new terms"
+    if row["kind"] in ("unit", "join") and not row["factor"]:
+        return f"run {ask_for_factor(row, *name)}"
     if name and row["factor"] not in (None, 1):
         return f"run {accept}, which converts between the two by a factor of {row['factor']:,.6g}"
     return f"run {accept}"
+
+
+def ask_for_factor(row: HeldValue, name: str = "SERIES") -> str:
+    if row["kind"] == "join":
+        meaning = "the series' prices times F are on the terms of the held ones"
+    else:
+        meaning = "the old prices times F are on the new terms"
+    return f"{command('accept', name, '--factor', 'F')}, where {meaning}"
 
 
 def _vanished(run: Run) -> Iterator[Problem]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-from cfingest.parsing.units import Measure
 from cfreport.wording import command, figure, listing, period_text
 from flows.alerts.grouping import Problem, close, group, keep_current
 from flows.alerts.outbox import reconcile
@@ -50,12 +49,7 @@ def _rebases(run: Run, since: int, sources: Mapping[str, str]) -> Iterator[Probl
 
 def _renames(run: Run, sources: Mapping[str, str]) -> Iterator[Problem]:
     renames = [(old, new) for old, new in likely_renames(run.db) if not run.settings.of(old).successor]
-    measures = {entry["series"]: Measure(entry["unit"], entry["tax_basis"]) for entry in read_catalog(run.db)}
-    remedies = {}
-    for old, new in renames:
-        # An alias joins values as they are, and a successor is scaled to the old series.
-        setting = f'successor = "{new}"' if measures[old].change_to(measures[new]) else f'aliases = ["{new}"]'
-        remedies[old] = f'{setting} under [series."{old}"]'
+    remedies = {old: f'aliases = ["{new}"] under [series."{old}"]' for old, new in renames}
     joins = listing(list(remedies.values()), shown=20)
     cause = f"stopped where others took over, so they may have been renamed. If so, join them with {joins}."
     for name, new_name in renames:

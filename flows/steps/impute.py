@@ -12,6 +12,7 @@ from cfreport.wording import listing
 from flows.modelling.calendar import LaidOut, lay_out
 from flows.project.run import Run
 from flows.steps.store.feeds import MONTHS
+from flows.steps.store.joins import join_feeds
 from warehouse.derived import (
     CatalogEntry,
     add_earlier_fills,
@@ -43,6 +44,7 @@ def impute(run: Run) -> None:
     if not run.checkpoint("impute").is_due(run.data_digest()) and not has_partial_month(run.db):
         return
     with run.db.transaction():
+        join_feeds(run)
         _replace(run, "average", monthly_averages(run.db, moment=run.moment, tied=_tied(run)))
         _replace(run, "splice", derived_table(_splices(run)))
         replace_catalog(run.db, given=_catalog(run))

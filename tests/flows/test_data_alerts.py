@@ -89,14 +89,19 @@ def test_a_stale_file_is_one_alert_and_a_series_that_it_dropped_is_discontinued(
     ]
 
 
-def test_a_heading_with_a_new_unit_is_offered_as_a_successor_and_never_as_an_alias(project):
+def test_a_heading_with_a_new_unit_is_offered_as_an_alias_which_converts_it(project):
     prices = walks("rebar (USD/t)", last="2025-01")
     project.write((prices[:-1] / 1000).set_axis(["rebar (USD/kg)"], axis=1))
     project.run("2025-01-20")
     project.write(prices)
     project.run("2025-02-20")
     assert project.sql(OPEN) == [("rename", "rebar (USD/kg)")]
-    assert 'successor = "rebar (USD/t)"' in project.alerts("rename")[0]
+    assert 'aliases = ["rebar (USD/t)"]' in project.alerts("rename")[0]
+    project.configure('[series."rebar (USD/kg)"]\naliases = ["rebar (USD/t)"]')
+    project.run("2025-02-21")
+    assert project.sql("select series, last_price from forecasts where horizon = 1") == [
+        ("rebar (USD/kg)", pytest.approx(prices.iloc[-1, 0] / 1000))
+    ]
 
 
 def test_advice_fits_a_source_of_one_series_and_a_series_that_waits_for_a_held_value(project):

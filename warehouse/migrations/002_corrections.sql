@@ -15,6 +15,20 @@ CREATE TABLE conversions (
     was_own BOOLEAN NOT NULL  -- the feed's history was in this measure until that run
 );
 
+-- What a person said that the prices of a series' first feed are multiplied by to be on another feed's terms.
+CREATE TABLE join_factors (feed_id INTEGER NOT NULL, first_id INTEGER NOT NULL, factor DOUBLE NOT NULL, run_id INTEGER NOT NULL);
+
+-- The feeds that write a series on other terms than its own. They are worked out anew whenever the data changes.
+CREATE TABLE joins (
+    feed_id INTEGER NOT NULL,
+    first_id INTEGER,
+    unit VARCHAR,  -- the series' own, as is the tax basis
+    tax_basis VARCHAR,
+    divisor DOUBLE,  -- brings the feed's values to the series' terms; they are held back while it is not known
+    is_tax_only BOOLEAN,
+    question VARCHAR  -- why only a person can tell the divisor
+);
+
 -- Stored values that look like mistakes. They are worked out anew whenever the data changes.
 CREATE TABLE outliers (
     series VARCHAR NOT NULL,

@@ -13,8 +13,8 @@ import pandas as pd
 from cfingest.parsing.periods import parse_period
 from cfingest.parsing.units import Measure
 from cfingest.revisions import Values
-from cfreport.wording import command, unknown
-from flows.alerts.data import check_waiting_data
+from cfreport.wording import unknown
+from flows.alerts.data import ask_for_factor, check_waiting_data
 from flows.project.errors import UsageError
 from flows.project.folder import load_project
 from flows.project.lifecycle import start_run
@@ -26,8 +26,10 @@ from flows.steps.store.record import Record
 from flows.steps.store.rows import Clock, split
 from flows.steps.store.screening import Rescaling
 from flows.steps.store.writer import Writer
+from warehouse.joins import record_join_factor
 from warehouse.observations import (
     HeldValue,
+    ReadValue,
     Scope,
     StoredLoad,
     VanishedRow,
@@ -42,7 +44,7 @@ from warehouse.sources import forget_read
 
 def accept(
     root: Path, series: str | None = None, period: str | None = None, factor: float | None = None
-) -> list[HeldValue]:
+) -> list[ReadValue]:
     """Store held-back values as known from now, and return them.
 
     `factor` is what the series' stored values are multiplied by to be in the held values' measure.
@@ -64,17 +66,23 @@ def accept(
             raise UsageError(
                 "A future-dated value cannot be accepted. Correct its date, or wait for its time."
             )
-        unclear = [row for row in meant if _unit_change(feeds, row) and not (factor or row["factor"])]
-        released = [row for row in meant if not _unit_change(feeds, row) or factor or row["factor"]]
+        own = [row for row in meant if row["kind"] != "join"]
+        ready = [row for row in own if not _unit_change(feeds, row) or factor or row["factor"]]
+        released: list[ReadValue] = [*ready]
         with run.db.transaction():
-            for source, rows in groupby(sorted(released, key=itemgetter("source")), itemgetter("source")):
+            for source, rows in groupby(sorted(ready, key=itemgetter("source")), itemgetter("source")):
                 _release(run, feeds, source, list(rows), factor)
+            if series and factor and not own:
+                released += record_join_factor(run.db, series=series, factor=factor, run_id=run.id)
         _bring_up_to_date(run)
-    if unclear:
-        name = unclear[0]["series"]
+    unclear = [
+        row for row in meant if row["kind"] == "join" or (_unit_change(feeds, row) and not row["factor"])
+    ]
+    if unclear and not factor:
+        row = unclear[0]
         raise UsageError(
-            f"{name} was not accepted: {_unit_change(feeds, unclear[0])}, and the factor is not known. Run "
-            f"{command('accept', name, '--factor', 'F')}, where the old prices times F are on the new terms."
+            f"{row['series']} was not accepted: {row['reason']}, and the factor is not known. "
+            f"Run {ask_for_factor(row, row['series'])}."
             + (f" Other values accepted: {len(released):,}." if released else "")
         )
     return released

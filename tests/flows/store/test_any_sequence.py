@@ -98,7 +98,7 @@ class Project(RuleBasedStateMachine):
     )
     def start(self, months, mistakes):
         """A first file that is wrong throughout looks like a right one, so its correction may be held."""
-        self.months = months
+        self.months, mistakes = months, [m for m in mistakes if m[0] != "capitals"]  # a first name stays
         self.may_ask = len(mistakes) > 1 or any(m[0] != "scale" or m[-1] > 3 for m in mistakes)
         self.load_file(0, mistakes)
 
