@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from threadpoolctl import threadpool_limits
 
 from cfmodels import ensemble, registry
+from cfmodels.ensemble.combination import NO_RECORD
 from cfmodels.ensemble.running import YARDSTICK, usable
 from cfmodels.forecaster import MEDIAN, QUANTILES, Forecast, Request, Skip
 from cfmodels.frames import cut
@@ -64,7 +65,8 @@ def forecast(
         panel[name] = replace(panel[name], follows=tuple(blend.items()))
         if reason := why_not_followed(panel[name], panel):
             raise InputError(f"{name} {reason}.")
-    past = cache(lambda origin: _cleaned(cut(panel, origin)))
+    # The default members' weights and ranges are pretrained, so they are spared the walk through the past.
+    past = cache(lambda origin: {} if models is None else _cleaned(cut(panel, origin)))
     request = Request(_cleaned(panel), tuple(sorted(prices)), past, int(horizon))
     with threadpool_limits(1):  # as in a live run: more threads would change the last digits
         plan = Plan.of(request.panel)
@@ -93,7 +95,8 @@ def forecast(
     table = _table(plan.carried, usable(results))
     table["series"] = table["series"].map(labels)
     followed = {name: [index.name for index in tie.indexes] for name, tie in plan.ties.items()}
-    table.attrs = {"skipped": skipped, "fallbacks": combined.fallbacks, "follows": followed}
+    fallbacks = {name: reason for name, reason in combined.fallbacks.items() if reason != NO_RECORD}
+    table.attrs = {"skipped": skipped, "fallbacks": fallbacks, "follows": followed}
     return table
 
 

@@ -15,6 +15,7 @@ from cfmodels.models.ranges import interpolation, to_prices
 from cfmodels.registry import ENSEMBLE, chosen, member
 from cfmodels.series import Floats, Series
 
+NO_RECORD = "too short for a track record: uses the project's weights"
 LONGEST = 84  # months; an input that needs more is carried on by a plain projection
 
 
@@ -81,7 +82,7 @@ def _combine_all(request: Request, combination: Training, members: dict[str, For
         elif isinstance(learned, Learned):
             combined.published[name], combined.weights[name] = _combine(series, forecasts, learned)
             if not learned.arrays["record"][-1, :, 0].any():
-                combined.fallbacks[name] = "too short for a track record: uses the project's weights"
+                combined.fallbacks[name] = NO_RECORD
         else:
             combined.published[name] = Skip("has not been trained")
     return combined

@@ -31,6 +31,7 @@ def test_the_result_has_a_row_for_each_series_and_period_ahead(plain):
     assert plain["series"].tolist() == ["s0"] * 3 + ["s1"] * 3
     assert plain["period"].astype(str).tolist() == ["2011-07-01", "2011-08-01", "2011-09-01"] * 2
     assert plain["forecast"].equals(plain["p50"])
+    assert plain.attrs["fallbacks"] == {}
     assert (np.diff(plain[list(QUANTILES)]) > 0).all()
 
 
