@@ -36,9 +36,8 @@ def is_for_choosing(index: str) -> bool:
     return zlib.crc32(index.encode()) % 2 == 0
 
 
-def quoted(random: np.random.Generator, count: int) -> np.ndarray:
+def quoted(random: np.random.Generator, newest: int, count: int) -> np.ndarray:
     """The quotes' ages in months, oldest first."""
-    newest = random.integers(2, 9)
     earlier = random.choice(np.arange(newest + 1, WINDOW), count - 1, replace=False)
     return np.sort([newest, *earlier])[::-1]
 
@@ -52,8 +51,9 @@ def cases(table: pd.DataFrame, chosen: dict[str, str], origin: int) -> Iterator[
         if {name, index} <= whole and np.log(window[name] / window[index]).std() > 0.002:
             random = np.random.default_rng([origin, zlib.crc32(name.encode())])
             wrong = random.choice([other for other in indexes if other[:5] != index[:5]])
+            newest = int(random.integers(2, 9))
             for count in COUNTS:
-                quotes = table[name].iloc[origin - quoted(random, count)]
+                quotes = table[name].iloc[origin - quoted(random, newest, count)]
                 yield {"name": name, "index": index, "wrong": wrong, "count": count, "quotes": quotes}
 
 

@@ -21,7 +21,7 @@ from cfmodels.following.kalman import learn
 from cfmodels.following.priors import Prior
 
 EDITIONS = ("2004-12", "2012-12", "2018-12", "2023-12")
-DRAWS, QUOTES, SPAN, REACH = 1200, 10, 48, 240
+DRAWS, QUOTES, SPAN, REACH = 600, 10, 48, 240
 BOUNDS = {
     "pass_through": (0.5, 1.5),
     "pass_through_sd": (0.05, 1),

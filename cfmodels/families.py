@@ -32,6 +32,7 @@ class Bar(NamedTuple):
 STRANGERS = Bar(0.97, 8, 5)
 RELATIVES = Bar(0.85, 3, 2)  # the catalogue lists them as one material, under one code or in one category
 LARGEST_SCALE = 1.5  # of one member's moves to another's
+SAME_SCALE = 0.03  # so that rounding cannot part a price with tax from the same without
 BLOCK = 256
 SHUFFLES, HASH_BITS, HASH_CHANGES = 6, 16, 12
 TRIED = 3  # possible leaders for each price in a block
@@ -138,6 +139,7 @@ def _likeness(own: Floats, leader: Floats, bar: Bar) -> tuple[float, float] | No
         both / np.sqrt(a * b) for both, a, b in (whole, whole - products[:, products[0].argmax()])
     ]
     scale = float(np.sqrt(whole[1] / whole[2]))
+    scale = 1.0 if abs(scale - 1) < SAME_SCALE else scale
     is_alike = min(correlations) >= bar.correlation and 1 / LARGEST_SCALE <= scale <= LARGEST_SCALE
     return (scale, min(float(correlations[0]), 1.0)) if is_alike else None
 

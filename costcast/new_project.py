@@ -6,6 +6,7 @@ from typing import Any
 
 from cfreport.wording import command, listing, unknown
 from costcast.preview import read, source_block
+from costcast.suggestions import suggest_follows
 from flows.project.errors import UsageError
 from flows.project.folder import SETTINGS
 
@@ -27,16 +28,16 @@ def create(root: Path, pack: str | None, table_file: Path | None, declared: dict
         )
         lines.append(f"Found {len(batch.series):,} series: {listing(list(batch.series), 8)}.")
         lines += batch.left_out
-        if any(" | " in name for name in batch.series):
-            lines.append(
-                "Each supplier or specification is its own series, so that changing one is no price move. "
-                'To pool them, set key_columns = ["the heading of the material"] and duplicates = "mean".'
-            )
+        if materials := list(dict.fromkeys(filter(None, (info.material for info in batch.series.values())))):
+            lines.append(f"Each material also gets one price, whoever supplied it: {listing(materials, 8)}.")
         lines.append(f"Each run reads {place} where it is, so keep adding to that file.")
     elif not pack:
         lines.append(f"Put your prices in {root / 'prices.csv'}, or name other sources in {SETTINGS}.")
     if pack:
         text = _pack(pack) + (f"\n{block}" if table_file else "")
+        if table_file and (suggestions := suggest_follows(batch, text)):
+            text += suggestions
+            lines.append(f"The end of {SETTINGS} suggests an index for your prices to follow. Check each.")
     else:
         text = (RESOURCES / "starter.toml").read_text(encoding="utf-8").replace("[[source]]\n", block, 1)
     root.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from cfreport import trust
 from cfreport.explain import hybrid, pinn, svr
 from cfreport.explain.details import ModelDetails
+from cfreport.explain.following import relation_lines, suppliers_section, tie_section
 from cfreport.explain.reasons import reasons_section
 from cfreport.explain.record import models_section, record_section
 from cfreport.explain.summary import changes_section, source_line, summary_lines
@@ -17,6 +18,7 @@ from cfreport.wording import command, unknown
 from warehouse import explain as queries
 from warehouse.errors import UnknownSeriesError
 from warehouse.export import series_titles
+from warehouse.following import published_relations, published_suppliers, tie_figures
 from warehouse.queries import Database
 from warehouse.report import earlier_forecasts, has_view, source_rows
 
@@ -46,6 +48,10 @@ def explain_series(
     outcomes = grouped(queries.outcome_rows(db, only=only))
     inputs = grouped(queries.input_rows(db, only=only))
     details = grouped(queries.detail_rows(db, only=only) if with_model_charts else [])
+    has_relations = has_view(db, "suppliers")  # a snapshot of an earlier version has none
+    relations = {row.series: row for row in published_relations(db, only=only)} if has_relations else {}
+    suppliers = grouped(published_suppliers(db, only=only) if has_relations else [])
+    ties = grouped(tie_figures(db, only=only))
     for series in chosen:
         name, sections = series.name, []
         if reasons[name]:
@@ -54,6 +60,13 @@ def explain_series(
         source = source_line(series, sources.get(series.source))
         if series.history:
             sections.append(Section("Prices", [], [price_chart(series, earlier[name], source)]))
+        lead = summary_lines(series, [titles[row.feeds] for row in inputs[name]])
+        if relation := relations.get(name):
+            lead[1:1] = relation_lines(series, relation)
+            if ties[name] and relation.follows:
+                sections.append(tie_section(relation, ties[name]))
+        if suppliers[name]:
+            sections.append(suppliers_section(series, suppliers[name]))
         if series.forecast:
             sections.append(changes_section(series, previous.get(name)))
             sections.append(record_section(series, outcomes[name]))
@@ -67,7 +80,7 @@ def explain_series(
         yield Page(
             series.title,
             "" if name == series.title else name,
-            summary_lines(series, [titles[row.feeds] for row in inputs[name]]),
+            lead,
             [*(alert.message for alert in series.alerts), *trust.cautions(series)],
             [section for section in sections if section.lines or section.figures],
         )

@@ -33,7 +33,7 @@ def _last_value(series: PublishedSeries) -> str:
     text = f"The last value is {series.with_unit(series.last_value)}, for {series.when(series.last_period)}"
     month = month_number(series.last_period) - 12
     before = series.history.get(month, 0)
-    if series.role == "price" and before > 0 and series.statuses.get(month) != "imputed":
+    if series.role == "price" and before > 0 and series.statuses.get(month) not in ("imputed", "carried"):
         text += f": {change(series.last_value / before)} on a year before"
     return f"{text}."
 

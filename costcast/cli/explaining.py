@@ -33,8 +33,10 @@ def explain(
     ] = None,
 ) -> None:
     """Say what a forecast is and why, what changed, and how good its record is."""
+    from cfingest.names import matching
     from cfreport import explain as explaining
     from flows.project.errors import UsageError
+    from warehouse.export import series_titles
     from warehouse.queries import Database
     from warehouse.report import publication
     from warehouse.snapshot import find_snapshot, open_snapshot
@@ -49,15 +51,23 @@ def explain(
         check_output(folder, out)
     with closing(open_snapshot(find_snapshot(folder))) as snapshot:
         db = Database(snapshot)
-        found, page = explaining.explain(db, series)
-        _show(found, page, f"{publication(db)['as_of']:%Y-%m-%d}")
-        if html or out:
-            from cfreport.page import render
+        names = matching(series, dict(series_titles(db))) or [series]
+        if out and len(names) > 1:
+            raise UsageError(
+                f"'{series}' matches {len(names):,} series, and --out names one page. Use --html."
+            )
+        for name in names:
+            found, page = explaining.explain(db, name)
+            if name != names[0]:
+                say("\n")
+            _show(found, page, f"{publication(db)['as_of']:%Y-%m-%d}")
+            if html or out:
+                from cfreport.page import render
 
-            beside = folder if folder.is_dir() else folder.parent
-            path = out or beside / explaining.page_name(found.name)
-            path.write_text(render(db, "sections.html", page=page), encoding="utf-8")
-            say(f"\nWrote {path}")
+                beside = folder if folder.is_dir() else folder.parent
+                path = out or beside / explaining.page_name(found.name)
+                path.write_text(render(db, "sections.html", page=page), encoding="utf-8")
+                say(f"\nWrote {path}")
 
 
 def _show(series: "PublishedSeries", page: "Page", as_of: str) -> None:
