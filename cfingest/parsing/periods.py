@@ -6,27 +6,13 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise
-from typing import Literal
 
 from cfingest.batch import Frequency
 from cfingest.parsing.cells import LONGEST_VALUE, CellError, quote, strip_marks
+from cfingest.parsing.eras import Era, likely_era, to_common_era
 from cfingest.parsing.languages import YearPart, full_month_names, name_key, year_parts
 
 Period = tuple[date, Frequency]
-Era = Literal["buddhist", "roc", "reiwa", "heisei", "showa"]
-
-# Each era's year 0, and the marks that stand before or after its years.
-_ERAS: dict[Era, tuple[int, str]] = {
-    "buddhist": (-543, r"พ\.? ?ศ\.?|\bb\.e\.?"),
-    "roc": (1911, r"(?:中[華华])?民[國国]|\broc\b"),
-    "reiwa": (2018, "令和"),
-    "heisei": (1988, "平成"),
-    "showa": (1925, "昭和"),
-}
-_ERA_INITIAL = re.compile(r"^([rhs])(\d\d?)(?=[./]\d\d?(?:[./]\d\d?)?$|年)")  # R6.1 is January of Reiwa 6
-_BUDDHIST_YEAR = re.compile(r"(?<!\d)2[45]\d\d(?!\d)|^25\d\d(?=[01]\d$)")
-_SHORT_YEAR = re.compile(r"^(?:\d{1,3}(?= ?年)|1[0-2]\d(?=[-/m]\d\d?(?:[-/]\d\d?)?$))")
-_THAI_SHORT_YEAR = re.compile(r"(?<=[\u0e01-\u0e4e.])[ -]*(\d\d)$")
 
 _ORDINALS = {
     word: number
@@ -189,29 +175,6 @@ def _to_period(match: re.Match[str], day_first: bool | None, language: str | Non
         return None
 
 
-def find_era(text: str) -> Era | None:
-    """The era that a heading or a title names."""
-    return next((era for era, (_, mark) in _ERAS.items() if re.search(mark, text.lower())), None)
-
-
-def _to_common_era(text: str, era: Era | None) -> str:
-    """The text with its year counted as in the West. `era` is that of a year that has no mark."""
-    if initial := _ERA_INITIAL.match(text):
-        zero = next(zero for name, (zero, _) in reversed(_ERAS.items()) if name[0] == initial[1])
-        return f"{zero + int(initial[2])}{text[initial.end() :]}".replace(".", "-")
-    if not text.isascii() or "b.e" in text:
-        text = _THAI_SHORT_YEAR.sub(r" 25\1" if era == "buddhist" else r" \1?", text)
-        if marked := find_era(text):
-            zero, mark = _ERAS[marked]
-            marked_year = rf"(?:{mark}) ?(\d+|元)|(\d{{4}}) ?(?:{mark})"
-            return re.sub(marked_year, lambda m: str(zero + int((m[1] or m[2]).replace("元", "1"))), text)
-        era = "buddhist" if re.search("[\u0e01-\u0e4e]", text) else era
-    if era is None:
-        return text
-    unmarked = _BUDDHIST_YEAR if era == "buddhist" else re.compile(r"^(?:\d{1,3}(?!\d)|1\d\d(?=\d\d$))")
-    return unmarked.sub(lambda year: str(_ERAS[era][0] + int(year[0])), text)
-
-
 @lru_cache(maxsize=1 << 16)
 def parse_period(
     text: str, day_first: bool | None = None, era: Era | None = None, language: str | None = None
@@ -223,7 +186,7 @@ def parse_period(
     """
     if len(text) > LONGEST_VALUE:
         return None
-    text = _to_common_era(_ASIDES.sub("", _TIME.sub("", strip_marks(text)[0].lower())), era)
+    text = to_common_era(_ASIDES.sub("", _TIME.sub("", strip_marks(text)[0].lower())), era)
     if not re.search(r"\d\d", text):
         return None
     if len(ends := re.split(r" (?:[-–~]|to|thru|through) ", text)) == 2:  # from one day to another
@@ -244,7 +207,7 @@ def parse_period(
 
 
 def _search(text: str, day_first: bool | None) -> tuple[re.Match[str], Period | None] | None:
-    text = _to_common_era(strip_marks(text[:500])[0].lower(), None)
+    text = to_common_era(strip_marks(text[:500])[0].lower(), None)
     for spelling in _IN_TITLE:
         for match in spelling.finditer(text):
             name = match.groupdict().get("name")
@@ -277,10 +240,8 @@ def without_periods(text: str) -> str:
 
 def needs_era(text: str) -> bool:
     """Whether this is a period only in another count of years, such as `113年1月` or `2567-01`."""
-    if _SHORT_YEAR.match(text.lower()):
-        return bool(parse_period(text, True, "roc"))
-    is_buddhist = _BUDDHIST_YEAR.search(text) or _THAI_SHORT_YEAR.search(text)
-    return bool(is_buddhist and "." not in text[4:5] and parse_period(text, True, "buddhist"))
+    era = likely_era(text)
+    return bool(era and parse_period(text, True, era))
 
 
 def _year_first(text: str) -> Period | None:

@@ -58,9 +58,11 @@ def choose_tables(
             is_alike or (is_declared and table.grid is not first.grid)
         ):
             raise table.outcome
-        elif is_together:
-            left_out.append(f"a further table was left out: {table.outcome}")
-        elif not table.is_slight:
+        elif is_together or (table.is_slight and isinstance(table.outcome, SourceError)):
+            left_out.append(f"a table was left out: {table.outcome}")
+        elif table.is_slight:
+            skipped.append(f"{table.grid.place} (a list of contents or a summary)")
+        else:
             others.append(table.grid.place.removeprefix(f"{name}, "))
     if others:
         setting = "sheet" if first.grid.sheet else "table"
@@ -87,20 +89,17 @@ def _find_tables(
                 skipped: list[str] = []
                 if position not in (None, count):
                     continue
+                is_dated = layout.across or any(role_of(layout.header.headings[c]) for c in layout.down)
+                is_priced = any(vocabulary.is_price(layout.header.text(column)) for column in layout.numbers)
+                is_doubtful = not (is_dated or is_priced)
                 try:
                     readings = take_readings(layout, body, settings, titles, skipped)
-                    is_priced = any(
-                        vocabulary.is_price(layout.header.text(column)) for column in readings.columns
-                    )
-                    is_dated = layout.across or any(role_of(layout.header.headings[c]) for c in layout.down)
-                    is_slight = len(readings.series) <= len(readings.identities) and not (
-                        is_priced or is_dated
-                    )
+                    is_slight = is_doubtful and len(readings.series) <= len(readings.identities)
                     yield _Found(grid, layout, readings, skipped, is_slight)
                 except NoTableError as refusal:
                     refusals.append(refusal)
                 except SourceError as error:
-                    yield _Found(grid, layout, error, skipped, len(body) < 2)
+                    yield _Found(grid, layout, error, skipped, is_doubtful and len(layout.numbers) < 3)
         except NoTableError as refusal:
             refusals.append(refusal)
         except SourceError as error:  # in the headings, so that there is no layout to compare

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from cfingest.formats.grid import Indices
 from cfingest.parsing.cells import CellError, quote, strip_marks
+from cfingest.parsing.eras import find_era
 from cfingest.parsing.numbers import is_number
 from cfingest.parsing.periods import (
     ROMAN_MONTHS,
     Period,
-    find_era,
     find_period,
     is_day_of_year,
     is_dotted_month,

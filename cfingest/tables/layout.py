@@ -13,7 +13,17 @@ from cfingest.parsing.cells import fold, quote
 from cfingest.parsing.periods import find_period, parse_period
 from cfingest.tables import vocabulary
 from cfingest.tables.header import Header, choose_heading_row, heading_score, read_header, unknown_column
-from cfingest.tables.runs import UNNAMED, Head, Kind, Run, find_run_across, find_runs_down, is_year, kind_of
+from cfingest.tables.runs import (
+    MENTIONED,
+    UNNAMED,
+    Head,
+    Kind,
+    Run,
+    find_run_across,
+    find_runs_down,
+    is_year,
+    kind_of,
+)
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import PERIOD_ROLES, role_of
 
@@ -53,7 +63,7 @@ class Layout:
 def find_layout(grid: Grid, settings: TableSettings, *, is_declared: bool = False) -> Layout:
     """`is_declared` if the settings place the headings at the top of this grid."""
     head = Head(grid)
-    if not (head.is_filled.sum(axis=1) > 1).any():
+    if not head.is_table_row.any():
         remedy = "set `separator` if the file has an unusual one" if grid.is_delimited else ""
         raise NoTableError(f"{grid.place} has no table: no row has two cells", remedy)
     start = settings.header_rows if is_declared else None
@@ -66,7 +76,7 @@ def find_layout(grid: Grid, settings: TableSettings, *, is_declared: bool = Fals
         )
         is_heading |= down[0].holds == "part"  # `M10` is then a grade of mortar
         is_heading |= len(across) > 1 and main == down[0].start and down[0].count == 1
-        is_stub = down[0].rank < UNNAMED - 1 or not head.is_filled[down[0].start, : down[0].column].any()
+        is_stub = down[0].rank < MENTIONED or not head.is_filled[down[0].start, : down[0].column].any()
         is_stub &= down[0].count > 1 and down[0].holds != "part"
         down, across = (down, {}) if is_stub or not is_heading else ([], across)
     if across and (start is None or start > main):
@@ -91,9 +101,9 @@ def _choose_down(head: Head, grid: Grid) -> list[Run]:
     dates, years, parts = ([run for run in runs if run.holds == kind] for kind in ("date", "year", "part"))
     days = [run for run in parts if run.rank == PERIOD_ROLES.index("day")]
     parts = [run for run in parts if run not in days]
-    if years and parts and not (dates and dates[0].rank < UNNAMED - 1):
+    if years and parts and not (dates and dates[0].rank < MENTIONED):
         return [years[0], parts[0], *days[:1]]
-    if len(dates) > 1 and dates[0].rank == dates[1].rank >= UNNAMED - 1 and dates[1].count > 1:
+    if len(dates) > 1 and dates[0].rank == dates[1].rank >= MENTIONED and dates[1].count > 1:
         _check_agreement(head, grid, *dates[:2])
     # With no year beside them and no heading to say so, `M10` and `II` are grades.
     named_parts = [
@@ -234,7 +244,7 @@ def has_money(cells: Sequence[str]) -> bool:
 def _lay_bulletin(grid: Grid, head: Head, settings: TableSettings, start: int | None) -> Layout:
     """A list of items for one period: a column of numbers under a heading that makes them prices."""
     declared = {fold(wanted) for wanted in settings.value_columns if isinstance(wanted, str)}
-    candidates = np.flatnonzero((head.is_filled.sum(axis=1) > 1) & ~head.is_number.any(axis=1))
+    candidates = np.flatnonzero(head.is_table_row & ~head.is_number.any(axis=1))
     for main in sorted(candidates[:start].tolist(), key=lambda index: -heading_score(head.rows[index])[0]):
         roles = list(map(role_of, head.rows[main]))
         is_valued = head.is_number[main + 1 :].any(axis=0) & [role is None for role in roles]

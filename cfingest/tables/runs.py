@@ -65,6 +65,11 @@ class Head:
         self.kinds = kinds.reshape(grid.width, len(self.rows)).T
         self.is_number = (self.kinds == Kind.NUMBER) | (self.kinds == Kind.EITHER)
         self.is_filled = self.kinds > Kind.BLANK
+        self.number_counts = self.is_number.sum(axis=1)  # by row
+        self.is_table_row = self.is_filled.sum(axis=1) > 1
+        self.leftmost = int(self.is_filled[self.is_table_row].any(axis=0).argmax()) if grid.width else 0
+        months = (self.kinds == Kind.YEAR_PART).sum(axis=0)
+        self.has_months = bool((2 * months > np.count_nonzero(self.number_counts)).any())  # a column of them
 
     def column(self, column: int) -> list[str]:
         return [row[column] for row in self.rows]
@@ -81,7 +86,8 @@ class Run:
     count: int  # of distinct periods
 
 
-UNNAMED = len(PERIOD_ROLES) + 1  # the rank of a run whose heading says nothing
+# A heading such as `Month` ranks by its role. After those come `Delivery month`, and any other heading.
+MENTIONED, UNNAMED = len(PERIOD_ROLES), len(PERIOD_ROLES) + 1
 
 
 def is_year(cell: str) -> bool:
@@ -100,63 +106,68 @@ def is_sequence(cells: Sequence[str]) -> bool:
 
 def find_runs_down(head: Head, declared: int | None = None) -> list[Run]:
     """Every column that could date the rows, the likeliest first."""
-    valued = head.is_number.sum(axis=1)
-    is_table_row = head.is_filled.sum(axis=1) > 1
-    leftmost = int(head.is_filled[is_table_row].any(axis=0).argmax())
-    has_parts = ((head.kinds == Kind.YEAR_PART).sum(axis=0) > valued.astype(bool).sum() / 2).any()
-    runs = []
-    for column in range(head.kinds.shape[1]) if declared is None else [declared]:
-        cells, kinds = head.column(column), head.kinds[:, column]
-        headings = [(row, cells[row]) for row in np.flatnonzero(kinds == Kind.TEXT)[:30].tolist()]
-        named_at, role, rank = _name_column(headings) if declared is None else (-1, "period", 0)
-        is_valued = valued > head.is_number[:, column]
-        hits = kinds >= Kind.PERIOD
-        numbers = [row for row in np.flatnonzero(head.is_number[:, column]).tolist() if row > named_at]
-        if role:
-            dates = [row for row in numbers if _may_date(cells[row], role)]
-            hits[dates if rank < len(PERIOD_ROLES) or len(dates) == len(numbers) else []] = True
-        elif (either := kinds == Kind.EITHER).any() and either.sum() >= 0.8 * len(numbers):
-            texts = [cells[row] for row in np.flatnonzero(either & is_valued)]
-            is_stub = column == leftmost or (len(set(texts)) > 2 and min(map(len, texts)) > 5)
-            if (is_stub and is_sequence(list(dict.fromkeys(texts))[:4])) or (
-                has_parts and all(map(is_year, texts))
-            ):
-                hits |= either
-        # A year may stand on a row of its own, above its months.
-        dated = np.flatnonzero(hits & (is_valued | (~is_table_row & np.r_[is_valued[1:], False] & has_parts)))
-        dated = dated if len(dated) or not role else np.flatnonzero(hits)
-        if not len(dated):
-            continue
-        start = int(dated[0])
-        while start and hits[start - 1] and (role or is_table_row[start - 1] or has_parts):
-            if (
-                kinds[start - 1] == Kind.EITHER
-                and (head.kinds[start - 1] == Kind.TEXT).any()
-                and kinds[start] > Kind.PERIOD
-            ):
-                break  # the year in the corner of the headings
-            start -= 1
-        labels = [text for row, text in headings if row < start and is_table_row[row]]
-        above = labels[-1] if labels and (column != leftmost or len(labels) < 3) else ""  # more label facts
-        rivals = (is_valued & head.is_filled[:, column] & ~hits)[start : dated[-1] + 1].sum()
-        if not role and (
-            rivals >= len(dated)
-            or (column != leftmost and 2 * len(dated) < is_valued[start:].sum() and not has_parts)
-            or (len(dated) == 1 and (is_valued & head.is_filled[:, column]).sum() > 1)
-            or role_of(above) in ("published", "note", "code", "spec", "serial")
-            or (column != leftmost and is_price(above) and kinds[dated[0]] == Kind.EITHER)
-        ):
-            continue
-        texts = [cells[row] for row in dated]
-        parts = sum(_is_part(text, role) for text in texts)
-        parts *= not (kinds[dated] == Kind.PERIOD).any()  # else the year stands with its first month
-        holds = "part" if 2 * parts >= len(texts) else "year" if all(map(is_year, texts)) else "date"
-        if holds != "part" or role or role_of(above) is None:
-            if role_of(above) == "created":  # a record's own time dates its price only for lack of any other
-                rank = UNNAMED + 2
-            is_spelled = (kinds[dated] >= Kind.PERIOD).any()
-            runs.append(Run(column, start, holds, rank + (not role and not is_spelled), len(set(texts))))
-    return sorted(runs, key=lambda run: (run.rank, run.count == 1))
+    columns = range(head.kinds.shape[1]) if declared is None else [declared]
+    runs = (_read_down(head, column, is_declared=declared is not None) for column in columns)
+    return sorted(filter(None, runs), key=lambda run: (run.rank, run.count == 1))
+
+
+def _read_down(head: Head, column: int, *, is_declared: bool) -> Run | None:
+    cells, kinds = head.column(column), head.kinds[:, column]
+    headings = [(row, cells[row]) for row in np.flatnonzero(kinds == Kind.TEXT)[:30].tolist()]
+    named_at, role, rank = (-1, "period", 0) if is_declared else _name_column(headings)
+    is_valued = head.number_counts > head.is_number[:, column]
+    numbers = [row for row in np.flatnonzero(head.is_number[:, column]).tolist() if row > named_at]
+    hits = kinds >= Kind.PERIOD
+    if role:  # a heading that only mentions a period needs all of its numbers to be one
+        dates = [row for row in numbers if _may_date(cells[row], role)]
+        hits[dates if rank < MENTIONED or len(dates) == len(numbers) else []] = True
+    elif (is_either := kinds == Kind.EITHER).sum() >= 0.8 * len(numbers) > 0:
+        hits |= is_either & _are_periods(
+            head, column, [cells[row] for row in np.flatnonzero(is_either & is_valued)]
+        )
+
+    is_above_months = ~head.is_table_row & np.r_[is_valued[1:], False] & head.has_months  # a year, alone
+    dated = np.flatnonzero(hits & (is_valued | is_above_months))
+    dated = dated if len(dated) or not role else np.flatnonzero(hits)
+    if not len(dated):
+        return None
+    start = int(dated[0])
+    while start and hits[start - 1] and (role or head.is_table_row[start - 1] or head.has_months):
+        is_corner = kinds[start - 1] == Kind.EITHER and Kind.TEXT in head.kinds[start - 1]
+        if is_corner and kinds[start] == Kind.YEAR_PART:  # the year, in the row of the headings
+            break
+        start -= 1
+
+    labels = [text for row, text in headings if row < start and head.is_table_row[row]]
+    is_stub = column == head.leftmost
+    heading = labels[-1] if labels and not (is_stub and len(labels) > 2) else ""  # more are labels of facts
+    texts, is_labelled = [cells[row] for row in dated], is_valued & head.is_filled[:, column]
+    parts = 0 if Kind.PERIOD in kinds[dated] else sum(_is_part(text, role) for text in texts)
+    holds = "part" if 2 * parts >= len(texts) else "year" if all(map(is_year, texts)) else "date"
+    if role:
+        return Run(column, start, holds, rank, len(set(texts)))
+    # With no heading to say so, the periods must fill their column, and the heading say nothing else.
+    is_sparse = (is_labelled & ~hits)[start : dated[-1] + 1].sum() >= len(dated) or len(
+        dated
+    ) == 1 < is_labelled.sum()
+    is_sparse |= not is_stub and not head.has_months and 2 * len(dated) < is_valued[start:].sum()
+    is_bare = (kinds[dated] == Kind.EITHER).all()
+    is_other = role_of(heading) in ("published", "note", "code", "spec", "serial") or (
+        holds == "part" and role_of(heading)
+    )
+    if is_sparse or is_other or (is_bare and not is_stub and is_price(heading)):
+        return None
+    # A record's own time dates its price only for lack of anything else.
+    return Run(
+        column, start, holds, UNNAMED + int(is_bare) + 2 * (role_of(heading) == "created"), len(set(texts))
+    )
+
+
+def _are_periods(head: Head, column: int, cells: list[str]) -> bool:
+    """Whether numbers such as 2024 or 202403, under no telling heading, are periods and not prices."""
+    is_placed = column == head.leftmost or (len(set(cells)) > 2 and min(map(len, cells)) > 5)
+    is_run = is_placed and is_sequence(list(dict.fromkeys(cells))[:4])
+    return is_run or (head.has_months and all(map(is_year, cells)))
 
 
 def _name_column(headings: list[tuple[int, str]]) -> tuple[int, str | None, int]:
@@ -167,7 +178,7 @@ def _name_column(headings: list[tuple[int, str]]) -> tuple[int, str | None, int]
     for row, text in headings[:3]:
         is_other = role_of(text) or is_price(text) or is_beside_price(text) or len(text) > 24
         if not is_other and (role := role_within(text, "date", "year", "month", "quarter")):
-            return row, role, len(PERIOD_ROLES)
+            return row, role, MENTIONED
     return -1, None, UNNAMED
 
 

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from cfingest.batch import Frequency
-from cfingest.parsing.periods import Era, parse_period
+from cfingest.parsing.eras import Era
+from cfingest.parsing.periods import parse_period
 
 Column = str | Annotated[int, Field(ge=1)]
 """A column's heading, or its position counting from 1."""

@@ -80,7 +80,7 @@ _VOLUME = re.compile(
     r"(total |trad\w+ )?(vol(ume)?|turnover|open interest)|(成交|交易|持仓).?[量额手]|出来高|거래량"
 )
 _OUTPUT = re.compile(r"production|sales|deliveries|stocks?\b|[ie][mx]ports|quantit|volume|[产销]量|库存")
-_COUNT = re.compile(r"(no|number) (of )?(obs\w*|quotes|trades)|count|obs|decimals")
+_COUNT = re.compile(r"(no|number) (of )?(obs\w*|quotes|trades)|count|obs|decimals|page")
 _EXTENDED = re.compile(
     r"\b(ext(ended|ension)?|totals?|amount|spend|betrag|montant|importe)\b|gesamt|金额|总价|(?<!综)合价"
 )

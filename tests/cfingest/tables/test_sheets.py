@@ -74,6 +74,12 @@ def test_a_table_of_another_layout_or_of_volumes_is_named():
     assert batch.left_out[0].startswith("book.xlsx: left out sheet 'Annual', sheet 'Deliveries', as unlike")
 
 
+def test_a_sheet_of_contents_is_passed_over_even_if_it_cannot_be_read():
+    for last in ("2024-02,3", "2024-13,3"):
+        contents = f"Table,Latest,Page\nBinders,2024-01,2\nSands,2024-03,4\nSteel,{last}"
+        assert list(read(workbook({"Contents": contents, "1": "month,sand\n2024-01,20"})).series) == ["sand"]
+
+
 def test_a_fault_on_a_later_sheet_of_the_layout_stops_the_file():
     sheets = {"2023": "month,sand\n2023-11,1\n2023-12,2", "2024": "month,sand\n2024-01,3\n2024-02,ask"}
     assert "sheet '2024', cell B3" in refusal(workbook(sheets), "book.xlsx")
