@@ -24,7 +24,7 @@ def test_the_printed_block_reads_the_same_with_its_comments_switched_on(tmp_path
     (source,) = tomllib.loads(block.replace("# ", ""))["source"]
     settings = {key: value for key, value in source.items() if key not in ("name", "kind", "path")}
     assert settings == {**declared, "sheet": "Prices", "range": "A3:C", "header_rows": 1}
-    assert values(read("book.xlsx", tmp_path, settings)) == values(batch) == {"sand": {"2024-01": 20}}
+    assert values(read("book.xlsx", tmp_path, settings)) == values(batch) == {"a | sand": {"2024-01": 20}}
 
 
 def test_init_names_a_table_that_it_leaves_out(tmp_path):
