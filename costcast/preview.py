@@ -28,7 +28,8 @@ def read(place: str, folder: Path, declared: Mapping[str, Any]) -> Batch:
         source = FileSource(name="preview", path=place, **settings.model_dump(exclude_unset=True))
         batch = source.fetch(Context(folder.resolve(), date.today()))
     except SettingError as error:
-        raise SettingError(f"{error} (here, a setting is given as --set KEY=VALUE)") from None
+        hint = f"{error.remedy} (here, a setting is given as --set KEY=VALUE)" if error.remedy else ""
+        raise SettingError(error.problem, hint) from None
     assert batch is not None  # only a source with a memory can find nothing new
     return batch
 

@@ -43,7 +43,8 @@ class CellError(ValueError):
     """
 
     def __init__(self, index: int, problem: str, setting: Setting | None = None) -> None:
-        super().__init__(f"{problem}; {_REMEDIES[setting]}" if setting else problem)
+        self.remedy = _REMEDIES[setting] if setting else ""
+        super().__init__(f"{problem}; {self.remedy}" if setting else problem)
         self.index, self.problem, self.setting = index, problem, setting
 
 

@@ -163,7 +163,9 @@ def _read_numbers(cells: _Cells, settings: TableSettings) -> Numbers:
             missing=settings.missing,
         )
     except CellError as error:
-        raise SettingError(f"{', '.join(cells.locate(error.index))}: {error}") from None
+        raise SettingError(
+            f"{', '.join(cells.locate(error.index))}: {error.problem}", error.remedy, error.setting
+        ) from None
 
 
 def _describe(
@@ -203,8 +205,8 @@ def _settle_duplicates(rows: pd.DataFrame, cells: _Cells, settings: TableSetting
         other = other if other_table == table else f"{other_table}, {other}"
         raise SettingError(
             f"{table}, {cell} and {other} give two values for {quote(first.series)} on"
-            f" {first.period:%Y-%m-%d}: {first.value:.10g} and {second.value:.10g}; correct one, tell them"
-            ' apart with `key_columns`, or set duplicates = "mean", "first" or "last"'
+            f" {first.period:%Y-%m-%d}: {first.value:.10g} and {second.value:.10g}",
+            'correct one, tell them apart with `key_columns`, or set duplicates = "mean", "first" or "last"',
         )
     keep = "last" if settings.duplicates == "last" else "first"
     return rows.drop_duplicates(_ROW_KEY, keep=keep, ignore_index=True)

@@ -9,9 +9,10 @@ from cfingest.batch import SourceError
 from cfingest.formats.grid import Grid, Indices
 from cfingest.formats.limits import MAX_TABLES
 from cfingest.parsing.cells import fold
+from cfingest.tables.errors import NoTableError
 from cfingest.tables.header import count_filled, heading_score, is_unit_row
 from cfingest.tables.labels import Labels
-from cfingest.tables.layout import Layout, NoTableError, find_layout
+from cfingest.tables.layout import Layout, find_layout
 from cfingest.tables.runs import Kind, is_sequence, kind_of
 from cfingest.tables.settings import TableSettings, parse_range
 from cfingest.tables.vocabulary import PERIOD_ROLES, is_price, is_terms, role_of

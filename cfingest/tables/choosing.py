@@ -14,8 +14,9 @@ from cfingest.parsing.cells import fold
 from cfingest.parsing.periods import parse_year_part, without_periods
 from cfingest.tables import vocabulary
 from cfingest.tables.blocks import find_blocks
+from cfingest.tables.errors import IncompleteTableError, NoTableError
 from cfingest.tables.frequency import Span
-from cfingest.tables.layout import Layout, NoPeriodError, NoTableError
+from cfingest.tables.layout import Layout
 from cfingest.tables.naming import Identity, find_caption
 from cfingest.tables.readings import Readings, take_readings
 from cfingest.tables.settings import TableSettings
@@ -41,8 +42,8 @@ def choose_tables(
     """The first price table and all of its layout; what was skipped; and the tables that were left out."""
     refusals: list[NoTableError] = []
     found = list(_find_tables(grids, name, settings, titles, refusals))
-    if not found:  # a table that lacks only its period is the one that was meant
-        lacking = [refusal for refusal in refusals if isinstance(refusal, NoPeriodError)]
+    if not found:
+        lacking = [refusal for refusal in refusals if isinstance(refusal, IncompleteTableError)]
         raise next(iter(lacking + refusals), SourceError(f"{name} has no table"))
     first = next((table for table in found if not table.is_slight), found[0])
     tables, skipped, left_out = [], [refusal.problem for refusal in refusals], []

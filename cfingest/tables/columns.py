@@ -12,7 +12,8 @@ from cfingest.parsing.cells import CellError, quote
 from cfingest.parsing.numbers import is_missing, is_number, parse_numbers
 from cfingest.parsing.periods import is_period, parse_serial
 from cfingest.tables import vocabulary
-from cfingest.tables.layout import Layout, NoTableError, has_money
+from cfingest.tables.errors import NoTableError
+from cfingest.tables.layout import Layout, has_money
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import KEY_ROLES, PERIOD_ROLES, role_of, role_within
 

@@ -26,9 +26,10 @@ from cfingest.parsing.periods import (
     parse_serial,
     parse_year_part,
 )
+from cfingest.tables.errors import IncompleteTableError
 from cfingest.tables.frequency import Span
 from cfingest.tables.labels import Labels, Mask, combine
-from cfingest.tables.layout import Layout, NoPeriodError, is_misspelt
+from cfingest.tables.layout import Layout, is_misspelt
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import PERIOD_ROLES, is_beside_price, is_total, role_within, words
 
@@ -228,8 +229,10 @@ def date_cells(
     except CellError as error:
         head, label = divmod(error.index, len(labels.texts))
         if layout.down:
-            raise layout.grid.error(rows[labels.first_row(label)], layout.down[-1], str(error)) from None
-        raise layout.grid.error(layout.header.row or 0, columns[head], str(error)) from None
+            raise layout.grid.error(
+                rows[labels.first_row(label)], layout.down[-1], error.problem, error.remedy
+            ) from None
+        raise layout.grid.error(layout.header.row or 0, columns[head], error.problem, error.remedy) from None
     periods = [period for period in found if period]
     spans = [
         Span.STATED_DAY if "旬" in text else Span[length.upper()]
@@ -277,7 +280,7 @@ def _date_bulletin(layout: Layout, column: int | None, settings: TableSettings, 
         if (period := find_period(text, settings.day_first))
     ]
     if not ranked:
-        raise NoPeriodError(
+        raise IncompleteTableError(
             f"{layout.grid.place} states no period in its rows, its title or its file name",
             'set `period_column` or period = "2026-05", or put the month in the name of the file',
         )

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from cfingest.batch import SettingError
 from cfingest.parsing.cells import fold, tidy
 from cfingest.parsing.numbers import is_missing, is_number
 from cfingest.tables import vocabulary
+from cfingest.tables.errors import IncompleteTableError
 from cfingest.tables.runs import Kind, kind_of
 from cfingest.tables.vocabulary import PERIOD_ROLES, role_of
 
@@ -37,7 +37,7 @@ class Header:
             spellings = (heading, self.text(column), self.codes[column], *self.labels[column][-1:])
             if fold(str(wanted)) in map(fold, spellings):
                 return column
-        raise SettingError(*unknown_column(wanted, self.headings, place))
+        raise IncompleteTableError(*unknown_column(wanted, self.headings, place))
 
 
 def unknown_column(wanted: str | int, headings: Row, place: str) -> tuple[str, str]:

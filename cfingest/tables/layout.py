@@ -7,11 +7,11 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from cfingest.batch import SettingError
 from cfingest.formats.grid import Grid
 from cfingest.parsing.cells import fold, quote
 from cfingest.parsing.periods import find_period, parse_period
 from cfingest.tables import vocabulary
+from cfingest.tables.errors import IncompleteTableError, NoTableError
 from cfingest.tables.header import Header, choose_heading_row, heading_score, read_header, unknown_column
 from cfingest.tables.runs import (
     MENTIONED,
@@ -26,14 +26,6 @@ from cfingest.tables.runs import (
 )
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import PERIOD_ROLES, role_of
-
-
-class NoTableError(SettingError):
-    """This grid is not a price table, though another in the file may be."""
-
-
-class NoPeriodError(NoTableError):
-    """A list of prices says nowhere when they held."""
 
 
 @dataclass(frozen=True)
@@ -142,7 +134,7 @@ def _declared_down(head: Head, settings: TableSettings, place: str) -> list[Run]
                 if fold(text) == key
             ]
         if not found:
-            raise NoTableError(*unknown_column(wanted, max(head.rows, key=heading_score), place))
+            raise IncompleteTableError(*unknown_column(wanted, max(head.rows, key=heading_score), place))
         column, row = found[0]
         run = next(iter(find_runs_down(head, column)), Run(column, 1, "date", 0, 2))
         runs.append(replace(run, start=max(run.start, row + 1)))

@@ -14,10 +14,11 @@ from cfingest.parsing.numbers import is_missing, is_number, parse_numbers
 from cfingest.parsing.periods import parse_moments
 from cfingest.tables.columns import Columns, classify, without_units
 from cfingest.tables.dating import Dates, date_cells, date_rows, note_rows
+from cfingest.tables.errors import NoTableError
 from cfingest.tables.frequency import as_purchases
 from cfingest.tables.keys import name_rows
 from cfingest.tables.labels import Labels, Mask
-from cfingest.tables.layout import Layout, NoTableError
+from cfingest.tables.layout import Layout
 from cfingest.tables.naming import Identity, name_series
 from cfingest.tables.settings import TableSettings
 
@@ -98,7 +99,9 @@ def take_readings(
         try:
             moments = parse_moments(["" if is_missing(t) else t for t in releases.texts], settings.day_first)
         except CellError as error:
-            raise grid.error(rows[releases.first_row(error.index)], column, str(error)) from None
+            raise grid.error(
+                rows[releases.first_row(error.index)], column, error.problem, error.remedy
+            ) from None
         published = np.array(moments, "datetime64[us]")[releases.codes]
         distinguishing.append(releases.codes)
     kinds, labels = name_rows(layout, body, rows, distinguishing, columns, settings, skipped)
@@ -146,7 +149,7 @@ def _read_quantities(
         )
     except CellError as error:
         at, row = divmod(int(positions[error.index]), grid.height)
-        raise grid.error(row, at, str(error)) from None
+        raise grid.error(row, at, error.problem, error.remedy) from None
     return numbers.values[: len(rows)]
 
 

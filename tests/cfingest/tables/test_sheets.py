@@ -80,6 +80,12 @@ def test_a_sheet_of_contents_is_passed_over_even_if_it_cannot_be_read():
         assert list(read(workbook({"Contents": contents, "1": "month,sand\n2024-01,20"})).series) == ["sand"]
 
 
+def test_a_declared_column_picks_the_sheets_that_have_it():
+    content = workbook(BOOKS["a category each"])
+    assert list(read(content, value_columns="sand").series) == ["sand"]
+    assert "has no column 'lime'" in refusal(content, value_columns="lime")
+
+
 def test_a_fault_on_a_later_sheet_of_the_layout_stops_the_file():
     sheets = {"2023": "month,sand\n2023-11,1\n2023-12,2", "2024": "month,sand\n2024-01,3\n2024-02,ask"}
     assert "sheet '2024', cell B3" in refusal(workbook(sheets), "book.xlsx")
