@@ -52,7 +52,7 @@ def cases(table: pd.DataFrame, chosen: dict[str, str], origin: int) -> Iterator[
             random = np.random.default_rng([origin, zlib.crc32(name.encode())])
             wrong = random.choice([other for other in indexes if other[:5] != index[:5]])
             newest = int(random.integers(2, 9))
-            for count in COUNTS:
+            for count in COUNTS if name.startswith(MATERIALS) else (8,):
                 quotes = table[name].iloc[origin - quoted(random, newest, count)]
                 yield {"name": name, "index": index, "wrong": wrong, "count": count, "quotes": quotes}
 
@@ -75,11 +75,13 @@ def errors(table: pd.DataFrame, origin: int, made: list[tuple[dict, str, pd.Data
 
 
 def forecasts(table: pd.DataFrame, origin: int, found: list[dict], quick: bool) -> list[tuple]:
-    indexes = table.iloc[max(origin - HISTORY, 0) : origin + 1][sorted({case["index"] for case in found})]
-    asked = [(case, way) for case in found for way in ("index", "wrong") if case[way] in indexes]
+    names = sorted({case[way] for case in found for way in ("index", "wrong")})
+    indexes = table.iloc[max(origin - HISTORY, 0) : origin + 1][names]
+    materials = [case for case in found if case["name"].startswith(MATERIALS)]
+    asked = [(case, "index") for case in found] + [(case, "wrong") for case in materials]
     runs = [(asked, {str(k): case[way] for k, (case, way) in enumerate(asked)})]
     if not quick:  # a project for each count, so that no quote of a series can help another copy of it
-        runs += [([(case, "none") for case in found if case["count"] == n], {}) for n in COUNTS[1:]]
+        runs += [([(case, "none") for case in materials if case["count"] == n], {}) for n in COUNTS[1:]]
     made = []
     for asked, follows in runs:
         quotes = pd.DataFrame({str(k): case["quotes"] for k, (case, _) in enumerate(asked)})
@@ -124,7 +126,7 @@ def main() -> None:
     for title, part in {
         "Building materials": rows[is_material],
         "Building materials, pairs not used in choosing": rows[is_material & is_unseen],
-        "All industrial goods": rows,
+        "All industrial goods": rows[(rows["count"] == 8) & (rows["way"] == "index")],
     }.items():
         print(f"\n{title}: {part['name'].nunique()} pairs\n{summary(part)}")
 

@@ -4,6 +4,9 @@ python -m benchmarks.follows_priors CORPUS/us.csv
 
 Each edition maximises the likelihood of ten values from four years of a narrow index, over many such draws
 that all end by the edition's last month. A quote's passing error is not measured, as indexes have little.
+Nor is how far quotes may move the pass-through, the lag and the trend: the likeliest spreads follow a price's
+passing habits, and forecast worse in `benchmarks.follows --choosing` than the narrower ones in `Prior`. The
+chance of a wrong index is fixed too, since people choose theirs with more care than a code's prefix does.
 """
 
 import json
@@ -24,14 +27,10 @@ EDITIONS = ("2004-12", "2012-12", "2018-12", "2023-12")
 DRAWS, QUOTES, SPAN, REACH = 600, 10, 48, 240
 BOUNDS = {
     "pass_through": (0.5, 1.5),
-    "pass_through_sd": (0.05, 1),
     "late": (-0.5, 1),
-    "late_sd": (0.05, 1),
     "scatter": (0.002, 0.03),
     "scatter_power": (0, 1),
     "scatter_sd": (0.3, 1.5),
-    "trend_sd": (0.02, 0.5),
-    "unrelated": (0.02, 0.5),
 }
 
 

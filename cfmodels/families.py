@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from cfmodels.following.forecasts import own_random
 from cfmodels.forecaster import Forecast
-from cfmodels.paths import laid_on
+from cfmodels.paths import SAME, laid_on
 from cfmodels.peers import log_changes, pairwise_correlations
 from cfmodels.series import Floats, Series
 
@@ -70,6 +70,8 @@ def shared(forecast: Forecast, member: Member, leader: Series, own: Series) -> F
 def futures(member: Member, own: Series, published: Forecast, leaders: Floats) -> Floats:
     """(path, period) prices: the leader's, and a walk of its own as far as the two have differed."""
     levels = np.log(leaders.T)
+    if member.correlation >= SAME:
+        return laid_on(published.quantiles, levels)
     walk = own_random(own.name, own.end).standard_normal(levels.shape).cumsum(axis=0)
     apart = np.sqrt(1 / member.correlation**2 - 1) * levels.std(axis=1) / np.sqrt(np.arange(len(levels)) + 1)
     return laid_on(published.quantiles, levels + apart[:, None] * walk)

@@ -21,7 +21,7 @@ class Reader:
     """Reads a project's folder, a copy of its `published` folder, or the snapshot itself.
 
     It holds no file open, so each call sees the newest snapshot. Methods that take series' names return the
-    rows of those series, or with none, every row.
+    rows of those series, or with none, every row. A name may have wildcards, as in `8021*`.
     """
 
     def __init__(self, place: str | PathLike[str] = ".") -> None:
@@ -67,6 +67,7 @@ class Reader:
         """Any view, by name. An unknown series is a `LookupError`, not an empty frame."""
         from duckdb import ColumnExpression, ConstantExpression
 
+        from cfingest.names import matching
         from cfreport.wording import unknown
         from warehouse.errors import UnknownSeriesError
         from warehouse.queries import Database
@@ -77,12 +78,14 @@ class Reader:
             if not series:
                 return rows.df()
             known = {one for (one,) in snapshot.view("series").select("series").fetchall()}
-            for one in series:
-                if one not in known:
-                    raise UnknownSeriesError(unknown("series", one, known))
+            names: list[str] = []
+            for text in series:
+                if not (found := matching(text, known)):
+                    raise UnknownSeriesError(unknown("series", text, known))
+                names += found
             if name == "alerts":
-                return alerts_about(Database(snapshot), names=list(series))
-            return rows.filter(ColumnExpression("series").isin(*map(ConstantExpression, series))).df()
+                return alerts_about(Database(snapshot), names=names)
+            return rows.filter(ColumnExpression("series").isin(*map(ConstantExpression, names))).df()
 
     def history_as_of(self, day: date | str) -> DataFrame:
         """`history` as it was known at the end of a day."""

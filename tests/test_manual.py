@@ -58,6 +58,9 @@ def test_the_commands_work(page, demo, tmp_path):
         index="period", columns="series", values="value"
     )
     prices.loc["2024-01":, ["rebar", "cement"]].to_excel(tmp_path / "prices.xlsx")
+    ledger = prices.loc["2024-01"::3, ["rebar", "cement"]].stack().rename_axis(["date", "material"])
+    ledger = ledger.reset_index(name="price").assign(supplier="Acme", quantity=20)
+    ledger.to_excel(tmp_path / "purchases.xlsx", index=False)
     for bill in blocks(page, "csv")[:1]:
         (tmp_path / "bill.csv").write_text(bill)
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -14,15 +14,15 @@ class Prior(NamedTuple):
     """Changes are in logs and times in months. The defaults serve origins before the first edition."""
 
     pass_through: float = 1.0  # the share of an index's move that reaches the price in the end
-    pass_through_sd: float = 0.3
+    pass_through_sd: float = 0.2
     late: float = 0.2  # the part of it that comes with a lag
-    late_sd: float = 0.3
+    late_sd: float = 0.15
     scatter: float = 0.01  # the price's own move in a month, beside an index of the usual volatility
     scatter_power: float = 0.5  # how that grows with the index's volatility
     scatter_sd: float = 0.7  # of its log, from one price to another
     trend: float = 0.0  # the price's own, a month
-    trend_sd: float = 0.15  # as a multiple of its scatter
-    unrelated: float = 0.1  # the chance that the index says nothing about the price
+    trend_sd: float = 0.08  # as a multiple of its scatter
+    unrelated: float = 0.05  # the chance that the index says nothing about the price
     noise: tuple[float, ...] = (0.3, 1.0, 4.0)  # a quote's passing error, as multiples of the scatter
     noise_chances: tuple[float, ...] = (0.7, 0.2, 0.1)
 

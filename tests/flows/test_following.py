@@ -1,12 +1,19 @@
 """A buyer's own quotes, tied to an index, through a whole run."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from costcast import Project, Reader
+from costcast.new_project import create
 from flows.project.errors import UsageError
+from flows.project.folder import parse_settings
+from tests.projects import walks
 
 QUOTED = ["2022-02", "2022-07", "2022-10", "2023-03", "2023-06", "2023-11", "2024-01", "2024-04"]
+pytestmark = pytest.mark.slow
 FOLLOWS = '[series.ours]\nfollows = "steel"\n'
 TODAY = "2025-01-20"
 
@@ -69,10 +76,11 @@ def test_one_quote_of_a_blend_moves_by_its_shares_and_chains(project):
     project.write(table)
     project.configure('[series]\nours.follows = { steel = 0.5, fuel = 0.2 }\ntheirs.follows = "ours"')
     project.run(TODAY)
-    for name in ("ours", "theirs"):
-        assert project.one(f"select escalation('{name}', '2024-01', '2024-12')") == pytest.approx(
-            1.1, abs=0.04
-        )
+    ours, theirs = (
+        project.one(f"select escalation('{n}', '2024-01', '2024-12') - 1") for n in ("ours", "theirs")
+    )
+    assert 0.7 < ours / 0.1 <= 1  # most of a move passes through, at each link
+    assert 0.7 < theirs / ours <= 1
     assert project.one("select follows from series where series = 'ours'") == "50% steel + 20% fuel"
     assert project.one("select max(period)::text from forecasts where series = 'theirs'") == "2025-06-01"
 
@@ -196,3 +204,55 @@ def test_a_change_of_supplier_is_no_price_move(project):
     ]
     assert project.one("select price_at('Sand', '2025-06')") == pytest.approx(31)
     assert project.run("2025-01-21").notes == ["quotes: nothing new"]
+
+
+def test_a_quote_out_of_line_raises_an_alert_with_the_amount(project):
+    table = market()
+    project.configure(FOLLOWS)
+    table.loc["2024-11", "ours"] = round(1.2 * 8 * table.loc["2024-11", "steel"], 2)
+    project.write(table)
+    project.run(TODAY)
+    (message,) = project.alerts("quote")
+    assert float(re.search(r"([\d.]+)% \([\d.]+\) above", message)[1]) == pytest.approx(20, abs=3)
+    assert "It follows steel" in project.command("explain", "our*").stdout
+
+
+def test_one_move_of_a_family_raises_one_alert_and_wildcards_name_its_members(project):
+    table = walks("base", "sand", first="2021-01", last="2025-01")
+    table.loc["2025-01", "base"] *= 1.3
+    table = table.assign(**{f"8021{k}": table["base"] + 3 * k for k in range(5)}).drop(columns="base")
+    project.configure('[series."8021*"]\nunit = "yuan"\n[series.80214]\nunit = "USD"')
+    project.write(table[:-1])
+    project.run(TODAY)
+    project.write(table)
+    project.run("2025-02-20")
+    (message,) = project.alerts("shock")
+    assert message.startswith("Family '80210', 5 series")
+    listed = Reader(project.root).series("8021*")
+    assert (listed["unit"].tolist(), set(listed["family"])) == ([*["yuan"] * 4, "USD"], {"80210"})
+
+
+def test_a_bill_is_priced_from_a_month_in_a_long_gap_and_past_a_late_series_own_horizon(project):
+    table = market()
+    table["glass"] = pd.Series([100, 120], ["2022-04", "2024-04"])
+    project.write(table[["steel", "glass"]])
+    project.write(
+        "item,series,quantity,unit_price,price_date,start,end\nPanes,glass,1,110,2023-04,2024-04,2024-04\n"
+        "More,glass,1,10,2024-04,2025-06,2025-06",
+        "bill.csv",
+    )
+    project.run(TODAY)
+    priced = Project(project.root).basket(project.root / "bill.csv", base="2024-12")
+    assert priced["p50"][0] == pytest.approx(120)
+
+
+def test_init_suggests_indexes_as_comments_that_work_once_uncommented(tmp_path):
+    (tmp_path / "purchases.csv").write_text(LEDGER.replace("Concrete", "Ready-mix C30"))
+    create(tmp_path, "us", tmp_path / "purchases.csv", {})
+    text = (tmp_path / "costcast.toml").read_text(encoding="utf-8")
+    assert not parse_settings(text).of("Sand").follows
+    settings = parse_settings(re.sub(r"# (\[series\.|follows)", r"\1", text))
+    assert [settings.of(name).follows for name in ("Ready-mix C30", "Sand")] == [
+        {"WPU1333": 1},
+        {"WPU1321": 1},
+    ]
