@@ -1,4 +1,4 @@
-"""An edition's prior weights and range factors, from forecasts that earlier editions made of later years."""
+"""An edition's prior weights, from forecasts that earlier editions made of later years."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from cfmodels.editions import edition_at
-from cfmodels.ensemble.learning import misses, scaled_errors
+from cfmodels.ensemble.learning import scaled_errors
 from cfmodels.ensemble.running import forecast_member, train_member, usable
 from cfmodels.ensemble.validation import BAND, HORIZON
-from cfmodels.ensemble.weights import KNOTS, Combination, combine, stack
+from cfmodels.ensemble.weights import KNOTS, RANGE_MEMBERS, Combination, combine, stack
 from cfmodels.frames import to_panel, to_request
 from cfmodels.models.ranges import interpolation
 from cfmodels.series import Floats, Month, month_text
@@ -19,7 +19,7 @@ from pretraining.projects import simulate
 
 MODELS = ("last_price", "drift", "ets", "theta", "arima", "pooled", "hybrid")
 SLOW_MODELS, SLOW_SERIES = ("ets", "theta", "arima"), 2  # these are run on a few series of each project
-PENALTY = 0.003  # the share of the errors that equal weights count as
+PENALTY = 0.1  # the share of the errors that the start, half each for the pretrained members, counts as
 ROUNDS = 5
 AHEAD = np.arange(1, HORIZON + 1)
 
@@ -61,23 +61,13 @@ def learn_combination(trials: list[Trial], cut: Month) -> dict[str, Floats]:
     origins, bands, actual = map(np.array, zip(*trials, strict=True))
     actual[origins[:, None] + AHEAD > cut] = np.nan
     knots = interpolation(AHEAD, KNOTS)
-    equal = Combination(np.full((len(KNOTS), len(MODELS)), 1 / len(MODELS)), np.ones((len(KNOTS), 2)))
+    start = Combination(np.tile(np.isin(MODELS, RANGE_MEMBERS) / 2, (len(KNOTS), 1)), np.ones(len(KNOTS)))
     is_full = ~np.isnan(bands).any(axis=(1, 2, 3))
-    weights = equal.weights
+    weights = start.weights
     for _ in range(ROUNDS):  # least absolute errors, by reweighting
-        blend = combine(bands[is_full], MODELS, equal._replace(weights=weights).at(knots))[0]
+        blend = combine(bands[is_full], MODELS, start._replace(weights=weights).at(knots))[0]
         errors = scaled_errors(actual[is_full], bands[is_full, ..., 1], blend)
         products = np.einsum("hk,nha,nhb->kab", knots, errors, errors, optimize=True)
         penalties = PENALTY * errors.any(axis=-1).sum(axis=0) @ knots
-        weights = np.array([stack(*row) for row in zip(products, equal.weights, penalties, strict=True)])
-    missed = misses(actual, combine(bands, MODELS, equal._replace(weights=weights).at(knots))[0], AHEAD)
-    widths = [[_ninth_decile(missed[..., side], shares) for side in range(2)] for shares in knots.T]
-    return {"widths": np.array(widths)} | {
-        f"weights/{model}": row for model, row in zip(MODELS, weights.T, strict=True)
-    }
-
-
-def _ninth_decile(values: Floats, shares: Floats) -> float:
-    is_known = ~np.isnan(values)
-    weights = np.broadcast_to(shares, values.shape)[is_known]
-    return float(np.quantile(values[is_known], 0.9, weights=weights, method="inverted_cdf"))
+        weights = np.array([stack(*row) for row in zip(products, start.weights, penalties, strict=True)])
+    return {f"weights/{model}": row for model, row in zip(MODELS, weights.T, strict=True)}

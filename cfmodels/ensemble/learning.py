@@ -12,7 +12,7 @@ from cfmodels.series import Bools, Floats
 HALF_LIFE = 96  # months after which an error counts half
 RELATED = 0.15  # the assumed correlation between two series' errors
 PRIOR_PENALTY = 20.0  # the prior weights count as this many independent errors
-CHANCE = 1.5  # the error, in logs, of a range factor that rests on one independent miss
+CHANCE = 3.0  # how far, in logs, chance may move a range factor that rests on one independent miss
 WIDTH_LIMITS = (0.3, 3.0)
 
 
@@ -38,7 +38,9 @@ class Learner:
             self.bands[row] = combine(members[row], self.models, learned)[0]
             plain = combine(members[row], self.models, start.at(knots))[0]
             self.errors[row] = scaled_errors(actual[row], members[row, ..., 1], plain)
-            self.misses[row] = misses(actual[row], plain - plain[..., 1:2] + self.bands[row, ..., 1:2], ahead)
+            self.misses[row] = _misses(
+                actual[row], plain - plain[..., 1:2] + self.bands[row, ..., 1:2], ahead
+            )
 
     def final(self, edition: Edition) -> Combination:
         """What every error teaches, starting from an edition's prior."""
@@ -60,7 +62,7 @@ class Learner:
             stack(errors.T * count @ errors, first, PRIOR_PENALTY)
             for count, first in zip(counts, start.weights, strict=True)
         ]
-        return Combination(np.array(weights), start.widths * _widths(missed, counts)[:, None])
+        return Combination(np.array(weights), _widths(missed, counts))
 
 
 def scaled_errors(actual: Floats, centres: Floats, bands: Floats) -> Floats:
@@ -72,7 +74,7 @@ def scaled_errors(actual: Floats, centres: Floats, bands: Floats) -> Floats:
     return np.nan_to_num(errors / np.sqrt(scale * size)[..., None]).clip(-10, 10)
 
 
-def misses(actual: Floats, bands: Floats, months_ahead: NDArray[np.int64]) -> Floats:
+def _misses(actual: Floats, bands: Floats, months_ahead: NDArray[np.int64]) -> Floats:
     """(..., horizon, side) in units of that side of the range. NaN where no move that way is expected."""
     sides = bands[..., ::2] - bands[..., 1:2]
     is_open = np.abs(sides) > 2 * LEAST_SPREAD * np.sqrt(months_ahead)[:, None]

@@ -20,7 +20,7 @@ STRAY = 1.5  # a member this many half-ranges from the anchor has its weight hal
 
 class Combination(NamedTuple):
     weights: Floats  # (knot or period, model)
-    widths: Floats  # (knot or period, side): the factors on the range below and above the median
+    widths: Floats  # (knot or period): the factor on the range
 
     def at(self, knot_shares: Floats) -> "Combination":
         return Combination(knot_shares @ self.weights, knot_shares @ self.widths)
@@ -35,8 +35,7 @@ def prior(models: Sequence[str], edition: Edition) -> Combination:
                 CORPUS_WEIGHT * learned[model] if model in learned else member(model).prior_weight
             )
     weights = np.maximum(weights, LEAST_PRIOR)
-    widths = edition.arrays.get("widths", np.ones((len(KNOTS), 2)))
-    return Combination(weights / weights.sum(axis=1, keepdims=True), widths)
+    return Combination(weights / weights.sum(axis=1, keepdims=True), np.ones(len(KNOTS)))
 
 
 def combine(changes: Floats, models: Sequence[str], combination: Combination) -> tuple[Floats, Floats]:
@@ -64,9 +63,7 @@ def combine(changes: Floats, models: Sequence[str], combination: Combination) ->
         np.sum(range_shares * np.nan_to_num(changes - centres[..., None]), axis=-2),
         anchor - anchor[..., [middle]],
     )
-    return centre + offsets * np.where(
-        offsets < 0, combination.widths[:, :1], combination.widths[:, 1:]
-    ), shares
+    return centre + offsets * combination.widths[:, None], shares
 
 
 def stack(products: Floats, start: Floats, penalty: float) -> Floats:

@@ -65,6 +65,6 @@ def test_prior_weights_go_to_the_member_that_was_right_by_the_cut():
         actual, centres = rng.normal(0, 0.02, 36), rng.normal(0, 0.02, (36, len(MODELS)))
         centres[:, MODELS.index("hybrid")] = np.where(origin + np.arange(1, 37) <= 60, actual, -actual)
         trials.append(Trial(origin, centres[..., None] + [-0.03, 0, 0.03], actual))
-    assert (learn_combination(trials, 60)["weights/hybrid"] > 0.8).all()
-    assert (learn_combination(trials, 236)["weights/hybrid"] < 0.1).all()
+    assert (learn_combination(trials, 60)["weights/hybrid"] > 0.7).all()
+    assert (learn_combination(trials, 236)["weights/hybrid"] < 0.2).all()
     assert learn_combination(trials, 0) == {}

@@ -78,7 +78,7 @@ def test_a_member_that_has_been_right_earns_weight_and_one_that_has_been_wrong_l
 def test_ranges_that_were_too_narrow_or_too_wide_are_corrected(stand_in, spread, low, high):
     stand_in("pooled", walk_with(spread))
     trainings = ensemble.train(request_of(walks(1, months=100, count=10), ("pooled",)), None)
-    assert low < trainings["ensemble"].by_series["s0"].arrays["widths"][0].mean() < high
+    assert low < trainings["ensemble"].by_series["s0"].arrays["widths"][0] < high
 
 
 def test_the_ensembles_own_record_uses_no_error_that_was_not_yet_known():
