@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from benchmarks.accuracy import read_prices
 from cfmodels.ensemble.running import usable
 from cfmodels.evaluation.backtest import walk
 from cfmodels.forecaster import Forecast
@@ -118,7 +119,7 @@ def main() -> None:
         if saved and saved.exists():
             cases = pickle.loads(saved.read_bytes())
         else:
-            prices = pd.read_csv(path, index_col=0).drop(columns=left_out, errors="ignore")
+            prices = read_prices(path).drop(columns=left_out, errors="ignore")
             cases = list(project_cases(prices, options.projects) if options.projects else panel_cases(prices))
             if saved:
                 saved.parent.mkdir(parents=True, exist_ok=True)

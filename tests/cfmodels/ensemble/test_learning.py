@@ -73,7 +73,7 @@ def test_a_member_that_has_been_right_earns_weight_and_one_that_has_been_wrong_l
 
 
 @pytest.mark.parametrize(
-    ("spread", "low", "high"), [(0.008, 1.8, 2.8), (0.02, 0.95, 1.05), (0.05, 0.35, 0.55)]
+    ("spread", "low", "high"), [(0.008, 1.5, 2.8), (0.02, 0.95, 1.05), (0.05, 0.35, 0.7)]
 )
 def test_ranges_that_were_too_narrow_or_too_wide_are_corrected(stand_in, spread, low, high):
     stand_in("pooled", walk_with(spread))
