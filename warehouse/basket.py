@@ -32,19 +32,17 @@ class IndexValue(NamedTuple):
     published: datetime
     versions: list[list[float]]  # each one's value and its source's rank; none for an imputed value
     moments: list[datetime]  # when each version came out
-    first_status: str | None
+    statuses: list[str]  # of each version
     is_estimated: bool  # the first moment was worked out from lag_days
 
-    def known_at(self, moment: datetime) -> float:
-        """The first version, for a moment before it."""
-        if not self.versions:
-            return self.value
-        known = self.versions[: bisect_right(self.moments, max(moment, self.moments[0]))]
-        return max(reversed(known), key=lambda version: version[1])[0]
+    def version_at(self, moment: datetime) -> int:
+        """Which of the versions counted then: the first, for a moment before it."""
+        count = bisect_right(self.moments, max(moment, self.moments[0]))
+        return max(reversed(range(count)), key=lambda at: self.versions[at][1])
 
     @property
     def first_value(self) -> float:
-        return self.known_at(datetime.min)
+        return self.versions[self.version_at(datetime.min)][0]
 
 
 class PublishedRun(TypedDict):

@@ -31,13 +31,14 @@ SELECT position, futures FROM data.paths JOIN wanted USING (series) ORDER BY pos
 -- Each value as it stands, with every version that was published. A retracted one was never the publisher's.
 WITH published AS (
     SELECT series, period, list([value, rank] ORDER BY available_at, rank, position) AS versions,
-        list(available_at ORDER BY available_at) AS moments, first(status ORDER BY available_at, rank DESC) AS first_status
+        list(available_at ORDER BY available_at) AS moments, list(status ORDER BY available_at, rank, position) AS statuses
     FROM data.versions SEMI JOIN wanted USING (series)
     WHERE status IN ('final', 'provisional') AND (withdrawn_at IS NULL OR coalesce(method, 'rebased') <> 'rebased')
     GROUP BY series, period
 )
 SELECT series, datediff('month', DATE '1970-01-01', period) + offset_ AS month, value, status, method,
-    available_at AS published, coalesce(versions, []) AS versions, coalesce(moments, []) AS moments, first_status,
+    available_at AS published, coalesce(versions, []) AS versions, coalesce(moments, []) AS moments,
+    coalesce(statuses, []) AS statuses,
     EXISTS (
         FROM observations AS seen WHERE seen.series = known.series AND seen.period = known.period AND is_estimated
     ) AS is_estimated

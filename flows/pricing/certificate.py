@@ -16,13 +16,13 @@ from cfmodels.costing.lines import spend_shares
 from cfmodels.costing.prices import NoPriceError
 from cfmodels.series import first_day, month_text
 from cfreport.certificate import Entry
-from cfreport.wording import listing, unknown
+from cfreport.wording import LISTED, listing, unknown
 from flows.pricing.basket import as_usage_error, naming_the_line, open_book
 from flows.pricing.lines import Matched, match_bill
 from flows.pricing.market import PriceBook
 from flows.pricing.options import BasketOptions, parse_month
 from flows.pricing.statement import Certificate
-from flows.pricing.summary import LISTED, file_notes
+from flows.pricing.summary import file_notes
 from flows.project.contracts import read_file
 from flows.project.errors import UsageError
 from flows.project.folder import load_project
@@ -36,6 +36,21 @@ class Reading(NamedTuple):
     value: float
     published: date | None
     status: str
+
+
+class Working(NamedTuple):
+    """A clause's terms for one month's work, on the values that were out at a moment, or else on today's."""
+
+    clause: Clause
+    month: int
+    bid_price: float
+    moment: datetime | None
+    terms: list[Term]
+    is_waiting: bool  # for final values, so that nothing is paid yet
+
+    @property
+    def factor(self) -> float:
+        return 0.0 if self.is_waiting else sum(term.factor for term in self.terms)
 
 
 def certify(root: Path, name: str, month: str) -> Certificate:
@@ -58,45 +73,39 @@ class _Certifier:
     def __init__(self, matched: Matched, book: PriceBook) -> None:
         self.matched, self.book, self.numbers = matched, book, count()
         self.versions = book.versions(matched.market)
-        self.medians = {name: prices.medians for name, prices in matched.market.items()}
+        self.revised = {
+            series for series, months in self.versions.items() if any(v.moments[1:] for v in months.values())
+        }
         self.read = cache(self._read)
-        self.estimates: dict[str, str] = {}  # values that no source has published, with their status
+        self.estimates: dict[str, str] = {}  # exchange rates that no source has published, with their status
 
     def certify(self, job: str, month: int) -> Certificate:
         lines, bill = self.matched.lines, self.matched.bill
         months = np.arange(min(lines.start.min(), month), month + 1)
-        shares, by_line, corrections, waiting = spend_shares(lines, months), {}, [], []
+        shares, values = spend_shares(lines, months), lines.cost.copy()
+        workings, corrections = {}, []
         for rows in alike(lines):
             if not (clause := lines.clause[rows[0]]) or not shares[rows].any():
                 continue
-            bid_price = float(lines.unit_price[rows[0]])
+            bid_price, due = float(lines.unit_price[rows[0]]), rows[shares[rows, -1] != 0].tolist()
             try:
-                values = lines.cost[rows] * self._exchange_rate(rows[0])
-                if shares[rows, -1].any():
-                    versions = self._terms(clause, month, bid_price)
-                    for line, value in zip(rows, values.tolist(), strict=True):
-                        labels = bill.items[line], bill.specifications[line]
-                        if share := float(shares[line, -1]):
-                            by_line[line] = [
-                                self._entries(clause, month, bid_price, labels, value, share, *v)
-                                for v in versions
-                            ]
+                values[rows] *= self._exchange_rate(rows[0])
+                workings |= dict.fromkeys(due, self._workings(clause, month, bid_price)) if due else {}
             except NoPriceError as error:
-                raise NoPriceError(int(rows[shares[rows, -1].argmax()]), error.series, error.month) from None
-            items = listing([bill.items[line] for line in rows])
-            for earlier, work in zip(
-                months[:-1].tolist(), (values @ shares[rows, :-1]).tolist(), strict=True
-            ):
+                raise NoPriceError((due or rows)[0], error.series, error.month) from None
+            if self.revised.isdisjoint(dict(clause.weights)):
+                continue
+            items, works = listing([bill.items[line] for line in rows]), values[rows] @ shares[rows, :-1]
+            for earlier, work in zip(months[:-1].tolist(), works.tolist(), strict=True):
                 corrections += self._corrections(clause, earlier, bid_price, items, work) if work else []
 
-        entries, first_entries = [], []
-        for line, (current, first) in sorted(by_line.items()):
-            statuses = {status for entry in current for status in (entry.base_status, entry.status)}
-            if lines.clause[line].values == "final" and statuses != {"final"}:
-                waiting += current
-                current = first = [entry._replace(work_share=0.0, adjustment=0.0) for entry in current]
-            entries += current
-            first_entries += first
+        entries, first_entries, waiting = [], [], []
+        for line, (current, first) in sorted(workings.items()):
+            done = bill.items[line], bill.specifications[line], float(values[line]), float(shares[line, -1])
+            entries += self._entries(current, *done)
+            first_entries += self._entries(first, *done)
+            if current.is_waiting:
+                waiting += self._entries(current._replace(is_waiting=False), *done)
         notes = list(self._notes(month, entries, waiting))
         return Certificate(
             job, month, self.matched, self.book.run, entries, first_entries, corrections, notes
@@ -105,91 +114,77 @@ class _Certifier:
     def _read(self, series: str, month: int, moment: datetime | None) -> Reading:
         """As it was known at a moment, or else as it stands."""
         if not (known := self.versions[series].get(month)):
-            reading = Reading(self.medians[series].at(np.array([month]), 1)[0].item(), None, "forecast")
+            prices = self.matched.market[series]
+            status = "imputed" if month in prices.months[prices.periods < 0] else "forecast"
+            reading = Reading(prices.medians.at(np.array([month]), 1)[0].item(), None, status)
         elif known.status not in PUBLISHED or not known.moments:
             reading = Reading(known.value, None, known.status)
-        elif moment is None or moment >= known.moments[-1] or len(known.moments) == 1:
+        elif moment is None or max(moment, known.moments[0]) >= known.moments[-1]:
             reading = Reading(known.value, known.published.date(), known.status)
         else:
-            published = max(when for when in known.moments if when <= max(moment, known.moments[0]))
-            reading = Reading(known.known_at(moment), published.date(), known.first_status or known.status)
+            at = known.version_at(moment)
+            reading = Reading(known.versions[at][0], known.moments[at].date(), known.statuses[at])
         if not reading.value > 0:
             raise NoPriceError(0, series, month)
         return reading
 
-    def _terms(
-        self, clause: Clause, month: int, bid_price: float
-    ) -> list[tuple[list[Term], datetime | None]]:
+    def _workings(self, clause: Clause, month: int, bid_price: float) -> tuple[Working, Working]:
         """On the versions that the clause names, and on those that the month could first be certified on."""
 
-        def on(moment: datetime | None) -> tuple[list[Term], datetime | None]:
-            return clause.terms(month, bid_price, lambda *wanted: self.read(*wanted, moment).value), moment
+        def working(moment: datetime | None) -> Working:
+            terms = clause.terms(month, bid_price, lambda *wanted: self.read(*wanted, moment).value)
+            is_waiting = clause.values == "final" and any(
+                self.read(*wanted, moment).status != "final" for wanted in _needed(terms)
+            )
+            return Working(clause, month, bid_price, moment, terms, is_waiting)
 
-        current = on(datetime.min if clause.values == "first" else None)
-        needed = [
-            self.versions[term.series].get(at) for term in current[0] for at in (term.base_month, term.month)
-        ]
+        current = working(datetime.min if clause.values == "first" else None)
+        needed = [self.versions[series].get(at) for series, at in _needed(current.terms)]
         released = [known.moments[0] for known in needed if known and known.moments]
-        if clause.values != "latest" or len(released) < len(needed):
-            return [current, current]
-        return [current, on(max(*released, datetime.combine(first_day(month + 1), time())))]
+        if clause.values == "first" or current.is_waiting or len(released) < len(needed):
+            return current, current
+        return current, working(max(*released, datetime.combine(first_day(month + 1), time())))
 
     def _corrections(
         self, clause: Clause, month: int, bid_price: float, items: str, work: float
     ) -> list[Entry]:
-        if clause.values != "latest" or not self._has_revisions(clause):
-            return []
         try:
-            current, first = self._terms(clause, month, bid_price)
+            current, first = self._workings(clause, month, bid_price)
         except NoPriceError:  # a month that cannot be certified has no certificate to correct
             return []
-        if (
-            abs(work * (sum(term.factor for term in current[0]) - sum(term.factor for term in first[0])))
-            < 0.005
-        ):
+        if abs(work * (current.factor - first.factor)) < 0.005:
             return []
         return [
-            *self._entries(clause, month, bid_price, (items, "as revised"), work, 1.0, *current),
-            *self._entries(clause, month, bid_price, (items, "less, as at first"), work, -1.0, *first),
+            *self._entries(current, items, "as it stands", work, 1.0),
+            *self._entries(first, items, "less, as at first", work, -1.0),
         ]
 
-    def _has_revisions(self, clause: Clause) -> bool:
-        return any((clause.releases[series].first_ratios != 1).any() for series, _ in clause.weights)
-
     def _entries(
-        self,
-        clause: Clause,
-        month: int,
-        bid_price: float,
-        labels: tuple[str, str],
-        value: float,
-        share: float,
-        terms: list[Term],
-        moment: datetime | None,
+        self, working: Working, item: str, specification: str, value: float, share: float
     ) -> list[Entry]:
-        number = next(self.numbers)
+        clause, number, share = working.clause, next(self.numbers), 0.0 if working.is_waiting else share
         return [
             Entry(
                 number,
-                first_day(month),
-                labels[0],
-                labels[1],
+                first_day(working.month),
+                item,
+                specification,
                 clause.name,
                 value,
                 share,
                 term.series,
                 term.weight,
-                *self._evidence(term.series, term.base_month, moment),
-                *self._evidence(term.series, term.month, moment),
-                bid_price=bid_price if clause.is_per_unit else None,
+                *self._evidence(term.series, term.base_month, working.moment),
+                *self._evidence(term.series, term.month, working.moment),
+                bid_price=working.bid_price if clause.is_per_unit else None,
                 band=clause.band if clause.band or clause.is_per_unit else None,
                 trigger=clause.trigger or None,
                 cap=clause.cap if np.isfinite(clause.cap) else None,
                 is_target=clause.is_target,
                 paid_move=term.paid_move,
-                adjustment=value * share * term.factor,
+                adjustment=value * share * term.factor if share else 0.0,
             )
-            for term in terms
+            for term in working.terms
         ]
 
     def _evidence(
@@ -232,9 +227,10 @@ class _Certifier:
             yield f"Provisional values: {listing(provisional, LISTED)}."
         if derived:
             yield f"Worked out from published values: {listing(sorted(derived), LISTED)}."
-        lines = self.matched.lines
-        for name, values in dict.fromkeys((clause.name, clause.values) for clause in lines.clause if clause):
-            yield f"Clause {name} takes values {VERSIONS[values]}."
+        clauses = dict.fromkeys(filter(None, self.matched.lines.clause))
+        for values, wording in VERSIONS.items():
+            if names := sorted({clause.name for clause in clauses if clause.values == values}):
+                yield f"Values are taken {wording} under {listing(names, LISTED)}."
         if any(entry.is_target for entry in entries):
             yield "Under NEC Options C and D, the bill's figure is taken as the month's current cost."
         if is_dated_by_lag:
@@ -244,3 +240,7 @@ class _Certifier:
             for text in series_warnings(self.book.db, names=[*{e.series for e in entries}])
         )
         yield from file_notes(self.matched)
+
+
+def _needed(terms: list[Term]) -> list[tuple[str, int]]:
+    return [(term.series, month) for term in terms for month in (term.base_month, term.month)]

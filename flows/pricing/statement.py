@@ -7,10 +7,10 @@ from typing import Any
 
 from cfmodels.series import first_day, month_text
 from cfreport.certificate import Entry, certificate_workbook
-from cfreport.wording import listing
+from cfreport.wording import LISTED, listing
 from flows.pricing.audit import provenance
 from flows.pricing.lines import Matched
-from flows.pricing.summary import LISTED, Table
+from flows.pricing.summary import Table
 from warehouse.basket import PublishedRun
 
 CSV_FIELDS = (
@@ -33,9 +33,7 @@ class Certificate:
     matched: Matched
     run: PublishedRun
     entries: list[Entry]
-    first_entries: list[
-        Entry
-    ]  # the same, on the values that were out when the month could first be certified
+    first_entries: list[Entry]  # the same, as the month could first be certified
     corrections: list[Entry]  # to earlier months: in on today's values, and out on those first certified
     notes: list[str]
 
@@ -45,7 +43,7 @@ class Certificate:
 
     @property
     def revision(self) -> float:
-        """The part of `adjustment` that revised values have brought."""
+        """The part of `adjustment` that has come from values being revised or becoming final."""
         return self.adjustment - sum(entry.adjustment for entry in self.first_entries)
 
     def earlier_months(self) -> dict[date, float]:
@@ -76,17 +74,8 @@ class Certificate:
             ]
             for entry in self.entries
         ]
-        columns = [
-            "item",
-            "index",
-            "base",
-            "current",
-            "base value",
-            "current value",
-            "weight",
-            "work",
-            "adjustment",
-        ]
+        columns = ["item", "index", "base", "current"]
+        columns += ["base value", "current value", "weight", "work", "adjustment"]
         return Table("Lines", columns, [*rows, ["total", *[""] * 7, f"{self.adjustment:z,.2f}"]], 4)
 
     def csv_table(self) -> tuple[list[str], list[tuple[Any, ...]]]:
@@ -109,34 +98,38 @@ class Certificate:
                 "correction": float(self.revision + sum(earlier.values())),
             }
         )
-        columns = [*CSV_FIELDS, "first_value", "correction"] + ["specification"] * any(
-            self.matched.bill.specifications
-        )
+        columns = [*CSV_FIELDS, "first_value", "correction"]
+        columns += ["specification"] if any(self.matched.bill.specifications) else []
         return columns, [tuple(row.get(column) for column in columns) for row in rows]
 
     def sentences(self) -> Iterator[str]:
         yield f"Adjustment for {month_text(self.month)}: {self.adjustment:z,.2f}."
-        if revised := {
-            f"{now.series} for {period:%Y-%m} from {old:,.7g} to {new:,.7g}"
-            for now, first in zip(self.entries, self.first_entries, strict=True)
-            for period, old, new in (
-                (now.base_period, first.base_value, now.base_value),
-                (now.period, first.value, now.value),
-            )
-            if old != new and now.period == first.period
-        }:
+        if abs(self.revision) >= 0.005:
             yield (
                 f"It includes a correction of {self.revision:+z,.2f} to the "
                 f"{self.adjustment - self.revision:z,.2f} that could first be certified. "
-                f"Revised: {listing(sorted(revised), LISTED)}."
+                f"Revised: {listing(sorted(set(self._revised())), LISTED)}."
             )
         if earlier := self.earlier_months():
             months = listing([f"{month:%Y-%m} {amount:+z,.2f}" for month, amount in earlier.items()], 60)
             yield (
-                f"Corrections to earlier months, for values revised since they could first be certified: "
+                "Corrections to earlier months, for values that have since been revised or become final: "
                 f"{months}; in all {sum(earlier.values()):+z,.2f}. Leave out any that has been paid."
             )
         yield from self.notes
+
+    def _revised(self) -> Iterator[str]:
+        for now, first in zip(self.entries, self.first_entries, strict=True):
+            for period, old, new, was in (
+                (now.base_period, first.base_value, now.base_value, first.base_status),
+                (now.period, first.value, now.value, first.status),
+            ):
+                if now.period != first.period:  # late work, for which another month's index now counts
+                    yield f"{now.series} from that of {first.period:%Y-%m} to that of {now.period:%Y-%m}"
+                elif old != new:
+                    yield f"{now.series} for {period:%Y-%m} from {old:,.7g} to {new:,.7g}"
+                elif was != "final" and now.work_share != first.work_share:
+                    yield f"{now.series} for {period:%Y-%m} from {was} to final"
 
     def workbook(self) -> bytes:
         sentences = [("" if index else "Bear in mind", text) for index, text in enumerate(self.sentences())]

@@ -96,13 +96,13 @@ def test_each_form_takes_its_own_months_index_and_shows_when_it_came_out(road):
     }
 
 
-def test_a_revision_is_a_correction_unless_the_clause_names_another_version(road, invoke):
+def test_a_revision_is_a_correction_unless_the_clause_takes_first_values(road, invoke):
     lines = (f"{clause},ppi,3,1000,2025-04,2025-06,{clause}\n" for clause in ("latest", "first", "final"))
     road.write(HEAD + "".join(lines), "road.csv")
     project = Project(road.root)
     april = project.certificate("road", "2025-04").set_index("item")
     assert april["adjustment"].tolist() == pytest.approx([75, 60, 75, 210])
-    assert april["correction"].tolist() == pytest.approx([15, 0, 0, 15])
+    assert april["correction"].tolist() == pytest.approx([15, 0, 75, 90])
     assert april["status"].tolist()[:3] == ["final", "provisional", "final"]
     assert "Revised: ppi for 2025-04 from 106 to 107.5" in " ".join(april.attrs["notes"])
 
@@ -110,13 +110,13 @@ def test_a_revision_is_a_correction_unless_the_clause_names_another_version(road
     assert june["adjustment"].dropna().tolist() == pytest.approx([80, 80, 0, 160])
     assert (str(june.loc["correction", "month"]), june.loc["correction", "correction"]) == (
         "2025-04-01",
-        pytest.approx(15),
+        pytest.approx(15 + 75),
     )
     out = road.root / "june.xlsx"
     shown = invoke("certificate", "road", "--month", "2025-06", "-C", road.root, "--out", out).out
     assert "until their values are final: final. On today's values they come to 80.00" in shown
-    assert "2025-04 +15.00" in shown and "Provisional values: ppi for 2025-06" in shown
-    assert recalculated(load_workbook(out)["Corrections"], "D4") == pytest.approx(15)
+    assert "2025-04 +90.00" in shown and "Provisional values: ppi for 2025-06" in shown
+    assert recalculated(load_workbook(out)["Corrections"], "D6") == pytest.approx(90)
 
 
 @pytest.mark.parametrize(("month", "status"), [("2025-01", "imputed"), ("2025-08", "forecast")])
@@ -158,3 +158,49 @@ def test_a_rebase_is_no_revision(project):
     project.run("2025-01-20")
     row = Project(project.root).certificate("road", "2024-12").iloc[0]
     assert (round(row.base_value, 1), row.value, row.adjustment) == (95.4, 104.9, pytest.approx(100, abs=0.2))
+
+
+JOB = '[[job]]\nname = "road"\nbill = "road.csv"\nbase = "2024-06"\n'
+
+
+def test_a_sum_that_waited_is_listed_once_its_value_is_final_though_unchanged(project):
+    def publish(last, day):
+        months = pd.period_range("2023-01", last, freq="M")
+        rows = (f"ppi,{m},{100 + (m - pd.Period('2024-06')).n},{'P' * (m == months[-1])}\n" for m in months)
+        project.write("series,period,value,status\n" + "".join(rows))
+        project.run(day)
+        return Project(project.root).certificate("road", last).set_index("item")
+
+    project.configure(f'{JOB}[clause.final]\nvalues = "final"')
+    project.write(f"{HEAD}Bar,ppi,2,1000,2024-11,2024-12,final", "road.csv")
+    assert publish("2024-11", "2024-12-20").loc["total", ["adjustment", "correction"]].tolist() == [0, 0]
+    december = publish("2024-12", "2025-01-20")
+    assert december.loc["total", ["adjustment", "correction"]].tolist() == pytest.approx([0, 50])
+    notes = Project(project.root).certificate("road", "2024-11").attrs["notes"]
+    assert "+50.00 to the 0.00 that could first be certified" in notes[1]
+    assert "ppi for 2024-11 from provisional to final" in notes[1]
+
+
+def test_carried_and_bridged_values_are_named_in_a_certificate_a_bill_and_a_job(project):
+    prices = walks("steel", "gappy")
+    prices["ours"] = (8 * prices["steel"])[["2022-02", "2022-10", "2023-06", "2024-01", "2024-06"]]
+    prices.loc["2024-01":"2024-11", "gappy"] = np.nan
+    project.write(prices)
+    project.configure(f'{JOB}[clause.all]\n[series.ours]\nfollows = "steel"')
+    lines = "Bar,ours,1,1000,2024-10,2024-10,all\nFee,gappy,1,3000,2024-09,2024-09,all"
+    project.write(HEAD + lines, "road.csv")
+    assert not project.run("2025-01-20").problems
+    reader, ratio = Project(project.root), project.one("select escalation('ours', '2024-06', '2024-10')")
+    assert ratio == pytest.approx(prices["steel"]["2024-10"] / prices["steel"]["2024-06"], rel=1e-3)
+
+    october = reader.certificate("road", "2024-10")
+    assert october["status"].tolist() == ["carried", "carried"]
+    assert october["published"].isna().all()
+    assert october["adjustment"].tolist() == pytest.approx([1000 * (ratio - 1)] * 2)
+    assert "No source has published these: ours for 2024-10 is carried." in " ".join(october.attrs["notes"])
+    assert reader.certificate("road", "2024-09").loc[0, ["base_status", "status"]].tolist() == ["imputed"] * 2
+
+    bill = reader.basket("road.csv", "2024-06")
+    assert bill.loc[0, ["p50", "net_p50"]].tolist() == pytest.approx([1000 * ratio, 1000])
+    for notes in (" ".join(bill.attrs["notes"]), project.one("select notes from jobs")):
+        assert "imputed values 75%" in notes and "values carried by an index 25%" in notes
