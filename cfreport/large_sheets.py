@@ -1,5 +1,8 @@
-"""Tables of a million cells. XlsxWriter makes an object of each cell, which was most of a large refresh's
-publishing time, so these rows are written as XML directly. XlsxWriter still makes the rest of the file."""
+"""Tables of a million cells, whose rows are written as XML directly. XlsxWriter makes the rest of the file.
+
+Its public methods take three times as long, even with `constant_memory`. This builds on private ones, so
+pyproject.toml holds XlsxWriter to one minor version: raise that once tests/cfreport/test_sheets.py passes.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
