@@ -57,8 +57,9 @@ SELECT run_id, published_at, as_of, publication.version, fingerprint, settings
 FROM publication LEFT JOIN runs USING (run_id);
 
 -- name: series_warnings
--- One alert may stand for many series. A snapshot of an earlier version has no such list.
-SELECT message FROM (FROM data.alerts UNION ALL BY NAME SELECT NULL::VARCHAR[] AS affected WHERE false)
+-- One alert may stand for many series and name only a few. A snapshot of an earlier version has no such list.
+SELECT if(len(affected) > 1, list_min(list_intersect(affected, $names::VARCHAR[])) || ' shares this alert. ', '') || message
+FROM (FROM data.alerts UNION ALL BY NAME SELECT NULL::VARCHAR[] AS affected WHERE false)
 WHERE resolved_at IS NULL AND list_has_any(coalesce(affected, [series]), $names::VARCHAR[])
     AND kind IN ('shock', 'bias', 'held', 'revision', 'rename', 'vanished', 'discontinued')
 UNION ALL

@@ -17,7 +17,7 @@ from cfingest.formats.detection import read_grids
 from cfingest.formats.grid import Grid, Indices
 from cfingest.parsing.cells import CellError, fold, quote
 from cfingest.parsing.numbers import Numbers, is_missing, parse_numbers
-from cfingest.parsing.periods import is_period, parse_periods
+from cfingest.parsing.periods import is_dotted_month, is_period, parse_periods
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import TaxBasis
 
@@ -116,7 +116,12 @@ class Sheet:
         }
 
     def spans(self, cells: list[str]) -> tuple[Dates, Dates]:
-        periods = parse_periods(cells, self.layout.day_first)
+        for index, cell in enumerate(cells):
+            if is_dotted_month(cell) and cell.endswith(".1"):  # as a spreadsheet shows 2026.10
+                problem = f"could be January or October; write it as {cell[:4]}-01 or {cell[:4]}-10"
+                raise CellError(index, f"{quote(cell)} {problem}")
+        spelled = [cell.replace(".", "-0") if is_dotted_month(cell) else cell for cell in cells]
+        periods = parse_periods(spelled, self.layout.day_first)
         for index, (cell, period) in enumerate(zip(cells, periods, strict=True)):
             if not period and not is_missing(cell):
                 raise CellError(index, f"{quote(cell)} is not a month; write it as 2026-03")

@@ -1,6 +1,6 @@
 """What a priced bill says, as tables and sentences. The terminal, the web and the workbook show the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
@@ -10,15 +10,16 @@ from cfmodels.costing.batches import Measure
 from cfmodels.costing.escalation import Estimate, Rows
 from cfmodels.costing.lines import NEVER
 from cfmodels.costing.prices import Ints
-from cfmodels.series import Floats, month_of, month_text
-from cfreport.wording import figure, listing
+from cfmodels.series import Bools, Floats, month_of, month_text
+from cfreport.wording import LISTED, listing, share
 from flows.pricing.basket import Priced
 from flows.pricing.catalog import blend_text
 from flows.pricing.lines import Matched
 from flows.pricing.market import DOUBTS
 
 OLD_DAYS = 45  # by then a monthly series has a newer value
-DRIVERS, WARNINGS, LISTED, SHOWN_LINES = 5, 5, 8, 50
+DRIVERS, WARNINGS, SHOWN_LINES = 5, 5, 50
+WHOLE_UNITS = 10_000  # a bill of this size is shown without cents
 TITLES: dict[Measure, str] = {
     "cost": "cost",
     "escalation": "of which escalation",
@@ -45,6 +46,12 @@ def heading(priced: Priced) -> str:
 
 def level_names(priced: Priced) -> list[str]:
     return [f"P{100 * level:g}" for level in priced.options.levels]
+
+
+def _levels(priced: Priced) -> dict[str, int]:
+    """Each level's name and its place among the figures, from the lowest up."""
+    names = level_names(priced)
+    return {names[at]: at for at in np.argsort(priced.options.levels).tolist()}
 
 
 def scenario_name(priced: Priced) -> str:
@@ -78,24 +85,27 @@ def figures(priced: Priced, part: Part, shown: int | None = None) -> dict[str, F
     """The columns of any table of costs. Beside the cost itself, only the first `shown` levels are given."""
     rows: Rows = getattr(priced.baseline, part)
     columns, names = {"base cost": rows.base}, level_names(priced)
-    columns |= dict(zip(names, rows.percentiles["cost"].T, strict=True))
+    columns |= {name: rows.percentiles["cost"][:, at] for name, at in _levels(priced).items()}
     others = {f"{m} ": values for m, values in rows.percentiles.items() if m not in ("cost", "escalation")}
-    if priced.scenario:
-        others[f"{scenario_name(priced)} "] = getattr(priced.scenario, part).percentiles["cost"]
+    if priced.scenario and not priced.options.replay:
+        others["assumed "] = getattr(priced.scenario, part).percentiles["cost"]
     for prefix, values in others.items():
         columns |= {prefix + name: values[:, at] for at, name in enumerate(names[:shown])}
+    if priced.scenario and priced.options.replay:  # one future, so one figure
+        columns["replayed"] = getattr(priced.scenario, part).percentiles["cost"][:, 0]
     return columns
 
 
 def tables(priced: Priced) -> list[Table]:
     baseline, bill, total = priced.baseline, priced.matched.bill, figures(priced, "total", 2)
-    rows = [[title, *map(money, values)] for title, values in totals(priced).items()]
-    first = Table("Summary", ["", *level_names(priced)], rows, 1)
+    levels = _levels(priced)
+    rows = [[title, *_money(priced, row[[*levels.values()]])] for title, row in totals(priced).items()]
+    first = Table("Summary", ["", *levels], rows, 1)
 
     def table(title: str, labels: dict[str, list[str]], columns: dict[str, Floats], shown: Ints) -> Table:
         cells = [[column[at] for at in shown] for column in labels.values()]
-        cells += [list(map(money, column[shown])) for column in columns.values()]
-        sums = [money(total[name][0]) if name in total else "" for name in columns]
+        cells += [_money(priced, column[shown]) for column in columns.values()]
+        sums = [_money(priced, total[name])[0] if name in total else "" for name in columns]
         rows = [*map(list, zip(*cells, strict=True)), ["total", *[""] * (len(labels) - 1), *sums]]
         return Table(title, [*labels, *columns], rows, len(labels))
 
@@ -135,13 +145,15 @@ def csv_table(priced: Priced) -> tuple[list[str], list[tuple[Any, ...]]]:
     return list(columns), list(zip(*columns.values(), strict=True))
 
 
-def paragraphs(priced: Priced, now: datetime | None = None) -> list[list[str]]:
-    parts = (conclusions(priced), _buy_or_wait(priced), cautions(priced, now))
+def paragraphs(priced: Priced) -> list[list[str]]:
+    parts = (conclusions(priced), _buy_or_wait(priced), cautions(priced))
     return list(filter(None, map(list, parts)))
 
 
-def money(value: float) -> str:
-    return figure(value) if abs(value) >= 1 else f"{value:z.2f}"
+def _money(priced: Priced, values: Iterable[float]) -> list[str]:
+    """All the figures of a bill have the same decimals."""
+    digits = 0 if np.abs(priced.baseline.by_line.base).sum() >= WHOLE_UNITS else 2
+    return [f"{value:z,.{digits}f}" for value in values]
 
 
 def basis(matched: Matched, line: int) -> str:
@@ -167,10 +179,13 @@ def conclusions(priced: Priced) -> Iterator[str]:
     if priced.scenario:
         supposed = [f"the moves that followed {priced.options.replay}"] if priced.options.replay else []
         yield f"Assuming {' and '.join([*supposed, *map(str, priced.assumptions)])}:"
-        yield from (f"  {sentence}" for sentence in _allowance(priced, priced.scenario))
         if priced.options.replay:
-            chance = np.mean(priced.baseline.outcomes > priced.scenario.outcomes[0])
-            yield f"  {_percent(chance).capitalize()} of today's futures cost more than that."
+            (cost,), (base,) = priced.scenario.outcomes, priced.scenario.total.base
+            chance = share(np.mean(priced.baseline.outcomes > cost)).capitalize()
+            yield f"  The cost is {_money(priced, [cost])[0]}{_rise(cost, base, ' on the base cost')}."
+            yield f"  {chance} of today's futures cost more than that."
+        else:
+            yield from (f"  {sentence}" for sentence in _allowance(priced, priced.scenario))
     shares = priced.baseline.risk_shares
     drivers = [line for line in np.argsort(-shares, kind="stable")[:DRIVERS] if shares[line] >= 0.005]
     if drivers:
@@ -180,13 +195,17 @@ def conclusions(priced: Priced) -> Iterator[str]:
 
 def _allowance(priced: Priced, estimate: Estimate) -> Iterator[str]:
     (base,), (costs,), names = estimate.total.base, estimate.total.percentiles["cost"], level_names(priced)
-    levels = "; ".join(f"{name} {money(cost)}" for name, cost in zip(names, costs, strict=True))
-    yield f"Base cost {money(base)}; {levels}."
     at = priced.options.levels.index(priced.options.carried_level)
-    share = f", or {(costs[at] - base) / base:+z.1%}" if base > 0 else ""
-    yield f"Allowance ({names[at]} less base): {money(costs[at] - base)}{share}."
+    *shown, base_cost, allowance = _money(priced, [*costs, base, costs[at] - base])
+    levels = "; ".join(f"{name} {shown[place]}" for name, place in _levels(priced).items())
+    yield f"Base cost {base_cost}; {levels}."
+    yield f"Allowance ({names[at]} less base): {allowance}{_rise(costs[at], base)}."
     if not np.isnan(rates := estimate.implied_rates[[0, at]]).any():
         yield f"Implied yearly rate: {rates[0]:+z.1%} at P50, {rates[1]:+z.1%} at {names[at]}."
+
+
+def _rise(cost: float, base: float, on: str = "") -> str:
+    return f", or {cost / base - 1:+z.1%}{on}" if base > 0 else ""
 
 
 def _buy_or_wait(priced: Priced) -> Iterator[str]:
@@ -198,10 +217,11 @@ def _buy_or_wait(priced: Priced) -> Iterator[str]:
         if np.isnan(estimate.break_even[line]):
             yield f"{item}: nothing is bought after {month}, so there is nothing to buy early."
             continue
-        other = priced.scenario and f" ({priced.scenario.chance_dearer[line]:.0%} as {scenario_name(priced)})"
+        assumed = None if priced.options.replay else priced.scenario
+        other = f" ({assumed.chance_dearer[line]:.0%} as assumed)" if assumed else ""
         yield (
             f"{item}: buying now, in {month}, breaks even at a rise of {estimate.break_even[line]:.1%}. "
-            f"The chance that waiting costs more is {estimate.chance_dearer[line]:.0%}{other or ''}."
+            f"The chance that waiting costs more is {estimate.chance_dearer[line]:.0%}{other}."
         )
     if len(asked) > SHOWN_LINES:
         yield f"--out has the break-even rise of {len(asked) - SHOWN_LINES:,} more lines."
@@ -211,6 +231,9 @@ def cautions(priced: Priced, now: datetime | None = None) -> Iterator[str]:
     matched = priced.matched
     yield "Each total is taken over joint futures, so it is not the sum of the rows' percentiles."
     yield from doubts(matched, priced.baseline)
+    if priced.options.currency:
+        label = f"Taken to be in {matched.currency} already, for want of a currency"
+        yield from _some_lines(matched, priced.baseline, label, ~np.array(matched.bill.currencies, bool))
     for assumption in priced.assumptions:
         follows = np.array([bool({*assumption.series} & {*dict(pairs)}) for pairs in matched.lines.weights])
         stepped = [matched.market[name] for name in assumption.series]
@@ -222,10 +245,7 @@ def cautions(priced: Priced, now: datetime | None = None) -> Iterator[str]:
     if len(priced.warnings) > WARNINGS:
         yield f"The report has {len(priced.warnings) - WARNINGS:,} more such warnings about these series."
     yield "Not covered: labour, margin and changes of scope. The ranges are for these series' prices alone."
-    yield from old_snapshot(priced.run["as_of"], now)
-
-
-def old_snapshot(as_of: datetime, now: datetime | None = None) -> Iterator[str]:
+    as_of = priced.run["as_of"]
     if (age := ((now or datetime.now(UTC).replace(tzinfo=None)) - as_of).days) > OLD_DAYS:
         yield (
             f"The snapshot is old: it stands for {as_of:%Y-%m-%d}, {age:,} days ago. "
@@ -235,25 +255,29 @@ def old_snapshot(as_of: datetime, now: datetime | None = None) -> Iterator[str]:
 
 def doubts(matched: Matched, estimate: Estimate) -> Iterator[str]:
     """What the figures rest on, and what in the file they leave out."""
-    lines, costs = matched.lines, np.abs(estimate.by_line.base)
-    shares = [
-        f"{reason} {_percent(sum(share for bits, share in estimate.doubted.items() if bits >> bit & 1))}"
-        for bit, reason in enumerate(DOUBTS.values())
-    ]
-    yield f"Share of the base cost that rests on: {'; '.join(shares)}."
+    lines, parts = matched.lines, []
+    for bit, reason in enumerate(DOUBTS.values()):
+        if part := sum(part for bits, part in estimate.doubted.items() if bits >> bit & 1):
+            parts.append(f"{reason} {share(part)}")
+    if parts:
+        yield f"Share of the base cost that rests on: {'; '.join(parts)}."
     has_rate = ~np.isnan(lines.annual_rate)
     for label, is_meant in (
         ("Not escalated, for want of a series", ~lines.weights.astype(bool) & ~has_rate),
         ("At a flat rate, with no range", has_rate),
         ("Priced in a month of their own, and not the base month", lines.price_month != matched.base),
     ):
-        if is_meant.any():
-            share = _percent(costs[is_meant].sum() / (costs.sum() or 1.0))
-            items = listing([_label(matched, line) for line in np.flatnonzero(is_meant).tolist()])
-            yield f"{label}: {items} ({share} of the base cost)."
+        yield from _some_lines(matched, estimate, label, is_meant)
     if rates := sorted({name for pairs in lines.exchange for name, _ in pairs}):
         yield f"Converted to {matched.currency} by {listing(rates, LISTED)}."
     yield from file_notes(matched)
+
+
+def _some_lines(matched: Matched, estimate: Estimate, label: str, is_meant: Bools) -> Iterator[str]:
+    if is_meant.any():
+        costs = np.abs(estimate.by_line.base)
+        items = listing([_label(matched, line) for line in np.flatnonzero(is_meant).tolist()])
+        yield f"{label}: {items} ({share(costs[is_meant].sum() / (costs.sum() or 1.0))} of the base cost)."
 
 
 def file_notes(matched: Matched) -> Iterator[str]:
@@ -276,7 +300,3 @@ def _label(matched: Matched, line: int) -> str:
 def _largest(priced: Priced, lines: Ints, count: int) -> Ints:
     """In the bill's order."""
     return np.sort(lines[np.argsort(-np.abs(priced.baseline.by_line.base[lines]), kind="stable")[:count]])
-
-
-def _percent(share: float) -> str:
-    return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from cfreport.wording import figure
+from cfreport.wording import counted, figure
 from flows.alerts.outbox import Condition, reconcile
 from flows.project.checkpoint import digest
 from flows.project.contracts import JobSettings, JobVersion, read_file
@@ -34,7 +34,7 @@ def price_jobs(run: Run) -> None:
             run.db, jobs=[job.name for job in settings.job], clauses=[*settings.clause], terms=terms
         )
     shared = digest(run.data_digest(), run.checkpoint("forecast"), [*settings.clause], terms)
-    tracked, priced = {row.job: row for row in tracked_jobs(run.db)}, 0
+    tracked, priced, unchanged = {row.job: row for row in tracked_jobs(run.db)}, 0, 0
     with ExitStack() as stack:
         book = cache(lambda: _open_book(run, stack))
         for job in settings.job:
@@ -45,11 +45,14 @@ def price_jobs(run: Run) -> None:
                 if not last or last.inputs != inputs or (last.valid_until and last.valid_until <= today):
                     _price(run, book(), version, inputs)
                     priced += 1
+                elif not last.error:
+                    unchanged += 1
             except UsageError as error:
                 with run.db.transaction():
                     track_job(run.db, job=job.name, inputs=inputs, valid_until=None, error=one_line(error))
     if priced:
-        run.notes.append(f"priced {priced:,} of {len(settings.job):,} jobs")
+        others = f"; {unchanged:,} unchanged" if unchanged else ""
+        run.notes.append(f"priced {counted(priced, 'job')}{others}")
     failures = {
         row.job: f"job '{row.job}' could not be priced: {row.error}"
         for row in tracked_jobs(run.db)

@@ -125,7 +125,7 @@ def test_doubtful_values_and_an_old_snapshot_are_stated(basket, copy, tmp_path):
     printed = basket(
         "a,cement,1,20,2024-03,2024-04\nb,glass,1,30,2025-01,2025-01\nc,rebar,1,50,2024,2024", "--csv"
     )
-    assert "imputed values 10%; provisional values 0%; stale series 30%" in printed.err
+    assert "imputed values 10%; stale series 30%" in printed.err
     priced = price_file(tmp_path / "bill.csv", copy, BasketOptions("2024-12"))
     is_old = ["is old" in " ".join(cautions(priced, datetime(2025, month, 1))) for month in (4, 6)]
     assert is_old == [False, True]

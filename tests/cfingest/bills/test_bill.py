@@ -34,6 +34,7 @@ def summary(bill):
         "材料名称,价格指数,数量,单价（元）,开始,结束\nBar,rebar,1200,3.5,2026年3月,2027年8月".encode("gbk"),
         f"Tender 7\n\n{HEAD}\n,,t,$,month\nSteel\n{LINE}\n{HEAD}\nSubtotal steel,,,4200\nTotal:,,1200,3.5",
         f"{HEAD}\nBar,rebar,1200,3.5,46082,8/31/2027",
+        f"{HEAD}\nBar,rebar,1200,3.5,2026.3,2027.8",
     ],
 )
 def test_a_bill_as_people_save_it_reads_as_the_clean_one(content):
@@ -183,3 +184,9 @@ def test_options_pick_the_tax_basis_and_name_other_headings():
         assert (*bill.items, *bill.quantities, *bill.unit_prices) == ("Bar", 2, price)
     with pytest.raises(SourceError, match="no column is headed item, quantity"):
         read(content)
+
+
+def test_a_dotted_month_that_a_spreadsheet_may_have_shortened_is_refused():
+    assert summary(read(f"{HEAD}\nBar,rebar,1,1,2026.2,2026.10"))[0][3:] == ("2026-02", "2026-10")
+    with pytest.raises(SourceError, match=r"row 2 \(end\): '2027.1' could be January or October"):
+        read(f"{HEAD}\nBar,rebar,1,1,2026.2,2027.1")

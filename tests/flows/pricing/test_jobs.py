@@ -44,7 +44,7 @@ def changes(project):
 
 
 def test_a_job_is_priced_as_its_basket_and_only_when_something_changes(tower, monkeypatch):
-    assert "priced 1 of 1 jobs" in tower.run("2025-01-20").notes
+    assert "priced 1 job" in tower.run("2025-01-20").notes
     total, first = Project(tower.root).basket("tower.csv", base="2024-12").iloc[-1], job(tower)
     assert first[["base_cost", "p50", "p80", "p90"]].tolist() == pytest.approx(total.iloc[1:].tolist())
     assert (first.budget, first.committed, first.chance_over_budget) == pytest.approx((first.p80, 0, 0.2))

@@ -8,7 +8,7 @@ import pytest
 from openpyxl import load_workbook
 
 from costcast import Project
-from flows.pricing import audit
+from flows.pricing import audit, summary
 from flows.pricing.basket import BasketOptions, price_bill
 from flows.project.errors import UsageError
 from tests.flows.pricing.contract import contract, paths
@@ -84,6 +84,7 @@ def test_foreign_lines_are_converted_on_each_future_with_their_risk_shown_apart(
     assert found.loc["total", ["currency_p50", "currency_p80"]].tolist() == levels(
         total - at_base_rates, (0.5, 0.8)
     )
+    assert "Taken to be in EUR already, for want of a currency: Fee (" in " ".join(found.attrs["notes"])
 
 
 @pytest.mark.parametrize(
@@ -120,6 +121,20 @@ def test_a_replay_follows_the_moves_that_came_after_its_month(basket, ratio):
     assert basket(bill, replay="2022-06").loc["total", LEVELS].tolist() == levels(expected)
     with pytest.raises(UsageError, match="needs the actuals of rebar from then to 2025-08"):
         basket(bill, replay="2025-01")
+
+
+def test_tables_have_their_levels_in_order_one_precision_and_one_replayed_figure(road, ratio):
+    bill = f"{HEAD}\nBar,rebar,1,200000,2025-09,2025-09\nFee,,1,12.3,,"
+    options = BasketOptions("2025-03", percentile=70, replay="2022-06")
+    priced = price_bill(bill.encode(), "bill.csv", road.root, options)
+    totals, _, items = summary.tables(priced)
+    assert totals.columns[1:] == ["P50", "P70", "P80", "P90"]
+    assert items.columns[2:] == ["base cost", "P50", "P70", "P80", "P90", "replayed"]
+    assert items.rows[1][2:] == ["12"] * 6
+    assert totals.rows[1][1:] == items.rows[2][3:-1] == sorted(totals.rows[1][1:])
+    replayed = f"{200_000 * ratio('rebar', '2022-12', '2022-06').item() + 12.3:,.0f}"
+    assert items.rows[2][-1] == replayed
+    assert any(f"The cost is {replayed}, or " in sentence for sentence in summary.conclusions(priced))
 
 
 def test_a_step_may_be_an_amount_or_name_many_series(basket, ratio, road):
