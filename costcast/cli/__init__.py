@@ -1,5 +1,7 @@
 """The command line. A command imports what it needs when it runs, so that every other one starts quickly."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -55,6 +57,9 @@ def main() -> None:
     # Models get one thread each. This has to be said before their libraries load.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Loading libraries makes many objects and no garbage, and at exit none is worth collecting.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # What is piped is UTF-8 whatever the locale, which under cron or systemd may be ASCII.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
