@@ -12,7 +12,7 @@ DAYS = (date(2026, 1, 31), date(2026, 4, 30))  # the first run gives the second 
 NOTICE = (
     f"The demo runs offline, as of {DAYS[-1]}, on official figures: Shanghai's construction prices, China's\n"
     "indicators and Hubei's construction output. The prices are one third party's reading of the official\n"
-    "workbooks; series.csv in the project's folder has the credits."
+    "workbooks; series.csv in the project's folder has the credits. The quotes for our_mesh are invented."
 )
 
 
