@@ -12,13 +12,14 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 from threadpoolctl import threadpool_limits
 
+from cfingest.outliers import find_slips
 from cfmodels import ensemble, registry
 from cfmodels.ensemble.combination import NO_RECORD
 from cfmodels.ensemble.running import YARDSTICK, usable
 from cfmodels.forecaster import MEDIAN, QUANTILES, Forecast, Request, Skip
 from cfmodels.frames import cut
 from cfmodels.plan import Plan, why_not_followed
-from cfmodels.series import Panel, month_text
+from cfmodels.series import Panel, Series, month_text
 from cfreport.wording import listing, unknown
 from costcast.frames import InputError, read_frame
 from flows.modelling.calendar import LaidOut
@@ -60,7 +61,7 @@ def forecast(
     chosen = _members(models, has_indicators=bool(others))
     drivers = tuple(sorted(others)) if any(registry.member(model).driven_by for model in chosen) else ()
     prices = {name: replace(series, models=chosen, drivers=drivers) for name, series in prices.items()}
-    panel = dict(sorted((prices | others).items()))
+    panel = {name: _without_slips(series) for name, series in sorted((prices | others).items())}
     for name, blend in _blends(follows or {}, panel).items():
         panel[name] = replace(panel[name], follows=tuple(blend.items()))
         if reason := why_not_followed(panel[name], panel):
@@ -127,6 +128,27 @@ def _blends(follows: Mapping[str, str | Mapping[str, float]], panel: Panel) -> d
     for name in {*blends, *(index for blend in blends.values() for index in blend)} - panel.keys():
         raise InputError(unknown("series", name, panel))
     return blends
+
+
+def _without_slips(series: Series) -> Series:
+    """Less the values that a project's first load would hold back."""
+    known = np.flatnonzero(~np.isnan(series.values))
+    if series.quotes or not len(known):
+        return series
+    slips = known[
+        sorted(find_slips(series.values[known], np.zeros(len(known), bool), is_price=series.is_target))
+    ]
+    if not len(slips):
+        return series
+    months = listing([month_text(month) for month in series.months[slips]])
+    message = f"left out as far off the rest of the series: {series.name} in {months}"
+    warnings.warn(message, ForecastWarning, stacklevel=4)
+    values, kept = series.values.copy(), np.setdiff1d(known, slips)
+    values[slips] = np.nan
+    span = slice(kept[0], kept[-1] + 1)
+    return replace(
+        series, start=int(series.months[kept[0]]), values=values[span], is_imputed=series.is_imputed[span]
+    )
 
 
 def _cleaned(panel: Panel) -> Panel:

@@ -99,6 +99,14 @@ def test_a_slip_that_came_straight_back_is_named_and_not_leaned_on(plain):
     np.testing.assert_allclose(found[["p10", "p50", "p90"]], plain[["p10", "p50", "p90"]], rtol=0.02)
 
 
+def test_a_last_value_in_the_wrong_unit_is_named_and_left_out():
+    slipped = WIDE.copy()
+    slipped.iloc[-1] *= 1000
+    with pytest.warns(costcast.ForecastWarning, match="far off the rest of the series: s. in 2011-06"):
+        found = costcast.forecast(slipped, 3, models="drift")
+    pd.testing.assert_frame_equal(found, costcast.forecast(WIDE[:-1], 3, models="drift"))
+
+
 def test_one_named_model_gives_its_own_median_and_says_when_it_cannot():
     found = costcast.forecast(WIDE, 2, models="last_price")
     np.testing.assert_allclose(found["forecast"], WIDE.iloc[-1].repeat(2))
