@@ -90,7 +90,11 @@ class Screening:
             is_own &= ~is_in | read.is_rescaled
         for measure, is_in in foreign.items():
             rows, back = read.take(is_in & ~is_own), recorded_factor(conversions, measure)
-            if not len(rows.value) or not ((is_new := compare(rows, self._stored)[0]).any() or back):
+            if not len(rows.value):
+                continue
+            is_new = compare(rows, self._stored)[0]
+            is_new[-1] |= is_in.all() and not is_new.any()  # a new label on the same values is news too
+            if not (is_new.any() or back):
                 continue
             others, latest = self._stored.overlay(read.take(is_own)), rows.take(rows.is_latest)
             stated = own.factor_to(measure) or (back and 1 / back)

@@ -85,3 +85,13 @@ def test_a_factor_that_was_given_holds_until_the_source_takes_its_change_back(pr
     assert history(project) == {"rebar": pytest.approx([701.2, 705.1, 708.3, 690, 695])}
     load(project, monthly(rebar=[*PER_KG, 0.69, 0.695]))
     assert history(project) == {"rebar": [*PER_KG, 0.69, 0.695]}
+
+
+def test_a_unit_that_is_corrected_on_the_same_values_is_asked_about_at_once(project):
+    load(project, long(monthly(rebar=PER_KG), unit="USD/t"))
+    load(project, long(monthly(rebar=PER_KG), unit="USD/kg"))
+    assert held(project) == {"rebar": 1}
+    accept(project.root)
+    project.ingest()
+    assert (history(project), held(project)) == ({"rebar": PER_KG}, {})
+    assert stored(project, UNITS) == [("USD/kg",)]
