@@ -93,7 +93,7 @@ class Screening:
             if not len(rows.value):
                 continue
             is_new = compare(rows, self._stored)[0]
-            is_new[-1] |= is_in.all() and not is_new.any()  # a new label on the same values is news too
+            is_new[-1] |= is_in.all()  # a new label is news even on the same values
             if not (is_new.any() or back):
                 continue
             others, latest = self._stored.overlay(read.take(is_own)), rows.take(rows.is_latest)
