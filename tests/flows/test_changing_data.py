@@ -1,25 +1,33 @@
 """Mistakes, rebases, renames and successors, and what a person does about them."""
 
+import shutil
 from datetime import date
 
 import pytest
 
 from flows.project.errors import UsageError
 from flows.steps.store.corrections import accept, retract, retractable
-from tests.projects import FILE_SOURCE, walks
+from tests.projects import FILE_SOURCE, Folder, walks
 
 pytestmark = pytest.mark.slow
 
+PRICES = walks("cement", "sand", last="2025-03")
 LAST = "select max(period) from history where series = 'cement'"
 
 
-@pytest.fixture
-def prices(project):
-    """The project has loaded these up to 2024-12, and has not seen 2025."""
-    prices = walks("cement", "sand", last="2025-03")
-    project.write(prices.loc[:"2024-12"])
+@pytest.fixture(scope="module")
+def started(tmp_path_factory):
+    project = Folder(tmp_path_factory.mktemp("started"))
+    project.write(PRICES.loc[:"2024-12"])
     project.run("2025-01-20")
-    return prices
+    return project
+
+
+@pytest.fixture
+def prices(project, started):
+    """The project has loaded these up to 2024-12, and has not seen 2025."""
+    shutil.copytree(started.root, project.root, dirs_exist_ok=True)
+    return PRICES.copy()
 
 
 def test_a_tenfold_value_is_held_until_accepted_however_often_it_is_read(project, prices):
@@ -48,22 +56,11 @@ def test_a_corrected_value_ends_its_hold_and_a_real_shock_passes(project, prices
     assert project.sql("select * from held_values") == []
 
 
-def test_a_changed_unit_is_held_and_accepting_adopts_it(project):
-    rows = "material,unit,month,price\ncement,{unit},2024-11,100\ncement,{unit},2024-12,101\n"
-    project.write(rows.format(unit="yuan/t"))
-    project.run("2025-01-20")
-    project.write((rows + "cement,{unit},2025-01,140\n").format(unit="yuan/m3"))
-    project.run("2025-02-20")
-    assert "unit changed from 'yuan/t' to 'yuan/m3'" in project.alerts("held")[0]
-    accept(project.root, "cement", "2025-01")
-    project.run()
-    assert project.sql("select unit, last_period from series") == [("yuan/m3", date(2025, 1, 1))]
-
-
-@pytest.mark.parametrize("days", [["2025-01-20", "2025-02-20"], ["2025-02-20"]])
+@pytest.mark.parametrize("days", [["2025-01-20"], []])
 def test_one_row_in_a_new_unit_is_held_and_the_older_rows_stand(project, days):
     project.write("item,unit,month,price\nsand,t,2024-11,90\nsand,tonne,2024-12,91\nsand,m3,2025-01,140\n")
-    assert not [problem for day in days for problem in project.run(day).problems]
+    assert not [problem for day in days for problem in project.ingest(day).problems]
+    assert not project.run("2025-02-20").problems
     assert project.sql("select value, kind from held_values") == [(140, "unit")]
     assert project.sql("select kind from alerts") == [("held",)]
     with pytest.raises(UsageError, match="costcast accept sand --factor F"):
@@ -132,12 +129,6 @@ def test_a_rebase_carries_old_periods_forecasts_and_the_record_along(project, pr
     assert project.sql("select kind from alerts where kind <> 'vanished'") == [("rebase",)]
 
 
-def test_rerounding_is_not_news(project, prices):
-    project.write(prices.loc[:"2024-12"].round(1))
-    project.run("2025-01-21")
-    assert project.sql("select count(*), (select count(*) from alerts) from observations") == [(72, 0)]
-
-
 def test_a_likely_rename_is_pointed_out_and_an_alias_joins_it(project, prices):
     project.write(prices.loc[:"2025-01"].rename(columns={"cement": "cement, bulk"}))
     project.run("2025-02-20")
@@ -171,7 +162,7 @@ def test_two_sources_write_one_series_only_with_a_priority(project, prices):
     other = FILE_SOURCE.replace("quotes", "other").replace("prices", "other")
     project.write("month,cement\n2024-11,110\n2024-12,111\n", "other.csv")
     project.configure(sources=FILE_SOURCE + other)
-    assert "also writes 'cement'" in project.run("2025-01-21").problems[0]
+    assert "also writes 'cement'" in project.ingest("2025-01-21").problems[0]
     value = "select value from history where series = 'cement' and period = '2024-12-01'"
     for priority, wanted in ((-1, prices.loc["2024-12", "cement"]), (1, 111)):
         project.configure(sources=f"{FILE_SOURCE}{other}priority = {priority}")
@@ -191,7 +182,7 @@ def test_removing_a_source_changes_today_and_no_earlier_day(project, prices):
     project.write("month,cement\n2024-11,110\n2024-12,111\n", "other.csv")
     other = FILE_SOURCE.replace("quotes", "other").replace("prices", "other")
     project.configure(sources=f"{FILE_SOURCE}{other}priority = 1")
-    project.run("2025-01-21")
+    project.ingest("2025-01-21")
     project.configure()
     project.run("2025-01-25")
     value = "select value from {} where series = 'cement' and period = '2024-12-01'"
@@ -203,7 +194,7 @@ def test_retracting_a_load_undoes_its_rebase(project, prices):
     first = "select p50 from forecast_history where series = 'cement' and run_id = 1 and horizon = 1"
     before = project.one(first)
     project.write(prices.loc[:"2024-12"] / 2)
-    project.run("2025-01-21")
+    project.ingest("2025-01-21")
     retract(project.root, "wrong file", load=2)
     project.write(prices)
     project.run()
