@@ -1,8 +1,10 @@
 """Pricing a bill on a snapshot: as it stands, under assumed steps, or under the moves of the past."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -186,7 +188,8 @@ def _missing_price(error: NoPriceError, matched: Matched, book: PriceBook) -> st
         return (
             f"{name} ends in {last} and has no forecast for {needed} ({why}). Use another series{otherwise}."
         )
-    horizon = (prices.periods[-1] + 1) * series["period_months"] + month - prices.months[-1]
+    step = series["period_months"]
+    horizon = json.loads(book.run["settings"])["horizon"] + step * ceil((month - prices.months[-1]) / step)
     remedy = (
         f"Set horizon = {horizon} or more in costcast.toml and run again"
         if horizon <= MAX_HORIZON

@@ -136,7 +136,7 @@ def test_doubtful_values_and_an_old_snapshot_are_stated(basket, copy, tmp_path):
     [
         ("Bar,rebr,1,1,2025,2025", (), "row 3 (Bar): unknown series 'rebr'. Did you mean 'rebar'?"),
         ("Bar,rebar,1,1,2026-04,2026-04", (), "row 3 (Bar): 2026-04 is beyond the horizon of rebar"),
-        ("Bar,cement,1,1,2025-04,2026-06", (), "which ends in 2026-01. Set horizon = 17 or more"),
+        ("Bar,cement,1,1,2025-04,2026-06", (), "which ends in 2026-02. Set horizon = 16 or more"),
         ("Bar,rebar,1,1,2025,2040", (), "No horizon passes 60 months"),
         ("Bar,rebar,1,1,2025,2025,2019-01", (), "price month 2019-01 is before rebar begins, in 2020-01"),
         ("Bar,rebar,1,1,2026-03,2199-02", (), "over 100 years"),

@@ -228,6 +228,9 @@ def test_one_move_of_a_family_raises_one_alert_and_wildcards_name_its_members(pr
     project.run("2025-02-20")
     (message,) = project.alerts("shock")
     assert message.startswith("Family '80210', 5 series")
+    project.write("item,series,amount,start,end\nSlab,80214,100,2025-03,2025-03", "bill.csv")
+    notes = Project(project.root).basket(project.root / "bill.csv", base="2025-01").attrs["notes"]
+    assert f"Check first: 80214 shares this alert. {message}" in notes
     listed = Reader(project.root).series("8021*")
     assert (listed["unit"].tolist(), set(listed["family"])) == ([*["yuan"] * 4, "USD"], {"80210"})
 

@@ -123,6 +123,7 @@ def test_a_bad_file_fails_its_job_alone_and_the_last_pricing_stands(tower):
     )
 
     tower.write(BILL, "tower.csv")
+    assert "priced 1 job; 1 unchanged" in tower.run("2025-01-22").notes
     tower.configure(JOB)
     assert not tower.run("2025-01-23").problems and not tower.alerts("job")
     assert tower.sql("select job, error from jobs") == [("tower", None)]
