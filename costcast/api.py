@@ -106,7 +106,8 @@ class Project(Reader):
     ) -> DataFrame:
         """What `costcast basket --csv` prints. `attrs["notes"]` has the sentences that go with it."""
         from flows.pricing import summary
-        from flows.pricing.basket import BasketOptions, price_file
+        from flows.pricing.basket import price_file
+        from flows.pricing.options import BasketOptions
 
         options = BasketOptions(
             base=str(base),

@@ -5,7 +5,7 @@ summed path by path first.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +24,16 @@ class Rows(NamedTuple):
 
     base: Floats
     percentiles: dict[Measure, Floats]  # (row, level)
+
+    def columns(self, levels: Sequence[float], others: Mapping[Measure, int]) -> dict[str, Floats]:
+        """base_cost, p50, net_p80 and so on. `others` says how many levels each measure beside cost gets."""
+        columns = {"base_cost": self.base}
+        counts: dict[Measure, int] = {"cost": len(levels), **others}
+        for measure, count in counts.items():
+            prefix = "" if measure == "cost" else f"{measure}_"
+            for at, level in enumerate(levels[:count] if measure in self.percentiles else ()):
+                columns[f"{prefix}p{100 * level:g}"] = self.percentiles[measure][:, at]
+        return columns
 
 
 @dataclass(frozen=True, eq=False)

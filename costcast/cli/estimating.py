@@ -65,21 +65,22 @@ def basket(
     carrying_cost, and a column for each month's spending.
     """
     from flows.pricing import summary
-    from flows.pricing.basket import BasketOptions, find_bill, price_file
+    from flows.pricing.basket import find_bill, price_file
+    from flows.pricing.options import BasketOptions
 
     options = BasketOptions(
-        base,
-        curve,
-        by,
-        percentile,
-        currency,
-        tax,
-        replay,
-        assume or (),
-        column or (),
-        sheet,
-        decimal,
-        day_first,
+        base=base,
+        curve=curve,
+        by=by,
+        percentile=percentile,
+        currency=currency,
+        tax=tax,
+        replay=replay,
+        assume=assume or (),
+        columns=column or (),
+        sheet=sheet,
+        decimal=decimal,
+        day_first=day_first,
     )
     _check_out(out, folder, find_bill(file, folder))
     priced = price_file(file, folder, options)

@@ -45,7 +45,8 @@ def empty_form(snapshot: Snapshot) -> Response:
 @router.post("/basket")
 def price(snapshot: Snapshot, form: Annotated[BillForm, Form()]) -> Response:
     from flows.pricing import audit, summary
-    from flows.pricing.basket import BasketOptions, price_bill
+    from flows.pricing.basket import price_bill
+    from flows.pricing.options import BasketOptions
 
     try:
         if not (form.file and form.file.filename):

@@ -22,13 +22,10 @@ from flows.pricing.market import PriceBook
 from flows.pricing.options import BasketOptions, Change, parse_change, parse_month
 from flows.project.contracts import ClauseSettings, read_file
 from flows.project.errors import UsageError
+from flows.project.settings import MAX_HORIZON
 from warehouse.basket import PublishedRun, series_warnings
 from warehouse.queries import Database
 from warehouse.snapshot import find_snapshot, open_snapshot
-
-__all__ = ["BasketOptions", "Priced", "find_bill", "price_bill", "price_file"]
-
-MAX_HORIZON = 60
 
 
 class Assumption(NamedTuple):

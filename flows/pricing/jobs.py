@@ -14,7 +14,7 @@ from cfingest.batch import SourceError
 from cfingest.bills.bill import read_bill
 from cfingest.bills.orders import Orders, allot, read_orders
 from cfingest.bills.sheet import Layout
-from cfmodels.costing.escalation import Estimate, Rows, escalate
+from cfmodels.costing.escalation import LEVELS, Estimate, escalate
 from cfmodels.costing.lines import Lines
 from cfmodels.costing.prices import Market, NoPriceError, Prices
 from cfmodels.series import Floats, first_day, month_of
@@ -68,7 +68,7 @@ def price_job(
         "orders_sha256": version.orders_sha256,
         "settings": job.model_dump_json(exclude_defaults=True),
     }
-    totals = _figures(estimate.total, {"recovered": 2, "net": 3, "currency": 2})
+    totals = estimate.total.columns(LEVELS, {"recovered": 2, "net": 3, "currency": 2})
     add_pricing(
         db,
         job=job.name,
@@ -152,10 +152,9 @@ def _match(version: JobVersion, book: PriceBook, clauses: Mapping[str, ClauseSet
 def _orders(version: JobVersion, matched: Matched) -> Orders | None:
     if version.orders is None or not version.orders.strip():
         return None
-    name = PurePath(version.job.orders or "").name
     job = version.job
     layout = Layout(None, job.decimal, job.day_first, matched.bill.tax_basis, job.order_columns)
-    return read_orders(version.orders, name, layout)
+    return read_orders(version.orders, PurePath(job.orders or "").name, layout)
 
 
 def _allotted(
@@ -172,19 +171,6 @@ def _with_orders(matched: Matched, ordered: Floats, costs: Floats) -> Lines:
     return replace(matched.lines, ordered=np.where(shares > 1 - 1e-9, 1.0, shares), order_cost=costs)
 
 
-def _figures(rows: Rows, others: Mapping[Any, int]) -> dict[str, Any]:
-    """`others` gives the measures beyond cost that are stored, each with its number of levels."""
-    columns = {"base_cost": rows.base}
-    for measure, count in {"cost": 3, **others}.items():
-        if measure in rows.percentiles:
-            prefix = "" if measure == "cost" else f"{measure}_"
-            columns |= {
-                f"{prefix}p{level}": rows.percentiles[measure][:, at]
-                for at, level in enumerate((50, 80, 90)[:count])
-            }
-    return columns
-
-
 def _lines(matched: Matched, estimate: Estimate, ordered: Floats) -> pa.Table:
     bill, lines = matched.bill, matched.lines
     texts = {
@@ -198,7 +184,7 @@ def _lines(matched: Matched, estimate: Estimate, ordered: Floats) -> pa.Table:
         {name: pa.array([cell or None for cell in cells], pa.string()) for name, cells in texts.items()}
         | {"line": bill.sheet.rows + 1, "quantity": bill.quantities, "ordered_quantity": ordered}
         | {"committed": estimate.committed, "risk_share": estimate.risk_shares}
-        | _figures(estimate.by_line, {"recovered": 1, "net": 3})
+        | estimate.by_line.columns(LEVELS, {"recovered": 1, "net": 3})
     )
 
 

@@ -126,20 +126,13 @@ def tables(priced: Priced) -> list[Table]:
 
 def csv_table(priced: Priced) -> tuple[list[str], list[tuple[Any, ...]]]:
     """Under a scenario, its figures."""
-    estimate, levels = priced.scenario or priced.baseline, [name.lower() for name in level_names(priced)]
+    estimate, levels = priced.scenario or priced.baseline, priced.options.levels
     names, part = rolled_up(priced)
-    rows: Rows = getattr(estimate, part)
-    columns: dict[str, list[Any]] = {
-        "item": [*names, "total"],
-        "base_cost": [*rows.base, *estimate.total.base],
+    others: dict[Measure, int] = {"recovered": 1, "net": len(levels), "currency": 2}
+    rows, total = getattr(estimate, part).columns(levels, others), estimate.total.columns(levels, others)
+    columns = {"item": [*names, "total"]} | {
+        name: rows[name].tolist() + total[name].tolist() for name in rows
     }
-    wanted: dict[Measure, int | None] = {"cost": None, "recovered": 1, "net": None, "currency": 2}
-    for measure, count in wanted.items():
-        if measure in rows.percentiles:
-            values = np.vstack([rows.percentiles[measure], estimate.total.percentiles[measure]])
-            prefix = "" if measure == "cost" else f"{measure}_"
-            columns |= {prefix + level: values[:, at].tolist() for at, level in enumerate(levels[:count])}
-    columns["base_cost"] = list(map(float, columns["base_cost"]))
     if any(priced.matched.bill.specifications) and not priced.options.by:
         columns["specification"] = [*priced.matched.bill.specifications, ""]
     return list(columns), list(zip(*columns.values(), strict=True))

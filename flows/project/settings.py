@@ -18,6 +18,7 @@ from flows.publishing.target import Target
 
 Severity = Literal["info", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("info", "warning", "critical")
+MAX_HORIZON = 60  # months
 
 
 def _member(name: str) -> str:
@@ -113,7 +114,7 @@ class Compute(Table):
 
 class Settings(Table):
     name: str | None = Field(None, min_length=1, max_length=100)
-    horizon: int = Field(36, ge=1, le=60)
+    horizon: int = Field(36, ge=1, le=MAX_HORIZON)
     models: Members | None = None
     retention_days: int = Field(90, ge=1)
     source: tuple[Source, ...] = Field(min_length=1, repr=False)

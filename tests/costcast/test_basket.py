@@ -10,7 +10,8 @@ import pytest
 from openpyxl import load_workbook
 
 from costcast import Reader
-from flows.pricing.basket import BasketOptions, price_file
+from flows.pricing.basket import price_file
+from flows.pricing.options import BasketOptions
 from flows.pricing.summary import cautions
 from tests.projects import costcast, walks
 from tests.snapshots import ODD_NAME, published

@@ -9,7 +9,8 @@ from openpyxl import load_workbook
 
 from costcast import Project
 from flows.pricing import audit, summary
-from flows.pricing.basket import BasketOptions, price_bill
+from flows.pricing.basket import price_bill
+from flows.pricing.options import BasketOptions
 from flows.project.errors import UsageError
 from tests.flows.pricing.contract import contract, paths
 
