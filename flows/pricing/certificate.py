@@ -83,7 +83,8 @@ class _Certifier:
         lines, bill = self.matched.lines, self.matched.bill
         months = np.arange(min(lines.start.min(), month), month + 1)
         shares, values = spend_shares(lines, months), lines.cost.copy()
-        workings, corrections = {}, []
+        workings: dict[int, tuple[Working, Working]] = {}  # by line
+        corrections = []
         for rows in alike(lines):
             if not (clause := lines.clause[rows[0]]) or not shares[rows].any():
                 continue
