@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.stats import kstwo
 
-from benchmarks.drift_cases import HISTORY, KINDS, MONTHS, MOVING, WATCHED, forecast, simulate
+from benchmarks.drift_cases import HISTORY, KINDS, MONTHS, MOVING, WATCHED, Members, forecast, simulate
 from cfmodels.drift import Record, detect
 from cfmodels.series import Bools, Floats, to_month
 
@@ -76,10 +76,10 @@ def is_step_caught(detector: Detector, record: Record, row: int, size: float) ->
     return bool(openings(detector, stepped)[-1])
 
 
-def trials(seed: int, models: tuple[str, ...], saved: Path | None) -> Iterator[tuple[str, str, str, float]]:
+def trials(seed: int, members: Members, saved: Path | None) -> Iterator[tuple[str, str, str, float]]:
     """(detector, measure, kind of series, outcome) for one simulated project."""
     prices, truth = simulate(seed)
-    for name, _, record in records(prices, forecast(prices, MONTHS[HISTORY], models, saved)):
+    for name, _, record in records(prices, forecast(prices, MONTHS[HISTORY], members, saved)):
         kind, sigma, start = truth.loc[name]
         own_sigma = np.sqrt(np.nanmean(np.log(record.actual / record.p50) ** 2))
         for label, detector in DETECTORS.items():
@@ -123,12 +123,12 @@ def simulated_rows(outcomes: pd.DataFrame) -> Iterator[list[str]]:
             yield [title if kind == "all" else f"- {kind}", *cells]
 
 
-def real_rows(panel: str, folder: Path, models: tuple[str, ...], saved: Path | None) -> Iterator[list[str]]:
+def real_rows(panel: str, folder: Path, members: Members, saved: Path | None) -> Iterator[list[str]]:
     first, events = EVENTS[panel]
     prices = pd.read_csv(folder / f"{panel}.csv", index_col=0).loc[: max(end for _, end in events.values())]
     alerts = {
         name: pd.DataFrame({label: openings(one, record) for label, one in DETECTORS.items()}, months)
-        for name, months, record in records(prices, forecast(prices, first, models, saved))
+        for name, months, record in records(prices, forecast(prices, first, members, saved))
     }
     for name, (start, end) in events.items():
         months = (", ".join(one.index[one > 0]) or "none" for _, one in alerts[name].loc[start:end].items())
@@ -142,24 +142,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("panels", type=Path, nargs="?", help="the folder with us.csv and singapore.csv")
     parser.add_argument("--seeds", type=int, default=10, help="how many projects to simulate")
-    parser.add_argument("--models", default="last_price,drift,pooled", help="the ensemble's members")
+    parser.add_argument("--models", default="last_price,drift,pooled,hybrid", help="the ensemble's members")
     parser.add_argument("--cache", type=Path, help="keeps the forecasts; empty it when a model changes")
+    parser.add_argument("--rough", action="store_true", help="leave out the hybrid's decomposition")
     arguments = parser.parse_args()
-    models = tuple(arguments.models.split(","))
+    members = Members(tuple(arguments.models.split(",")), arguments.rough)
 
     def saved(case: object) -> Path | None:
-        return arguments.cache and arguments.cache / f"{'-'.join(models)}-{case}.parquet"
+        return (
+            arguments.cache
+            and arguments.cache / f"{'-'.join(members.models)}-{members.is_rough}-{case}.parquet"
+        )
 
     outcomes = [
         one
         for seed in range(FIRST_SEED, FIRST_SEED + arguments.seeds)
-        for one in trials(seed, models, saved(seed))
+        for one in trials(seed, members, saved(seed))
     ]
     frame = pd.DataFrame(outcomes, columns=["detector", "measure", "kind", "outcome"])
     rows = [["", *DETECTORS], ["---"] * (len(DETECTORS) + 1)]
     rows += simulated_rows(frame.astype({"outcome": float}))
     for panel in EVENTS if arguments.panels else ():
-        rows += real_rows(panel, arguments.panels, models, saved(panel))
+        rows += real_rows(panel, arguments.panels, members, saved(panel))
     print("\n".join(f"| {' | '.join(row)} |" for row in rows))
 
 

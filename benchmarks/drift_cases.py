@@ -1,6 +1,7 @@
 """Simulated prices for the drift benchmark, and the forecasts that the product makes for any table."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,11 @@ EACH = 8  # steady series of each kind in a project, and as many of each moving 
 HISTORY, WATCHED = 72, 48
 MONTHS = pd.period_range("2010-01", periods=HISTORY + WATCHED, freq="M").astype(str)
 TREND, WILDER = 1.5, 3
+
+
+class Members(NamedTuple):
+    models: tuple[str, ...]
+    is_rough: bool
 
 
 def steady(kind: str, sigma: float, random: np.random.Generator) -> Floats:
@@ -56,11 +62,15 @@ def simulate(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     )
 
 
-def forecast(prices: pd.DataFrame, first: str, models: tuple[str, ...], saved: Path | None) -> pd.DataFrame:
+def forecast(prices: pd.DataFrame, first: str, members: Members, saved: Path | None) -> pd.DataFrame:
     """The ensemble's forecast of each month from `first` on, made the month before."""
     if saved and saved.exists():
         return pd.read_parquet(saved)
-    request = to_request(to_panel(prices, **{name: {"models": models} for name in prices}), horizon=1)
+    request = to_request(
+        to_panel(prices, **{name: {"models": members.models} for name in prices}),
+        horizon=1,
+        roughly=tuple(prices) if members.is_rough else (),
+    )
     origins = [Origin(1, month) for month in range(to_month(first) - 1, to_month(prices.index[-1]))]
     rows = backtest(request, "ensemble", origins)
     if saved:

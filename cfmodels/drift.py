@@ -15,8 +15,10 @@ PAST_CHANGES = 60  # past changes that say what is usual for a series
 STICKY = 1 / 3  # a price that stands still this often is judged by the size of its moves
 SEASONAL = 0.85  # a season counts if allowing for it shrinks the moves to this share
 TAIL_LIMIT = 1.5  # the most that fat tails widen the limits
-SHOCK = 2.6
-SLACK, BIAS, CLIP = 0.5, 3.8, 2.5  # the CUSUM's allowance, its limit and the most that one error adds
+REVERTING = 0.92  # a return to the usual level counts if allowing for it shrinks the moves to this share
+FEWEST_FITTED, SMALL_FIT = 48, 1.035  # changes that this needs, and its error out of sample over that in it
+SHOCK = 2.75
+SLACK, BIAS, CLIP = 0.5, 4.0, 2.5  # the CUSUM's allowance, its limit and the most that one error adds
 WINDOW = 12
 OUTSIDE = (8, 5, 3)  # actuals of a window outside the 80% range: to open, to open if erratic, and to resolve
 ERRATIC = 2.5  # the variance of a window's z-scores, where 1 is expected
@@ -57,13 +59,36 @@ def detect(record: Record, per_year: int = 12) -> Signals:
     past = _past_moves(record.actual, per_year)
     # The published range tells how much of a seasonal swing the forecast foresees.
     usual = np.clip(spread, past.unseasonal * np.sqrt(periods), past.move * np.sqrt(periods))
-    # A range is tight around a sticky price and wide after a shock, so the price's own past moves count too.
-    scale = np.sqrt(np.maximum(spread, usual) * usual) * past.allowance
-    z_score = np.nan_to_num(error / np.maximum(scale, LEAST_SPREAD))
-    is_shock = (np.abs(z_score) > SHOCK) & (np.abs(error) > Z95 * spread)
+    z_score = np.nan_to_num(error / _yardstick(spread, usual, past.allowance))
+    is_shock = _is_unusual(record.actual, error, spread, periods, past) & (np.abs(error) > Z95 * spread)
     is_narrow = _is_too_narrow(error, spread, z_score)
     is_wide = _is_too_wide(error, spread) & ~past.is_sticky & ~is_narrow
     return Signals(z_score, is_shock, _bias(z_score), 1.0 * is_narrow - is_wide)
+
+
+def _yardstick(spread: Floats, usual: Floats, allowance: Floats) -> Floats:
+    """A range is tight around a sticky price and wide after a shock, so the price's past moves count too."""
+    return np.maximum(np.sqrt(np.maximum(spread, usual) * usual) * allowance, LEAST_SPREAD)
+
+
+def _is_unusual(actual: Floats, error: Floats, spread: Floats, periods: Floats, past: PastMoves) -> Bools:
+    """Whether an error is large beside what the price's season, or its return to a level, leaves open."""
+    z_score = error / _yardstick(spread, past.unseasonal * np.sqrt(periods), past.allowance)
+    residual, usual = _beyond_reversion(actual)
+    reverts = (usual < REVERTING * past.unseasonal) & (periods == 1) & ~past.is_sticky
+    z_score = np.where(reverts, residual / _yardstick(usual, usual, past.allowance * SMALL_FIT), z_score)
+    return np.abs(z_score) > SHOCK
+
+
+def _beyond_reversion(actual: Floats) -> tuple[Floats, Floats]:
+    """Each change less what an AR(1) of the earlier log prices expected, and that model's past error."""
+    levels = _windows(np.log(actual), PAST_CHANGES + 2)
+    before, changes = levels[:, :-1], np.diff(levels)
+    before, changes = (part - _mean(part[:, :-1])[:, None] for part in (before, changes))
+    slope = _mean((before * changes)[:, :-1]) / (_mean(before[:, :-1] ** 2) + 1e-18)
+    residuals = changes - slope[:, None] * before
+    is_long = np.isfinite(residuals[:, :-1]).sum(axis=1) >= FEWEST_FITTED
+    return residuals[:, -1], np.where(is_long, np.sqrt(_mean(residuals[:, :-1] ** 2)), np.nan)
 
 
 def _new_errors(record: Record) -> tuple[Floats, Floats, Floats]:

@@ -122,7 +122,9 @@ def _forecast_all(
 ) -> dict[str, dict[str, Forecast]]:
     """Each member's forecasts at one origin. Driven members go last, on the anchor's view of their inputs."""
     found: dict[str, dict[str, Forecast]] = {}
-    request = replace(request, roughly=tuple(name for name in request.names if name not in slow))
+    request = replace(
+        request, roughly=tuple(name for name in request.names if name not in slow or name in request.roughly)
+    )
     served = assignments(request.panel, with_related(request.panel, request.names))
     for model in sorted(served, key=lambda model: bool(member(model).driven_by)):
         wanted = set(served[model]) if member(model).is_quick else slow.intersection(request.names)

@@ -52,6 +52,15 @@ def test_steady_series_raise_under_one_alert_in_60_months(trend, season):
     assert 0 < alerts(detect(record(changes[:60], changes[60:], expected=pattern[60:]))) < 3000 / 60
 
 
+def test_a_price_that_returns_to_its_level_is_judged_against_that_level():
+    levels = np.r_[CALM, 3 * SIGMA]
+    falls_back, stays_up = (
+        detect(record(np.diff(levels), [change * SIGMA], spread=0.8 * SIGMA)).is_shock[-1]
+        for change in (-4, 1.5)
+    )
+    assert (falls_back, stays_up) == (False, True)
+
+
 def test_yearly_step_is_no_shock_until_it_is_far_larger_than_before():
     year = np.r_[np.zeros(11), 0.03]
     assert alerts(detect(record(np.tile(year, 2), np.tile(year, 4), spread=0))) == 0
