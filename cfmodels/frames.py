@@ -12,7 +12,7 @@ from cfmodels.series import Origin, Panel, Series, to_month
 
 
 def to_panel(table: pd.DataFrame, step: int = 1, **settings: Mapping[str, Any]) -> dict[str, Series]:
-    """A series a column. The index starts with text such as `2020-01`; keywords set a series' fields."""
+    """A series a column, with a row for every period from one such as `2020-01`. Keywords set its fields."""
     first = to_month(str(table.index[0]))
     panel = {}
     for name in sorted(table.columns):
