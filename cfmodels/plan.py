@@ -5,6 +5,7 @@ runs, backtests and `costcast.forecast` all narrow their request with `Plan.requ
 answer with `Plan.complete`.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,7 @@ from cfmodels.forecaster import Forecast, Forecasts, Request, Skip, Trainings
 from cfmodels.models.ranges import lognormal_quantiles, walk_spread
 from cfmodels.series import Floats, Month, Panel, Series
 
+AMPLE_HISTORY = 120  # periods
 LONGEST_SILENCE = 48  # months; a series that ended earlier than this keeps a horizon counted from its own end
 
 
@@ -58,11 +60,19 @@ class Plan:
 
     @cached_property
     def borrowers(self) -> dict[str, families.Member]:
-        """The members that take their leader's forecast. One with links or models of its own does not."""
+        """The members that take their leader's forecast. One with links or models of its own does not.
+
+        Nor does one of a mere pair that needs no more history: it would save little, and lose some accuracy.
+        """
+        sizes = Counter(member.leader for member in self.members.values())
         return {
             name: member
             for name, member in self.members.items()
             if name != member.leader
+            and (
+                sizes[member.leader] > 2
+                or len(self.panel[name].values) < min(len(self.panel[member.leader].values), AMPLE_HISTORY)
+            )
             and name not in self._named
             and not self.panel[name].related
             and self.panel[name].models == self.panel[member.leader].models

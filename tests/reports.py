@@ -67,6 +67,7 @@ def editable_copy(project):
         for (view,) in views:
             snapshot.execute(f"create table memory.{view} as from published.{view}")
         snapshot.execute("create schema memory.data; create table memory.data.alerts as from data.alerts")
+        snapshot.execute("create table memory.data.relations as from data.relations")
         snapshot.execute("use memory")
         yield snapshot
 

@@ -86,7 +86,7 @@ SELECT series, follows, is_automatic, family, leader FROM data.relations WHERE s
 
 -- name: published_suppliers
 SELECT material AS series, coalesce(supplier, 'not named') AS supplier, offset_pct, period_count, last_period, last_price
-FROM data.suppliers WHERE material = coalesce($only, material);
+FROM suppliers WHERE material = coalesce($only, material);
 
 -- name: tie_figures
-SELECT series, term, value FROM data.model_details WHERE kind = 'tie' AND series = coalesce($only, series);
+SELECT series, term, value FROM model_details WHERE kind = 'tie' AND series = coalesce($only, series);
