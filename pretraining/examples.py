@@ -21,7 +21,7 @@ SLOW_PROJECTS = 3  # one project in this many is also seen as quarterly and as a
 
 
 class Examples(NamedTuple):
-    fields: tuple[Floats, ...]  # of a `View`, or of the hybrid's `Inputs`
+    fields: tuple[NDArray[Any], ...]  # of a `View`, or of the hybrid's `Inputs`
     outcomes: Floats  # (example, knot): log changes; for the hybrid, in typical changes
     known_by: NDArray[Any]  # (example, knot): the month in which each outcome ends
 

@@ -14,7 +14,7 @@ PENALTY = 0.001  # the share of the examples that the plain prior counts as
 
 
 def learn_members(examples: dict[str, Examples], cut: Month) -> dict[str, Floats]:
-    arrays = {}
+    arrays: dict[str, Floats] = {}
     for part, found in examples.items():
         known = found.until(cut)
         learned = gru.pretrain(Inputs(*known.fields), known.outcomes) if part == "hybrid" else _priors(known)
