@@ -12,7 +12,7 @@ from cfingest.formats.limits import MAX_BYTES
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import count_known_words
 
-_MARKUP = re.compile(r"\s*<(?:[!?]|[a-z][a-z0-9]*[\s>/])", re.I)
+_MARKUP = re.compile(r"\s*<(?:[!?]|[a-z][a-z0-9]*(?:[\s/]|>(?![,;])))", re.I)  # not `<DATE>,<CLOSE>`
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 

@@ -4,11 +4,12 @@ import re
 import unicodedata
 from typing import Literal
 
-Setting = Literal["decimal", "day_first", "missing", "era", "utc_offset"]
+Setting = Literal["decimal", "day_first", "missing", "era", "fiscal_year_start", "utc_offset"]
 _REMEDIES: dict[Setting, str] = {
     "decimal": 'set decimal = "." or decimal = ","',
     "day_first": "set day_first = true or false",
     "missing": "correct it, or list it in the setting `missing`",
+    "fiscal_year_start": "set fiscal_year_start to its first month, such as 4 for April",
     "era": 'set era = "buddhist", "roc" or "reiwa"',
     "utc_offset": "set utc_offset = 0, or to the publisher's hours ahead of UTC",
 }
@@ -19,11 +20,11 @@ _BLANK_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 _FOOTNOTE = re.compile(r"(?:\s*(?:[\[(]notes? ?\d[\d, ]*[\])]|\[\d{1,2}\]|\[[pre]\]|[*†‡]))+$", re.I)
 _PROVISIONAL = re.compile(
     r"(?:[\[(] ?(?:p|e|prov\.?|provisional|prelim\.?|preliminary|est\.?) ?[\])]"
-    r"|(?<=[\d ])[bd]?(?:p|ep?)u?\)?$|^p ?(?=\d)|初步|暂定)",
+    r"|(?<=[\d ])[bd]?(?:p|ep?)u?\)?$|^p ?(?=\d)| /p\d$|初步|暂定)",
     re.I,
 )
 _MARK = re.compile(
-    r"(?:\s*(?:[*†‡#]|(?<=[\d ])(?:[bd]?(?:p|ep?)u?|[rbu])\)?$|(?<= )[\da-z]\)|[\[(]"
+    r"(?:\s*(?:[*†‡#]|(?<=[\d ])(?:[bd]?(?:p|ep?)u?|[rbu])\)?$|(?<= )(?:[\da-z]\)|/[a-z]\d)|[\[(]"
     r"(?:[a-z]{1,2}|\d{1,2}|notes? ?\d[\d, ]*|prov\w*\.?|prelim\w*\.?|revised|est\.?|初步|暂定)[\])]))+$",
     re.I,
 )

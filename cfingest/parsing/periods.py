@@ -1,7 +1,7 @@
 """Periods as tables and titles spell them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
@@ -83,7 +83,7 @@ _IN_CELL = _compile(
     r"Y(?:A度?|_m13|yy|jj00|\.)?",
     r"YA ?M",
     r"Y(?:mmM|kw0Q)",
-    r"inde?xMY",
+    r"(?:inde?x|mo)MY",
     r"YA?(?!\d)_X",
     r"X(?: de |_)(?<!\d)Y",
 )
@@ -99,6 +99,7 @@ _TIME = re.compile(
 )
 _UTC_EVENING = re.compile(r"[t ](1\d|2[0-3]):[03]0(?::00(?:\.0+)?)? ?(?:z|utc|\+00:?00)$", re.I)
 _ASIDES = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*, | ?(?:г\.?|года?|r\.)$")  # weekday; "year"
+_FISCAL_YEAR = re.compile(r"(?:fy ?)?((?:19|20)\d\d) ?[-–/] ?((?:19|20)?\d\d)(?: (\D+|q\d))?")
 _WEEK = re.compile(r"(\d{4})-?w(\d\d)")
 _NUMBERED_PART = _compile(
     r"(?:m|thang)M",
@@ -250,8 +251,49 @@ def _year_first(text: str) -> Period | None:
     return parse_period(f"{match[2]}-{match[1]:0>2}") if match else None
 
 
+def _split_fiscal(text: str) -> tuple[int, YearPart | None] | None:
+    """The first year of `2021-22`, and the month or quarter that may follow it."""
+    match = _FISCAL_YEAR.fullmatch(strip_marks(text)[0].lower())
+    if not match or not str(int(match[1]) + 1).endswith(match[2]):
+        return None
+    part = parse_year_part(match[3] or "")
+    return (int(match[1]), part) if part or not match[3] else None
+
+
+def is_fiscal_year(text: str) -> bool:
+    return bool((found := _split_fiscal(text)) and not found[1])
+
+
+def _spell_fiscal(cells: list[str], start: int | None) -> list[str]:
+    """Fiscal years, which begin in the month `start`, and their months and quarters, by the calendar."""
+    found = {cell: split for cell in cells if (split := _split_fiscal(cell))}
+    # `2010-11` is November, unless every period is written so, or a month follows it.
+    if len(found) < max(2, len(set(cells))):
+        found = {cell: split for cell, split in found.items() if split[1] or not parse_period(cell)}
+    months: dict[int, list[int]] = defaultdict(list)
+    for year, part in found.values():
+        months[year] += [part.first_month] if part and part.length == "month" else []
+    orders = list(months.values())  # a whole year in its order shows where it begins
+    start = start or next((m for m in range(2, 13) if [*range(m, 13), *range(1, m)] in orders), None)
+    spelled = {}
+    for cell, (year, part) in found.items():
+        if not part:
+            spelled[cell] = str(year)
+        elif not start:
+            problem = f"{quote(cell)} is part of a fiscal year"
+            raise CellError(cells.index(cell), problem, "fiscal_year_start")
+        elif part.length == "month":
+            spelled[cell] = f"{year + (part.first_month < start)}-{part.first_month:02}"
+        elif start % 3 == 1:  # `Q1` is counted from the start, and `Apr-Jun` names its months
+            is_counted = not re.search(r"[^\W\d] ?[-–] ?[^\W\d]", cell)
+            month = (part.first_month - 1 + (start - 1) * is_counted) % 12 + 1
+            spelled[cell] = f"{year + (month < start)}-Q{month // 3 + 1}"
+    return [spelled.get(cell, cell) for cell in cells]
+
+
 def is_period(text: str) -> bool:
-    return bool(parse_period(text, True) or parse_period(text, False) or needs_era(text) or _year_first(text))
+    is_plain = parse_period(text, True) or parse_period(text, False)
+    return bool(is_plain or needs_era(text) or _year_first(text) or _split_fiscal(text))
 
 
 def is_day_of_year(text: str) -> bool:
@@ -285,9 +327,10 @@ def parse_periods(
     day_first: bool | None = None,
     era: Era | None = None,
     utc_offset: float | None = None,
+    fiscal_year_start: int | None = None,
 ) -> list[Period | None]:
     """A column of periods, with None for other cells. Raises `CellError` where it could be read two ways."""
-    cells = [_spell_unix_time(cell) for cell in cells]
+    cells = _spell_fiscal([_spell_unix_time(cell) for cell in cells], fiscal_year_start)
     months = sorted({period[0] for period in map(_year_first, cells) if period})
     if len(months) > 2 and all((later - earlier).days <= 31 for earlier, later in pairwise(months)):
         cells = [f"{period[0]:%Y-%m}" if (period := _year_first(cell)) else cell for cell in cells]

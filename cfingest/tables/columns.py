@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from cfingest.formats.grid import Indices
 from cfingest.parsing.cells import CellError, quote
@@ -59,7 +60,7 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
         elif role in KEY_ROLES:
             if layout.grid.is_filled[:, column][rows].any():
                 keys[column] = role
-        elif role is not None:
+        elif role is not None or (is_whole and _counts_rows(layout, rows, column)):
             continue
         elif is_numeric and cells and is_whole and _is_numbering(heading, cells):
             spare += [column] * (role_within(heading, *PERIOD_ROLES) is None)
@@ -129,6 +130,14 @@ def _are_date_parts(cells: list[str]) -> bool:
     )
 
 
+def _counts_rows(layout: Layout, rows: Indices, column: int) -> bool:
+    """Whether a column before the periods counts from 0 or 1, as the index of a saved data frame does."""
+    first = [layout.grid.row(row) for row in rows[:4]]
+    periods = {tuple(cells[part] for part in layout.down) for cells in first}
+    is_counting = [cells[column] for cells in first] in (list("0123"), list("1234"))
+    return is_counting and len(periods) == 4 and column < layout.down[0]
+
+
 def _is_numbering(heading: str, cells: list[str]) -> bool:
     """Whether whole numbers are codes or parts of a date."""
     is_code = role_within(heading, "code") or heading.endswith(("代码", "编码"))
@@ -155,6 +164,40 @@ def _without_asides(layout: Layout, numeric: list[int]) -> list[int]:
     return prices or measures
 
 
+def _without_percent_changes(layout: Layout, rows: Indices, numeric: list[int]) -> list[int]:
+    """Percentages are changes, in any language, if one column of them is the step of a price between rows."""
+    grid, rows = layout.grid, rows[:_SAMPLE]
+    percent = [
+        column
+        for column in numeric
+        if "%" in layout.header.units[column] + grid.cell(rows[-1], column)
+        or re.search(r"(?<![\d ]) ?%", layout.header.text(column))  # not `Cement, 5% ash`
+        if not vocabulary.is_price(layout.header.text(column))  # nor a rate
+    ]
+    prices = [column for column in numeric if column not in percent]
+    if not percent or not prices or not layout.down:
+        return numeric
+    stated, levels = (_read_figures(layout, rows, columns[:_SAMPLE]) for columns in (percent, prices))
+    for order in (slice(None), slice(None, None, -1)):
+        with np.errstate(all="ignore"):
+            steps = 100 * np.diff(levels[:, order]) / levels[:, order][:, :-1]
+        changes = stated[:, None, order][..., 1:]
+        is_step = (np.abs(changes - steps) < 0.06) & (changes != 0)
+        if (is_step.sum(axis=2) > np.maximum(1, 0.7 * (np.abs(changes) > 0).sum(axis=2))).any():
+            return prices
+    return numeric
+
+
+def _read_figures(layout: Layout, rows: Indices, columns: list[int]) -> NDArray[np.float64]:
+    """By column and row. All are NaN if one cannot be read."""
+    grid = layout.grid
+    cells = without_units(grid.cells.take(grid.positions(rows, columns)))
+    try:
+        return parse_numbers(cells, likely_decimal=grid.likely_decimal).values.reshape(len(columns), -1)
+    except CellError:
+        return np.full((len(columns), len(rows)), np.nan)
+
+
 def _choose_values(
     layout: Layout,
     rows: Indices,
@@ -177,7 +220,7 @@ def _choose_values(
             described.setdefault("quantity", column)
     if not numeric and "quantity" in described:
         return [described.pop("quantity")]
-    numeric = _without_asides(layout, numeric)
+    numeric = _without_percent_changes(layout, rows, _without_asides(layout, numeric))
     if "quantity" in described:
         amounts = [c for c in numeric if _is_amount(layout, rows, c, described["quantity"], numeric)]
         numeric = [column for column in numeric if column not in amounts] or amounts[:1]
@@ -208,13 +251,8 @@ def _is_amount(layout: Layout, rows: Indices, column: int, quantity: int, numeri
     """Whether a column is a price times the quantity, by its heading or by its figures."""
     if vocabulary.is_extended(layout.header.text(column)):
         return True
-    grid, others = layout.grid, [other for other in numeric if other != column]
-    cells = without_units(grid.cells.take(grid.positions(rows[:_SAMPLE], [column, quantity, *others])))
-    try:
-        values = parse_numbers(cells, likely_decimal=grid.likely_decimal).values
-    except CellError:
-        return False
-    amounts, quantities, *prices = values.reshape(2 + len(others), -1)
+    others = [other for other in numeric if other != column]
+    amounts, quantities, *prices = _read_figures(layout, rows[:_SAMPLE], [column, quantity, *others])
     is_telling = np.isfinite(amounts * quantities) & ((quantities != 1) | (column > min(numeric)))
     products = (np.isclose(amounts, quantities * price, rtol=0.005)[is_telling] for price in prices)
     return bool(is_telling.any()) and any(is_product.mean() > 0.7 for is_product in products)

@@ -107,7 +107,7 @@ def _check_undated(layout: Layout, rows: Indices, labels: Labels, is_dated: Mask
     grid, dated = layout.grid, np.flatnonzero(is_dated)
     periods = [labels.texts[code] for code in np.unique(labels.codes[dated[-24:]])]
     undated = np.flatnonzero(~is_dated & grid.is_any_filled(layout.numbers)[rows])
-    # A label that comes back every year, while no month is missing, is a sum or a mean in some language.
+    # A label that comes back every year, while no month is missing, is a sum or a mean, such as month 13.
     shapes = [re.sub(r"\d{4}", "", labels.texts[labels.codes[index]]).strip() for index in undated]
     counts = Counter(shapes)
     found = (parse_period(text) or parse_period(f"2000 {text}") for text in labels.texts)
@@ -117,9 +117,7 @@ def _check_undated(layout: Layout, rows: Indices, labels: Labels, is_dated: Mask
         cells, label = grid.row(rows[index]), labels.texts[labels.codes[index]]
         if any(map(is_total, cells)) or not any(is_number(cells[column]) for column in layout.numbers):
             continue
-        is_aside = is_beside_price(label) or (
-            is_complete and counts[shape] > 1 and any(map(str.isalpha, shape))
-        )
+        is_aside = is_beside_price(label) or (is_complete and shape and counts[shape] > 1)
         is_next = rows[index] == rows[last - (last == len(rows))] + 1
         if not is_aside and (index < last or (is_next and is_misspelt(label, periods))):
             problem = f"{quote(label)} is not a period such as 2026-05" if label else "the period is blank"
@@ -177,8 +175,8 @@ def _join(cells: Sequence[str], role: str | None = None) -> str:
         (text.removesuffix(".0").removesuffix(".") for text in texts),
         key=lambda text: not re.search(r"\d{3}|年", text),
     )
-    if role == "quarter" and len(parts) == 2 and parts[1].isdecimal():
-        parts[1] = f"Q{parts[1]}"
+    if role == "quarter" and len(parts) == 2 and re.fullmatch(r"\d+|1st|2nd|3rd|4th", parts[1]):
+        parts[1] = f"Q{parts[1].rstrip('stndrh')}"
     elif role == "week" and len(parts) == 2 and parts[1].isdecimal():
         parts = [f"{parts[0]}-W{parts[1]:0>2}"]
     elif role == "month" and len(parts) == 2 and parts[1].lower() in ROMAN_MONTHS:
@@ -218,7 +216,7 @@ def date_cells(
         texts = dated if _run_one_way(dated) else texts  # `Dec`, `Jan` are of two years
     try:
         era = settings.era or find_era(" ".join([*layout.header.headings, *layout.notes]))
-        found = parse_periods(texts, settings.day_first, era, settings.utc_offset)
+        found = parse_periods(texts, settings.day_first, era, settings.utc_offset, settings.fiscal_year_start)
         if None in found:
             text = texts[found.index(None)]
             if _has_short_year(text):

@@ -162,7 +162,8 @@ def _choose_keys(
     """The recognised keys, and the other columns without which two rows would be one."""
     keys, count = dict(columns.keys), len(periods[0])
     for column in [column for column, role in keys.items() if role == "code"]:
-        if len(keys) + len(columns.spare) > 1 and _is_row_number(layout, column, labels, keys):
+        is_spare = len(keys) + len(columns.spare) > 1 or 2 < count == periods[0].max() + 1
+        if is_spare and _is_row_number(layout, column, labels, keys):
             del keys[column]
         else:
             labels[column] = _restore_zeros(labels[column], periods)

@@ -145,7 +145,7 @@ def is_misspelt(label: str, periods: Sequence[str]) -> bool:
     """Whether a label next to a run of periods is meant as one of them."""
     if vocabulary.is_total(label) or vocabulary.is_beside_price(label) or "%" in label:
         return False
-    years, numbers = len(re.findall(r"\d{4}", label)), len(re.findall(r"\d+", label))
+    years, numbers = len(re.findall(r"(?:19|2\d)\d\d", label)), len(re.findall(r"\d+", label))
     is_like_date = sum(map(str.isalpha, label)) < 2 or (years == 1 and numbers == 2)
     return years < 2 and (is_like_date or bool(get_close_matches(label, periods, 1, 0.62)))
 

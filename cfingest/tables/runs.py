@@ -15,6 +15,7 @@ from cfingest.parsing.numbers import is_missing, is_number
 from cfingest.parsing.periods import (
     is_day_of_year,
     is_dotted_month,
+    is_fiscal_year,
     is_period,
     parse_period,
     parse_serial,
@@ -92,11 +93,12 @@ MENTIONED, UNNAMED = len(PERIOD_ROLES), len(PERIOD_ROLES) + 1
 
 def is_year(cell: str) -> bool:
     period = parse_period(cell) or parse_period(cell, era="buddhist" if len(cell) == 4 else "roc")
-    return bool(period and period[1] == "year")
+    return bool(period and period[1] == "year") or is_fiscal_year(cell)
 
 
 def is_sequence(cells: Sequence[str]) -> bool:
     """Whether these periods run one way in short steps, as prices that look like years do not."""
+    cells = [cell[:4] if len(cell) > 8 and is_fiscal_year(cell) else cell for cell in cells]  # `2021-2022`
     periods = [parse_period(cell, True, "buddhist") or parse_serial(cell) for cell in dict.fromkeys(cells)]
     days = [period[0] for period in periods if period]
     steps = [(later - earlier).days for earlier, later in pairwise(days)]
@@ -118,6 +120,8 @@ def _read_down(head: Head, column: int, *, is_declared: bool) -> Run | None:
     is_valued = head.number_counts > head.is_number[:, column]
     numbers = [row for row in np.flatnonzero(head.is_number[:, column]).tolist() if row > named_at]
     hits = kinds >= Kind.PERIOD
+    if role == "quarter":  # elsewhere `1st` may be a grade
+        hits |= [bool(re.fullmatch("1st|2nd|3rd|4th", cell)) for cell in cells]
     if role:  # a heading that only mentions a period needs all of its numbers to be one
         dates = [row for row in numbers if _may_date(cells[row], role)]
         hits[dates if rank < MENTIONED or len(dates) == len(numbers) else []] = True
@@ -128,7 +132,7 @@ def _read_down(head: Head, column: int, *, is_declared: bool) -> Run | None:
 
     is_above_months = ~head.is_table_row & np.r_[is_valued[1:], False] & head.has_months  # a year, alone
     dated = np.flatnonzero(hits & (is_valued | is_above_months))
-    dated = dated if len(dated) or not role else np.flatnonzero(hits)
+    dated = dated if len(dated) or rank >= MENTIONED else np.flatnonzero(hits)
     if not len(dated):
         return None
     start = int(dated[0])
@@ -183,7 +187,9 @@ def _name_column(headings: list[tuple[int, str]]) -> tuple[int, str | None, int]
 
 
 def _is_part(cell: str, role: str | None) -> bool:
-    is_numbered = role in ("month", "quarter", "period", "day") and re.fullmatch(r"\d\d?(\.0)?", cell)
+    is_numbered = role in ("month", "quarter", "period", "day") and re.fullmatch(
+        r"\d\d?(\.0|[snrt][tdh])?", cell
+    )
     return bool(is_numbered) or kind_of(cell) == Kind.YEAR_PART
 
 

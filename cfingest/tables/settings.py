@@ -57,6 +57,7 @@ class TableSettings(BaseModel):
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
     era: Era | None = None
+    fiscal_year_start: int | None = Field(None, ge=2, le=12)  # its first month
     utc_offset: float | None = Field(None, ge=-12, le=14)  # hours; where times in UTC stand for local days
     missing: Texts = ()  # further markers of a missing value
     period: str | None = None  # of a bulletin that does not state it

@@ -68,16 +68,18 @@ _BARE_PRICE = re.compile(
     r"|价格|单价|数值)"
 )
 _CHANGE = (
-    r"\b(changes?|chg|diff(erence)?|[myq]o[myq]|var|varia[ctz](ion|ao|ione)|veranderung|degisim|fark)\b"
-    r"|\b(increase|evolution|endring|forandring|zmiana|mutatie|muutos)\b"
+    r"\b(changes?|chg|diff(erence)?|[myq]o[myq]|var|varia[ctz](ion|ao|ione)|verae?nderung|degisim|fark)\b"
+    r"|\b(increase|evolution|endring|forandring|zmiana|(jaar|maand)?mutatie|muutos)\b"
     r"|изменение|涨跌|环比|同比|增减|漲跌|前年?同?[月期年]比|전[년월]\w*비|등락|증감"
 )
 _ANY_CHANGE = re.compile(_CHANGE)
 _STARTS_WITH_CHANGE = re.compile(
+    r"([a-z]{2,}\d+ )?"  # a publisher's code
     rf"(\W*(percent(age)?|pct|annual|monthly|weekly|daily|yearly|net|price|index|\d+ months?))*\W*({_CHANGE})"
 )
 _VOLUME = re.compile(
-    r"(total |trad\w+ )?(vol(ume)?|turnover|open interest)|(成交|交易|持仓).?[量额手]|出来高|거래량"
+    r"(total |trad\w+ )?([vw]ol(umen?)?|turnover)|.*open ?int(erest)?|объем"
+    r"|(成交|交易|持仓).?[量额手]|出来高|거래량"
 )
 _OUTPUT = re.compile(r"production|sales|deliveries|stocks?\b|[ie][mx]ports|quantit|volume|[产销]量|库存")
 _COUNT = re.compile(r"(no|number) (of )?(obs\w*|quotes|trades)|count|obs|decimals|page")
@@ -110,10 +112,10 @@ _MATERIALS = re.compile(
 )
 _BRACKETED = re.compile(r"[(（\[【]([^()（）\[\]]+)[)）\]】]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
-_SEPARATORS = str.maketrans("-_.", "   ")
+_SEPARATORS = str.maketrans("-_.", "   ", "<>")
 _TOTAL = re.compile(
     r"((grand|sub) ?)?totals?\b.*|sum(me)?|gesamt"
-    r"|(\d{4} )?(annual|year(ly)?|((annual|year(ly)?) )?(average|avg|mean))"
+    r"|(\d{4} )?(annual|year(ly)?|((annual|year(ly)?) )?(average|av[eg]|mean))"
     r"( \d{4})?|half ?[12]|[hs][12]|[合总小]计|(年?平均|均)[值价]?|全年"
 )
 

@@ -31,6 +31,7 @@ class Fetched:
     memory: dict[str, Any] | None = None  # None leaves the stored one as it is
     memory_before: str | None = None  # the stored JSON that this read started from
     has_same_settings: bool = False  # as at its last read
+    left_out: list[str] = field(default_factory=list)  # the price tables that its newest read passed over
 
     @property
     def summary(self) -> str:
@@ -101,7 +102,9 @@ def _read(
         failure = (type(error) if isinstance(error, UnavailableError) else SourceError)(one_line(error))
     else:
         fetched.errors = [conceal(failure) for failure in fetched.batch.failures] if fetched.batch else []
-        fetched.memory = {key: context.memory}
+        earlier = context.memory.pop("left_out", [])
+        fetched.left_out = list(map(conceal, fetched.batch.left_out)) if fetched.batch else earlier
+        fetched.memory = {key: context.memory | ({"left_out": fetched.left_out} if fetched.left_out else {})}
         return fetched
     raise failure  # outside the handler, so that no cause, which may name a key, reaches a log
 

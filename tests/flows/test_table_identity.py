@@ -2,6 +2,8 @@
 
 import pytest
 
+from flows.steps.store.labels import respell
+from tests.cfingest.tables.reading import read
 from tests.cfingest.tables.test_sheets import workbook
 from tests.projects import FILE_SOURCE
 
@@ -37,6 +39,26 @@ def test_a_series_that_was_stored_under_its_whole_description_keeps_that_name(pr
     ]
 
 
+def test_a_series_that_was_stored_under_its_rows_number_keeps_that_name_when_the_rows_move(project):
+    project.configure(sources=ISSUES + 'key_columns = ["ID", "Material"]')
+    project.write("ID,Material,Price\n1,cement,400\n2,sand,90", "2024-01.csv")
+    project.ingest()
+    project.configure(sources=ISSUES)
+    project.write("ID,Material,Price\n1,brick,3\n2,cement,410\n3,sand,91", "2024-02.csv")
+    project.run()
+    assert project.sql("select series, list(value order by period) from history group by 1 order by 1") == [
+        ("1 | cement", [400, 410]),
+        ("2 | sand", [90, 91]),
+        ("brick", [3]),
+    ]
+
+
+def test_a_bare_row_number_stays_the_name_of_the_item_in_its_title():
+    batch = read("ID,Material,Jan 2024,Feb 2024\n1,brick,3,4\n2,cement,400,410")
+    kept = respell(batch, {"1": "Cement"})
+    assert {name: info.title for name, info in kept.series.items()} == {"brick": None, "1": "cement"}
+
+
 def test_a_first_sheets_series_keeps_its_name_and_a_run_names_the_sheet_left_out(project):
     project.configure(sources=FILE_SOURCE.replace("csv", "xlsx"))
     sheets = {"North": "month,sand\n2024-01,20"}
@@ -44,7 +66,8 @@ def test_a_first_sheets_series_keeps_its_name_and_a_run_names_the_sheet_left_out
     project.ingest()
     sheets |= {"South": "month,sand\n2024-01,25", "Annual": "year,sand\n2022,18\n2023,19"}
     (project.root / "prices.xlsx").write_bytes(workbook(sheets))
-    assert any("left out sheet 'Annual'" in note for note in project.run().notes)
+    for _ in range(2):  # also when the file has not changed
+        assert any("left out sheet 'Annual'" in note for note in project.run().notes)
     assert project.sql("select series, value from history order by 1") == [("sand", 20), ("sand | South", 25)]
 
 

@@ -1,16 +1,17 @@
 """Recognising a series whose label is written another way, such as `SAND` for `sand`."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from cfingest.batch import Batch, SeriesInfo
 from cfingest.tables.vocabulary import series_key
 
 
-def respell(batch: Batch, known: Sequence[str]) -> Batch:
-    """The batch with each new label as the source first had it. `known` runs from the oldest label.
+def respell(batch: Batch, known: Mapping[str, str | None]) -> Batch:
+    """The batch with each new label as the source first had it.
 
+    `known` has the title of each stored label, from the oldest.
     Two labels that give the same period are two series, however alike they are.
     """
     stored = set(known)
@@ -18,15 +19,20 @@ def respell(batch: Batch, known: Sequence[str]) -> Batch:
     if not new:
         return batch
     spellings, renamed, rows = {series_key(label): label for label in known}, {}, batch.rows
-    by_first_part = defaultdict(list)
+    by_first_part, numbered = defaultdict(list), {}
     for key, label in spellings.items():
         if label not in batch.series:
-            by_first_part[key.partition("|")[0]].append(label)
+            first, _, rest = key.partition("|")
+            by_first_part[first].append(label)
+            if first.isdecimal():  # a row's number, once taken for a code
+                numbered[rest or series_key(known[label] or "")] = label
     for label in new:
         key, info = series_key(label), batch.series[label]
         former = [name for name in info.former_names if name in stored and name not in batch.series]
         if key not in spellings and info.code:
             former += _find_described(key, info, by_first_part[key.partition("|")[0]])
+        elif own := numbered.get(key) or numbered.get(series_key(info.title or label)):
+            former.append(own)
         if (first := spellings.setdefault(key, former[0] if former else label)) != label:
             renamed[label] = first
     if not renamed:
@@ -38,7 +44,9 @@ def respell(batch: Batch, known: Sequence[str]) -> Batch:
     series = {label: info for label, info in batch.series.items() if label not in renamed}
     for label, first in list(renamed.items()):
         info = batch.series[label]
-        kept = series.setdefault(first, info)
+        kept = series.setdefault(
+            first, replace(info, title=info.title or label) if first.isdecimal() and not info.code else info
+        )
         if (kept.frequency, kept.unit, kept.tax_basis) != (info.frequency, info.unit, info.tax_basis):
             series[label] = info
             del renamed[label]

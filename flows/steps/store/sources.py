@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from cfingest.secrets import conceal
 from cfreport.wording import listing
 from flows.project.errors import UsageError
 from flows.project.folder import RAW, SETTINGS
@@ -45,9 +44,10 @@ def store(run: Run, fetches: Sequence[Fetched]) -> None:
 
 
 def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
+    run.notes += fetched.left_out
     if fetched.batch:
-        run.notes += map(conceal, fetched.batch.left_out)
-        fetched = replace(fetched, batch=respell(fetched.batch, [f.label for f in feeds.of(fetched.source)]))
+        titles = {feed.label: feed.title for feed in feeds.of(fetched.source)}
+        fetched = replace(fetched, batch=respell(fetched.batch, titles))
     name, memory, errors = fetched.source.name, fetched.memory, list(fetched.errors)
     if complaint := _changed_layout(feeds, fetched):
         memory, errors = None, [complaint]
