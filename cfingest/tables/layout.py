@@ -61,6 +61,8 @@ def find_layout(grid: Grid, settings: TableSettings, *, is_declared: bool = Fals
     start = settings.header_rows if is_declared else None
     down = _declared_down(head, settings, grid.place) if settings.period_column else _choose_down(head, grid)
     main, across = find_run_across(head)
+    if down and across and _are_names(head, down[0], main, across):
+        across = {}
     if down and across and not _is_year_by_month(down, across):
         # Periods across win where they head the table, over a column of other dates.
         is_heading = len(set(across.values())) > 1 and main < down[0].start <= _skip_subheadings(
@@ -77,6 +79,16 @@ def find_layout(grid: Grid, settings: TableSettings, *, is_declared: bool = Fals
         is_on_top = is_declared and settings.header_row is not None and start is None
         return _lay_down(grid, head, down, start, is_on_top)
     return _lay_bulletin(grid, head, settings, start)
+
+
+def _are_names(head: Head, down: Run, main: int, across: dict[int, str]) -> bool:
+    """Whether headings such as `July` name series: the rows have their months, or it stands among names."""
+    if down.rank >= MENTIONED or any(kind_of(label) != Kind.YEAR_PART for label in across.values()):
+        return False
+    is_valued = (head.kinds[main] == Kind.TEXT) & head.is_number[main + 1 :].any(axis=0)
+    others = [head.rows[main][column] for column in np.flatnonzero(is_valued)]
+    has_names = any(not role_of(text) and not vocabulary.is_total(text) for text in others)
+    return down.holds == "date" or (len(across) == 1 and has_names)
 
 
 def _is_year_by_month(down: list[Run], across: dict[int, str]) -> bool:

@@ -75,3 +75,15 @@ def test_ordinals_are_quarters_under_that_heading_only():
 @pytest.mark.parametrize("headings", ["2023 December,2023 Ave,2024 January", "MO122023,Average,MO012024"])
 def test_a_mean_between_the_months_is_passed_over(headings):
     assert values(read(f"Item,{headings}\nsand,20,19,21")) == {"sand": {"2023-12": 20, "2024-01": 21}}
+
+
+@pytest.mark.parametrize(
+    ("table", "names"),
+    [
+        ("month,june,july\n2024-01,20,21", ["june", "july"]),
+        ("year,sand,july\n2021,20,21\n2022,22,23", ["sand", "july"]),
+        ("year,Jan,Annual\n2021,20,21\n2022,22,23", ["prices"]),
+    ],
+)
+def test_a_heading_like_a_month_may_name_a_series(table, names):
+    assert list(read(table).series) == names
