@@ -11,6 +11,7 @@ from cfmodels.ensemble.record import prediction_details
 from cfmodels.ensemble.running import YARDSTICK, assignments, forecast_member, usable
 from cfmodels.ensemble.weights import ANCHOR, KNOTS, RANGE_MEMBERS, Combination, combine
 from cfmodels.forecaster import Forecast, Forecasts, Learned, Request, Skip, Training, Trainings
+from cfmodels.models import sparse
 from cfmodels.models.ranges import interpolation, to_prices
 from cfmodels.registry import ENSEMBLE, chosen, member
 from cfmodels.series import Floats, Series
@@ -74,7 +75,11 @@ def _combine_all(request: Request, combination: Training, members: dict[str, For
         forecasts = usable({model: results[model] for model in results if model in chosen(series)})
         learned = combination.by_series.get(name)
         yardstick = results.get(YARDSTICK, Skip("has not been trained"))
-        if reason := _why_not(series, results, forecasts):
+        if sparse.MODEL in forecasts and sparse.is_sparse(series):
+            combined.published[name] = forecasts[sparse.MODEL]
+            combined.weights[name] = {sparse.MODEL: np.ones(request.horizon)}
+            combined.fallbacks[name] = sparse.REASON
+        elif reason := _why_not(series, results, forecasts):
             combined.published[name] = yardstick
             if isinstance(yardstick, Forecast):
                 combined.weights[name] = {YARDSTICK: np.ones(len(yardstick.quantiles))}

@@ -11,7 +11,8 @@ from cfmodels.ensemble.running import assignments, train_member
 from cfmodels.ensemble.validation import BAND, validate
 from cfmodels.ensemble.weights import KNOTS
 from cfmodels.forecaster import Learned, Request, Training, Trainings
-from cfmodels.registry import ENSEMBLE
+from cfmodels.models import sparse
+from cfmodels.registry import ENSEMBLE, chosen
 from cfmodels.series import Floats
 
 
@@ -52,6 +53,9 @@ def train_combination(request: Request, kept: Learned) -> Training:
                 index: {"weights": weights, "widths": widths}
                 for index in np.flatnonzero(is_included).tolist()
             }
+        for index, name in enumerate(validation.names):  # the record is of the forecast that is published
+            if sparse.MODEL in chosen(request.panel[name]) and sparse.is_sparse(request.panel[name]):
+                combined[:, index] = validation.bands[:, index, :, validation.models.index(sparse.MODEL)]
         bands = [*np.moveaxis(validation.bands, 3, 0), combined]
         record = np.stack([measure(validation, band.astype(float)) for band in bands], axis=1)
         for index, predicted in enumerate(predictions(validation)):

@@ -4,6 +4,7 @@ import numpy as np
 
 from cfmodels.forecaster import Forecast, Learned, NotApplicableError, Request, Skip, Training, attempt
 from cfmodels.models.ranges import known_changes, lognormal_quantiles, walk_spread
+from cfmodels.models.sparse import from_quotes, is_sparse
 from cfmodels.series import Series
 
 DRIFT_MONTHS = 240
@@ -40,3 +41,6 @@ class Drift(LastPrice):
     def rate(self, series: Series) -> float:
         changes, periods = known_changes(series.values, DRIFT_MONTHS // series.step)
         return float(changes.sum() / periods.sum())
+
+    def _walk(self, series: Series, horizon: int) -> Forecast:
+        return from_quotes(series, horizon) if is_sparse(series) else super()._walk(series, horizon)

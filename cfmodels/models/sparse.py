@@ -1,0 +1,36 @@
+"""A price that lacks many of its months, forecast from its real quotes alone.
+
+The members would read filled months as smooth real moves, and see momentum and calm that are not there.
+Even the quotes' own trend, however much it is shrunk, forecasts worse than a usual rate of inflation.
+"""
+
+import numpy as np
+
+from cfmodels.following.evidence import SPARSE
+from cfmodels.following.kalman import INFLATION
+from cfmodels.forecaster import Forecast
+from cfmodels.models.ranges import USUAL_WEIGHT, VOLATILITY_WINDOW, known_changes, lognormal_quantiles
+from cfmodels.series import Series
+
+MODEL = "drift"  # the member that gives this forecast
+REASON = "too few quotes for the models, so it rises 2.4% a year: name an index with `follows`"
+RECENT_MONTHS, UNBROKEN_MONTHS = 36, 12
+USUAL_CHANGE = 0.025  # a month's, in logs
+WIDENING = 0.55  # the power of time; above a random walk's, since the trend is unknown too
+
+
+def is_sparse(series: Series) -> bool:
+    """Whether a monthly price that has moved lacks many recent months, and has no inputs or drivers."""
+    if series.step != 1 or series.inputs or series.drivers:
+        return False
+    is_quoted = ~np.isnan(series.actuals[-RECENT_MONTHS:])
+    has_gaps = is_quoted.mean() < SPARSE and not is_quoted[-UNBROKEN_MONTHS:].all()
+    return bool(has_gaps and np.nanmin(series.actuals) < np.nanmax(series.actuals))
+
+
+def from_quotes(series: Series, horizon: int) -> Forecast:
+    changes, gaps = known_changes(series.actuals, VOLATILITY_WINDOW)
+    variance = (np.sum(changes**2 / gaps) + USUAL_WEIGHT * USUAL_CHANGE**2) / (len(changes) + USUAL_WEIGHT)
+    months = np.arange(1.0, horizon + 1)
+    spread = np.sqrt(variance) * months**WIDENING
+    return Forecast(series.values[-1] * lognormal_quantiles(INFLATION * months, spread))
