@@ -10,10 +10,20 @@ WITH prices (series_, period_, value_, status_) AS (
     SELECT series, period, value, status FROM data.history WHERE status <> 'partial'
     UNION ALL
     SELECT series, period, p50, 'forecast' FROM data.forecasts
+), months AS (
+    SELECT series_, (period_ + to_months(month_in_period))::DATE AS month_, value_, status_
+    FROM prices JOIN data.period_months() USING (series_)
+    QUALIFY row_number() OVER (PARTITION BY series_, month_ ORDER BY status_ = 'forecast') = 1
+), gaps AS (  -- too long for `history` to fill; priced on a straight line, as a basket does
+    SELECT *, date_diff('month', month_, lead(month_) OVER onward) AS span_, lead(value_) OVER onward - value_ AS move_
+    FROM months
+    WINDOW onward AS (PARTITION BY series_ ORDER BY month_)
+    QUALIFY span_ > 1 AND lead(status_) OVER onward <> 'forecast' AND status_ <> 'forecast'
 )
-SELECT series_, (period_ + to_months(month_in_period))::DATE AS month_, value_, status_
-FROM prices JOIN data.period_months() USING (series_)
-QUALIFY row_number() OVER (PARTITION BY series_, month_ ORDER BY status_ = 'forecast') = 1
+FROM months
+UNION ALL
+SELECT series_, (month_ + to_months(into_::INTEGER))::DATE, value_ + move_ * into_ / span_, 'imputed'
+FROM (SELECT *, unnest(range(1, span_)) AS into_ FROM gaps)
 ORDER BY series_, month_;
 
 -- Every price that a month has had, and when. Of those known at a moment, the lowest `precedence_` counts.

@@ -59,3 +59,14 @@ def test_a_past_answer_outlasts_new_months_a_revision_and_a_rebase(project):
     assert len({answer.from_price for answer in answers.values()}) == 3
     for day, answer in answers.items():
         assert prices.escalation_details("steel", "2024-09", "2024-12", day) == pytest.approx(answer)
+
+
+@pytest.mark.slow
+def test_a_month_in_a_long_gap_is_priced_on_a_straight_line(project):
+    table = walks("steel")
+    project.write(table.drop(table["2023-02":"2023-10"].index))
+    project.run("2025-01-20")
+    found = Reader(project.root).escalation_details("steel", "2023-01", "2023-04")
+    before, after = table.loc[["2023-01", "2023-11"], "steel"]
+    assert found.to_status == "imputed"
+    assert found.to_price == pytest.approx(0.7 * before + 0.3 * after)
