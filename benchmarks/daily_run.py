@@ -13,8 +13,8 @@ from statistics import mean
 
 import pandas as pd
 
+from benchmarks.processes import COSTCAST, measure, report
 from benchmarks.soak import MARKETS
-from benchmarks.speed import COSTCAST, ONE_THREAD, measure, report
 from tests.projects import FILE_SOURCE, Folder
 
 
@@ -22,7 +22,7 @@ def compare(project: Folder, prices: pd.DataFrame, daily: pd.DataFrame) -> None:
     def run(name: str, day: pd.Timestamp) -> float:
         project.write(prices.loc[: f"{day - pd.Timedelta(days=45):%Y-%m}"])
         project.write(daily.loc[: day - pd.Timedelta(days=1)], "daily.csv")
-        cost = measure([*COSTCAST, "run", "-C", project.root, "--as-of", day.date()], ONE_THREAD)
+        cost = measure([*COSTCAST, "run", "-C", project.root, "--as-of", day.date()], one_core=True)
         changed = project.one(
             "select count(distinct series) from forecasts where run_id = (from runs select max(run_id))"
         )

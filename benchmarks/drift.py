@@ -127,14 +127,14 @@ def real_rows(panel: str, folder: Path, members: Members, saved: Path | None) ->
     first, events = EVENTS[panel]
     prices = pd.read_csv(folder / f"{panel}.csv", index_col=0).loc[: max(end for _, end in events.values())]
     alerts = {
-        name: pd.DataFrame({label: openings(one, record) for label, one in DETECTORS.items()}, months)
+        name: pd.DataFrame({label: openings(detect, record) for label, detect in DETECTORS.items()}, months)
         for name, months, record in records(prices, forecast(prices, first, members, saved))
     }
     for name, (start, end) in events.items():
-        months = (", ".join(one.index[one > 0]) or "none" for _, one in alerts[name].loc[start:end].items())
+        months = (", ".join(new.index[new > 0]) or "none" for _, new in alerts[name].loc[start:end].items())
         yield [f"{name}: alerts from {start} to {end}", *months]
     if panel == "us":
-        calm = pd.concat(one.loc[CALM[0] : CALM[1]] for one in alerts.values())
+        calm = pd.concat(raised.loc[CALM[0] : CALM[1]] for raised in alerts.values())
         yield [f"Alerts in {len(calm):,} US series-months, 2012 to 2019", *map(one_in, calm.mean())]
 
 

@@ -1,6 +1,6 @@
 """Time the pricing of tracked jobs, beside the first run of the panel that they follow.
 
-    python benchmarks/jobs.py ../shared/data/panels/us.csv
+    python benchmarks/jobs.py PANEL.csv
 
 Each job has its own bill, with blends, clauses, quotes of several months and orders for a tenth of its lines.
 The first run is timed as a whole process, and the jobs step alone, with its imports, inside later runs.

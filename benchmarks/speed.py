@@ -2,8 +2,8 @@
 
     python -m benchmarks.speed PANELS --peer-python OTHER_ENV/bin/python --released OLD_CHECKOUT
 
-PANELS is a folder of wide tables: us.csv has monthly prices, us_indicators.csv and us_gdp.csv indicators, and
-markets_daily.csv daily quotes. Each figure is a whole process with its children.
+PANELS is a folder of wide tables: us.csv has monthly prices, and us_indicators.csv and us_gdp.csv indicators.
+Each figure is a whole process with its children.
 """
 
 import argparse
@@ -94,20 +94,6 @@ def time_peers(scratch: Path, panels: Path, peer_python: str | None) -> None:
     time_interfaces(scratch / "plain", prices, later)
 
 
-def time_quotes(scratch: Path, panels: Path) -> None:
-    prices = panels / "us.csv"
-    earlier, later = release_days(prices)
-    run = make_project(scratch / "quotes", prices, panels / "markets_daily.csv")
-    print("\nWith daily quotes, on one core")
-    report("first run", measure([*run, earlier], one_core=True))
-    measure([*run, pd.Timestamp(later).date() - pd.Timedelta(days=21)])
-    report("a month's refresh", month := measure([*run, later], one_core=True))
-    days = pd.bdate_range(later, periods=6)[1:].strftime("%Y-%m-%d")
-    costs = [measure([*run, day], one_core=True) for day in days]
-    mean = Cost(*np.mean([cost[:3] for cost in costs], axis=0))
-    report(f"a day's new quotes, mean of {len(days)}", mean, share(mean, month.cpu, "the refresh"))
-
-
 def time_backtest(scratch: Path, panels: Path, released: Path | None) -> None:
     prices, before = panels / "us.csv", None
     months = pd.read_csv(prices, index_col=0).index
@@ -189,13 +175,12 @@ def main(scratch: Path) -> None:
     parser.add_argument(
         "--released", type=Path, help="a checkout of an earlier version, whose libraries are installed"
     )
-    parser.add_argument("--only", default="demo,peers,quotes,backtest,scale,flow")
+    parser.add_argument("--only", default="demo,peers,backtest,scale,flow")
     parser.add_argument("--counts", default="25,250,2500", help="the bulletins' sizes")
     given = parser.parse_args()
     parts = {
         "demo": lambda: time_demo(scratch),
         "peers": lambda: time_peers(scratch, given.panels, given.peer_python),
-        "quotes": lambda: time_quotes(scratch, given.panels),
         "backtest": lambda: time_backtest(scratch, given.panels, given.released),
         "scale": lambda: [
             time_scale(scratch, int(count), given.released) for count in given.counts.split(",")

@@ -72,9 +72,10 @@ class Project(Reader):
         """
         from cfmodels.forecaster import QUANTILES
         from flows.modelling.backtest import backtest
+        from flows.project.settings import MAX_HORIZON
 
-        if horizon is not None and not 1 <= horizon <= 60:
-            raise UsageError(f"horizon is from 1 to 60 months, not {horizon}.")
+        if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
+            raise UsageError(f"horizon is from 1 to {MAX_HORIZON} months, not {horizon}.")
         names = [series] if isinstance(series, str) else series
         with self._progress("backtest"):
             frame = backtest(

@@ -24,9 +24,7 @@ from cfreport.wording import listing, unknown
 from costcast.frames import InputError, read_frame
 from flows.modelling.calendar import LaidOut
 from flows.modelling.cleaning import clean
-from flows.project.settings import Blend, Gaps, describe_cycle
-
-LONGEST_HORIZON = 60  # months, as in a project's settings
+from flows.project.settings import MAX_HORIZON, Blend, Gaps, describe_cycle
 
 
 class ForecastWarning(UserWarning):
@@ -52,8 +50,8 @@ def forecast(
     Either frame may hold daily or weekly quotes. The forecast's moment is that of the newest value given:
     everything counts as known. To replay a past day, cut the indicators at that day as well as the prices.
     """
-    if isinstance(horizon, bool) or not isinstance(horizon, Integral) or not 1 <= horizon <= LONGEST_HORIZON:
-        raise InputError(f"horizon is a number of months from 1 to {LONGEST_HORIZON}, not {horizon!r}.")
+    if isinstance(horizon, bool) or not isinstance(horizon, Integral) or not 1 <= horizon <= MAX_HORIZON:
+        raise InputError(f"horizon is a number of months from 1 to {MAX_HORIZON}, not {horizon!r}.")
     prices, labels = read_frame(frame, are_prices=True)
     others = {} if indicators is None else read_frame(indicators, are_prices=False).panel
     if both := sorted(prices.keys() & others.keys()):

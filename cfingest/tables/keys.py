@@ -221,5 +221,5 @@ def _restore_zeros(codes: Labels, periods: list[Indices]) -> Labels:
     if all(longest.get(text.lstrip("0"), text) == text for text in codes.texts):
         return codes
     padded = Labels(codes.codes, [longest.get(text.lstrip("0"), text) for text in codes.texts]).unify()
-    counts = [group([one.codes, *periods], len(one.codes)).max() for one in (codes, padded)]
+    counts = [group([labels.codes, *periods], len(labels.codes)).max() for labels in (codes, padded)]
     return padded if counts[0] == counts[1] else codes

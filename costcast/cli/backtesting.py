@@ -30,7 +30,7 @@ def backtest(
     origins: Annotated[
         list[str] | None, typer.Option(help="Last known periods, such as 2020-01,2020-06.")
     ] = None,
-    horizon: Annotated[int | None, typer.Option(min=1, max=60, help="Months ahead.")] = None,
+    horizon: Annotated[int | None, typer.Option(help="Months ahead.")] = None,
     given_inputs: Annotated[
         bool, typer.Option("--given-inputs", help="Give the PINN and the SVR their true future inputs.")
     ] = False,

@@ -55,4 +55,13 @@ def test_the_version_is_the_packages(invoke):
 
 def test_every_public_name_can_be_had():
     assert all(getattr(costcast, name) for name in costcast.__all__)
-    assert {"forecast", "Project", "Reader", "__version__"} <= set(costcast.__all__)
+    errors = [
+        "ForecastWarning",
+        "InputError",
+        "NotPublishedError",
+        "NothingToForecastError",
+        "SourceError",
+        "UsageError",
+        "WarehouseError",
+    ]
+    assert set(costcast.__all__) == {"forecast", "Project", "Reader", "RunResult", "__version__", *errors}

@@ -8,7 +8,6 @@ from pathlib import Path
 import duckdb
 import pytest
 
-import costcast
 from costcast import NotPublishedError, Reader
 from tests.projects import walks
 from tests.snapshots import ODD_NAME, published
@@ -23,8 +22,7 @@ def root(tmp_path_factory):
     return published(tmp_path_factory).root
 
 
-def test_the_package_exports_two_names_and_imports_nothing_heavy():
-    assert costcast.__all__ == ["NotPublishedError", "Reader"]
+def test_the_package_imports_nothing_heavy():
     script = "import sys, costcast; print(*{'pandas', 'numpy', 'duckdb', 'typer'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
 
