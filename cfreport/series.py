@@ -46,6 +46,11 @@ class PublishedSeries:
         """Newer data could not be forecast, so an older forecast stands."""
         return bool(self.origin and self.last_period and self.origin < self.last_period)
 
+    @property
+    def is_carried(self) -> bool:
+        """An index has carried the price on from its last quote, and the forecast starts there."""
+        return bool(self.origin and self.last_period and self.origin > self.last_period)
+
     @cached_property
     def is_expired(self) -> bool:
         return bool(self.forecast) and self.is_past(self.headline)

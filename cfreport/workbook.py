@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -30,7 +31,7 @@ from warehouse.report import alert_rows, publication, source_rows
 SERIES = Column("Series", width=24)
 NO_PRICE = "n/a"  # a lookup would read an empty cell as a price of 0
 PRICES = (
-    "Each series' actual prices up to its last period, then its forecast; n/a where there is neither. To "
+    "Each series' prices so far, with filled and carried months, then its forecast; n/a outside both. To "
     "escalate a price from any month to another, multiply it by the later month's figure here, and divide by "
     "the earlier month's in P50 prices. A quarter's or a year's price is repeated in each of its months. "
     "Grey italics mark untested horizons."
@@ -80,7 +81,7 @@ def _summary(series: PublishedSeries) -> list[Any]:
 
 
 def _write_prices(book: Workbook, prices: Sequence[PublishedSeries], level: str) -> None:
-    tables = [_monthly(series, _forecast(series, level, 1) | _actuals(series)) for series in prices]
+    tables = [_monthly(series, _forecast(series, level, 1)) | _actuals(series) for series in prices]
     months = range(min(map(min, tables), default=0), max(map(max, tables), default=-1) + 1)
     columns = [SERIES, Column("Last period", MONTH, 10), *_month_columns(months, PRICE)]
     rows = (
@@ -117,9 +118,16 @@ def _forecast(series: PublishedSeries, level: str, divisor: float) -> dict[int, 
 
 
 def _actuals(series: PublishedSeries) -> dict[int, float]:
-    """Without an unfinished month, for which the forecast is the better figure."""
-    last = month_number(series.last_period or date.min)
-    return {month: value for month, value in series.history.items() if month <= last}
+    """By month, as `price_at` gives them: with carried values, and a straight line through a long gap.
+
+    An unfinished month is left out, since the forecast is the better figure for it.
+    """
+    last = month_number(max(series.last_period or date.min, series.origin or date.min))
+    known = _monthly(series, {month: value for month, value in series.history.items() if month <= last})
+    for start, end in pairwise(sorted(known)):
+        for month in range(start + 1, end):
+            known[month] = known[start] + (known[end] - known[start]) * (month - start) / (end - start)
+    return known
 
 
 def _monthly(series: PublishedSeries, periods: dict[int, Any]) -> dict[int, Any]:

@@ -15,7 +15,7 @@ def relation_lines(series: PublishedSeries, relation: Relation) -> list[str]:
     if relation.follows:
         why = ", which was chosen because it clearly explains its prices" if relation.is_automatic else ""
         line = f"It follows {relation.follows}{why}."
-        if series.origin and series.last_period and series.origin > series.last_period:
+        if series.is_carried:
             line += (
                 f" Carried by that, it stands at {series.with_unit(series.base)} in "
                 f"{series.when(series.origin)}, and changes are counted from there."

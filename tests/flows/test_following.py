@@ -3,9 +3,11 @@
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
+from cfreport.wording import figure
 from costcast import Project, Reader
 from costcast.new_project import create
 from flows.project.errors import UsageError
@@ -56,6 +58,10 @@ def test_quotes_are_carried_and_forecast_by_their_index(project):
     ]
     assert project.sql("select kind from alerts") == []
     assert project.one("select price_at('ours', '2024-09')") == rows[-4][1]
+    sheet = openpyxl.load_workbook(project.root / "published/forecasts.xlsx")["P50 prices"]
+    (cells,) = (row[2:] for row in sheet.values if row[0] == "ours")
+    assert [cell for cell in cells if cell != "n/a"][: len(rows)] == pytest.approx([row[1] for row in rows])
+    assert f"carried to {figure(rows[-1][1])}" in (project.root / "published/report.html").read_text()
 
     ahead = "select period from forecasts where series = '{}'"
     assert project.sql(ahead.format("ours")) == project.sql(ahead.format("steel"))
