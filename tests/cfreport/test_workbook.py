@@ -90,7 +90,7 @@ def test_a_slow_series_factor_fills_each_month_of_its_period(book):
 def test_an_abandoned_series_is_flagged_and_adds_no_columns(book):
     assert book["P50 factors"]["E1"].value == datetime(2023, 12, 1)
     assert rows(book["P50 factors"])["old"]["Flags"].value == "Stale, Expired"
-    assert sum(row[0] == "old" for row in book["Forecasts"].values) == 24
+    assert sum(row[0] == "old" for row in book["Forecasts"].values) == 36 + 24  # to the project's horizon
 
 
 def test_untested_factors_are_in_italics(book):
