@@ -85,6 +85,7 @@ def time_web(root: Path, series: str, bill: Path, base: str) -> None:
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=300) as client,
     ):
         try:
+            stamina.instrumentation.set_on_retry_hooks([])
             stamina.retry(on=httpx.ConnectError, attempts=None, timeout=60, wait_max=1)(client.get)("/data")
             for name, request in requests.items():
                 seconds = []

@@ -45,7 +45,8 @@ def make_project(root: Path, prices: Path, *indicators: Path, **settings: object
         for path in (prices, *indicators)
     ]
     root.mkdir()
-    (root / "costcast.toml").write_text(tomli_w.dumps({**settings, "source": sources}))
+    blocks = (f"[[source]]\n{tomli_w.dumps(source)}" for source in sources)  # so that more can be added
+    (root / "costcast.toml").write_text("\n".join([tomli_w.dumps(settings), *blocks]))
     return [*COSTCAST, "run", "-C", root, "--as-of"]
 
 
@@ -65,6 +66,16 @@ def share(cost: Cost, yardstick: float | None, of: str) -> str:
     return f"{cost.cpu / yardstick:.3f} of {of}" if yardstick else ""
 
 
+def median_of_repeats(command: list[object], root: Path) -> Cost:
+    """A short run varies by a tenth. Each of three starts from the project as it stands now."""
+    before, costs = shutil.copytree(root, root.with_suffix(".before")), []
+    for _ in range(3):
+        shutil.rmtree(root)
+        shutil.copytree(before, root)
+        costs.append(measure(command, one_core=True))
+    return sorted(costs, key=lambda cost: cost.cpu)[1]
+
+
 def time_peers(scratch: Path, panels: Path, peer_python: str | None) -> None:
     prices = panels / "us.csv"
     peers: dict[str, float] = {}
@@ -73,20 +84,16 @@ def time_peers(scratch: Path, panels: Path, peer_python: str | None) -> None:
         print(f"{name}: {peers[name]:.2f} CPU-s for one forecast")
     earlier, later = release_days(prices)
     macro = [panels / "us_indicators.csv", panels / "us_gdp.csv"]
-    for title, run in (
-        (
-            "With the PINN and the SVR",
-            make_project(scratch / "linked", prices, *macro, series=linked_series()),
-        ),
-        ("Prices alone", make_project(scratch / "plain", prices)),
+    for title, root, indicators, series in (
+        ("With the PINN and the SVR", scratch / "linked", macro, linked_series()),
+        ("Prices alone", scratch / "plain", [], {}),
     ):
         print(f"\n{title}, on one core")
-        for name, options in (
-            ("first run", [earlier]),
-            ("a month's refresh", [later]),
-            ("retrain", [later, "--retrain"]),
-        ):
-            cost = measure([*run, *options], one_core=True)
+        run = make_project(root, prices, *indicators, series=series)
+        first = measure([*run, earlier], one_core=True)
+        refresh = median_of_repeats([*run, later], root)
+        retrain = measure([*run, later, "--retrain"], one_core=True)
+        for name, cost in (("first run", first), ("a month's refresh", refresh), ("retrain", retrain)):
             report(name, cost, share(cost, peers.get("statsforecast"), "statsforecast"))
     warm = measure([*PYTHON, "-c", FORECAST, prices], one_core=True)
     cost = warm._replace(seconds=float(warm.output), cpu=float(warm.output))
