@@ -45,6 +45,7 @@ class Detail(NamedTuple):
     low: float | None = None
     high: float | None = None
     note: str | None = None
+    curve: Sequence[float] = ()  # in place of `value`: stands for a row for each month up to `period`
 
 
 @dataclass(frozen=True, eq=False)

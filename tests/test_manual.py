@@ -43,6 +43,13 @@ def test_the_demo_runs_all_three_papers_and_has_a_record_and_a_real_alert(demo):
     assert demo.one("select count(*) from history where series = 'rebar' and status = 'imputed'") == 2
     assert "2026-02" in demo.alerts("inputs")[0]
 
+    misfit, months = demo.sql("""
+        select max(abs(total / value - 1)), count(*) from history join (
+            select series, period, sum(value) as total from model_details
+            where kind = 'component' and series = 'rebar' group by all
+        ) using (series, period)
+    """)[0]
+    assert (misfit < 1e-9, months) == (True, 73)
     before = demo.outcome()
     assert costcast("demo", demo.root).returncode == 0
     assert demo.outcome() == before

@@ -89,7 +89,10 @@ def store_forecasts(
             add(run.db, given=_stack(blocks))
     if details:
         frame = pd.DataFrame(details, columns=["series", "model", *Detail._fields])
-        add_details(run.db, given=frame.assign(period=_dates(frame["period"].to_numpy(float))))
+        given = pa.table(frame.drop(columns="curve").assign(period=_dates(frame["period"].to_numpy(float))))
+        add_details(
+            run.db, given=given.append_column("curve", pa.array(frame["curve"], pa.list_(pa.float64())))
+        )
     if paths:
         values = np.concatenate([futures.T for futures in paths.values()])
         index = _stack([_ahead(panel[name], futures.shape[1]) for name, futures in paths.items()])

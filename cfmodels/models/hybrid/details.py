@@ -1,7 +1,5 @@
 """What the hybrid tells `explain`: the HP trend and cycle, the components and modes, and its settings."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.linalg import solveh_banded
 from scipy.special import exprel
@@ -17,7 +15,7 @@ HP_MONTHS, SHOWN_MONTHS = 240, 120
 def details(series: Series, parts: Decomposition, edition: str) -> list[Detail]:
     prices = series.recent[-HP_MONTHS:]
     trend = hp_trend(prices)
-    rows = [*_monthly("hp", "trend", trend, series), *_monthly("hp", "cycle", prices - trend, series)]
+    rows = [_curve("hp", "trend", trend, series), _curve("hp", "cycle", prices - trend, series)]
     models = {
         n: "GRU" if value > ENTROPY_THRESHOLD else str(parts.arima) for n, value in parts.entropy.items()
     }
@@ -30,13 +28,13 @@ def details(series: Series, parts: Decomposition, edition: str) -> list[Detail]:
         return np.append(0, np.cumsum(log_changes * price_per_log))
 
     for name, component in parts.components.items():
-        rows += _monthly("component", name, added(parts.scale * component), series, models[name])
-    rows += _monthly("component", "drift", prices[0] + added(parts.drift), series, "carried on")
+        rows.append(_curve("component", name, added(parts.scale * component), series, models[name]))
+    rows.append(_curve("component", "drift", prices[0] + added(parts.drift), series, "carried on"))
     jumps = changes - parts.drift - parts.scale * sum(parts.components.values())
-    rows += _monthly("component", "jumps", added(jumps), series, "not forecast")
+    rows.append(_curve("component", "jumps", added(jumps), series, "not forecast"))
     names = [*(f"mode{number}" for number in range(1, len(parts.modes))), "remainder"]
     for name, mode in zip(names, parts.modes, strict=True):
-        rows += _monthly("mode", name, added(parts.scale * mode), series, "GRU")
+        rows.append(_curve("mode", name, added(parts.scale * mode), series, "GRU"))
     for name, entropy in parts.entropy.items():
         rows.append(Detail("entropy", name, entropy if np.isfinite(entropy) else None, note=models[name]))
     return [
@@ -55,9 +53,5 @@ def hp_trend(prices: Floats) -> Floats:
     return solveh_banded(bands, prices, lower=True)
 
 
-def _monthly(
-    kind: str, term: str, values: Floats, series: Series, note: str | None = None
-) -> Iterator[Detail]:
-    shown = values[-SHOWN_MONTHS:].tolist()
-    for month, value in enumerate(shown, series.end - len(shown) + 1):
-        yield Detail(kind, term, value, month, note=note)
+def _curve(kind: str, term: str, values: Floats, series: Series, note: str | None = None) -> Detail:
+    return Detail(kind, term, period=series.end, note=note, curve=values[-SHOWN_MONTHS:].tolist())

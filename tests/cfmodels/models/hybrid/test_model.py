@@ -146,11 +146,10 @@ def test_details_add_up_to_the_prices_and_reasons_to_the_forecast():
     np.testing.assert_allclose(sum(forecast.reasons.values()), np.log(forecast.median / prices[-1]))
     details = pd.DataFrame(forecast.details).set_index("kind")
     for kind, months in (("component", 73), ("hp", 120)):
-        totals = details.loc[kind].groupby("period")["value"].sum()
-        assert totals.index.tolist() == request.panel["s0"].months[-months:].tolist()
-        np.testing.assert_allclose(totals, prices[-months:])
+        assert set(details.loc[kind, "period"]) == {request.panel["s0"].end}
+        np.testing.assert_allclose(sum(map(np.array, details.loc[kind, "curve"])), prices[-months:])
     rough, modes = (details.loc[kind].query("note == 'GRU'") for kind in ("component", "mode"))
-    np.testing.assert_allclose(*(rows.groupby("period")["value"].sum() for rows in (rough, modes)), atol=1e-9)
+    np.testing.assert_allclose(*(sum(map(np.array, rows["curve"])) for rows in (rough, modes)), atol=1e-9)
     assert details.loc["setting"].set_index("term").loc["edition", "note"] == "2015-12"
 
 
