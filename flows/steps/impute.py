@@ -1,6 +1,6 @@
 """The impute step: monthly averages, spliced successors, the catalog and filled gaps, in that order."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -58,8 +58,9 @@ def impute(run: Run) -> None:
         if entry["missing_count"] and not entry["material"] and not run.settings.of(name, catalog).follows
     }
     if missing:
+        count = sum(filled[name] for name in missing)
         run.notes.append(
-            f"gaps in {listing(list(missing))}: {sum(missing.values()):,} missing, {filled:,} filled"
+            f"gaps in {listing(list(missing))}: {sum(missing.values()):,} missing, {count:,} filled"
         )
 
 
@@ -138,7 +139,8 @@ def _catalog(run: Run) -> pd.DataFrame:
     )
 
 
-def _fill(run: Run, catalog: dict[str, CatalogEntry]) -> int:
+def _fill(run: Run, catalog: dict[str, CatalogEntry]) -> Counter[str]:
+    """Returns how many values of each series were filled."""
     standing: list[tuple[Any, ...]] = []
     earlier: list[tuple[Any, ...]] = []
     if any(entry["missing_count"] for entry in catalog.values()):
@@ -156,7 +158,7 @@ def _fill(run: Run, catalog: dict[str, CatalogEntry]) -> int:
                 earlier += _fill_rows(laid, laid.fill(gaps, moment), positions)
     add_earlier_fills(run.db, given=derived_table(earlier), run_id=run.id)
     _replace(run, "fill", derived_table(standing))
-    return len(standing)
+    return Counter(row[0] for row in standing)
 
 
 def _fill_rows(laid: LaidOut, filled: Filled, positions: Iterable[int]) -> list[tuple[Any, ...]]:
