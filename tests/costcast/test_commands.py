@@ -9,6 +9,8 @@ import pytest
 from flows.project.folder import load_project
 from tests.projects import FILE_SOURCE, Folder, costcast, walks
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "[red]'; drop table x; -- \x1b]0;title\x07"
 
 
@@ -68,7 +70,6 @@ def test_a_wrong_query_or_folder_gets_one_line(published, tmp_path):
     assert "costcast run" in costcast("sql", "-C", tmp_path, "select 1").stderr
 
 
-@pytest.mark.slow
 def test_quick_commands_load_no_model_and_no_prefect(published):
     for command in (
         ["--help"],
@@ -79,7 +80,6 @@ def test_quick_commands_load_no_model_and_no_prefect(published):
         assert not modules & {"torch", "prefect", "statsmodels", "sklearn", "scipy"}
 
 
-@pytest.mark.slow
 def test_status_serves_a_monitor_also_while_a_run_has_the_lock(project):
     assert project.command("status").returncode == 1
     assert project.command("run").returncode == 1

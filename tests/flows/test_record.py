@@ -11,6 +11,8 @@ from flows.project.errors import UsageError
 from flows.project.run import now
 from tests.projects import FILE_SOURCE, Folder, walks
 
+pytestmark = pytest.mark.slow
+
 COUNTS = "select " + ", ".join(
     f"(select count(*) from {v})" for v in ("observations", "forecast_history", "alerts")
 )
@@ -203,7 +205,6 @@ def test_downloads_are_kept_by_hash_for_good_only_if_they_added_something(projec
     assert [path.name for path in (project.root / "state/raw").iterdir()] == kept[:1]
 
 
-@pytest.mark.slow
 def test_real_vintages_keep_each_release(project, shared):
     for path in sorted((shared / "data/vintages").iterdir()):
         shutil.copyfile(path, project.root / "prices.csv")
@@ -226,7 +227,6 @@ def test_a_price_for_the_current_month_is_used_but_not_final(project):
         assert project.one(statuses.format(f"'{day}'")) == "provisional"
 
 
-@pytest.mark.slow
 def test_a_likely_slip_and_a_lump_sum_do_not_pass_unseen_into_a_basket(project):
     prices = walks("cement")
     prices.loc["2024-03"] = 250
@@ -242,7 +242,6 @@ def test_a_likely_slip_and_a_lump_sum_do_not_pass_unseen_into_a_basket(project):
     assert "Base cost 1,100" in project.command("basket", "bill.csv", "--base", "2024-12").stdout
 
 
-@pytest.mark.slow
 def test_a_source_with_too_many_series_is_refused_whole(project):
     project.write("series,period,value\n" + "".join(f"item{n},2024-12,5\n" for n in range(10_001)))
     done = project.ingest("2025-01-20")

@@ -10,6 +10,8 @@ import pytest
 from flows.project.cron import check_cron, next_time
 from tests.projects import Folder, walks
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def published(project, site):
@@ -89,7 +91,6 @@ def test_a_name_that_looks_like_a_formula_is_text_in_csv(project, invoke):
     assert printed.out == "'@a,b\n'=SUM(1+1),-1.5\n"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "expression",
     [

@@ -10,6 +10,8 @@ from warehouse.database import migrations, open_warehouse
 from warehouse.errors import BusyError, NewerFormatError
 from warehouse.runs import record_size
 
+pytestmark = pytest.mark.slow
+
 NEXT = [*migrations(), "ALTER TABLE runs ADD COLUMN host VARCHAR"]
 
 
