@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from warehouse.queries import Database, query
 
@@ -21,7 +21,9 @@ class SourceFreshness(TypedDict):
     error: str | None
 
 
-class FeedRow(TypedDict):
+class Feed(NamedTuple):
+    """One label of one source. The last four fields follow the settings."""
+
     feed_id: int
     source: str
     label: str
@@ -30,15 +32,15 @@ class FeedRow(TypedDict):
     unit: str | None
     tax_basis: str | None
     is_cumulative: bool
-    code: str | None
-    specification: str | None
-    category: str | None
-    material: str | None
-    supplier: str | None
-    series: str
-    role: str
-    lag_days: int
-    priority: int
+    code: str | None = None
+    specification: str | None = None
+    category: str | None = None
+    material: str | None = None
+    supplier: str | None = None
+    series: str = ""
+    role: str = "price"
+    lag_days: int = 0
+    priority: int = 0
 
 
 @query
@@ -64,7 +66,7 @@ def source_freshness(db: Database) -> list[SourceFreshness]: ...
 
 
 @query
-def stored_feeds(db: Database) -> list[FeedRow]: ...
+def stored_feeds(db: Database) -> list[Feed]: ...
 
 
 @query

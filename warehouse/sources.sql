@@ -23,7 +23,9 @@ DELETE FROM sources WHERE NOT list_contains($names, source);
 FROM source_freshness ORDER BY source;
 
 -- name: stored_feeds
-SELECT * FROM feeds ORDER BY feed_id;
+SELECT feed_id, source, label, frequency, title, unit, tax_basis, is_cumulative, code, specification, category,
+    material, supplier, series, role, lag_days, priority
+FROM feeds ORDER BY feed_id;
 
 -- name: feed_sizes
 SELECT feed_id, count(*) FROM live_observations GROUP BY feed_id;

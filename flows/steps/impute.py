@@ -73,7 +73,7 @@ def _replace(run: Run, kind: str, given: Any) -> None:
 
 
 def _tied(run: Run) -> list[str]:
-    names = {feed["series"] for feed in stored_feeds(run.db)}
+    names = {feed.series for feed in stored_feeds(run.db)}
     return [name for name in names if run.settings.of(name, names).follows]
 
 

@@ -21,7 +21,7 @@ from flows.project.lifecycle import start_run
 from flows.project.run import Run
 from flows.steps.impute import impute
 from flows.steps.store.conversions import UNSTATED, convert
-from flows.steps.store.feeds import MONTHS, Feed, Feeds
+from flows.steps.store.feeds import MONTHS, Feeds, measure_of
 from flows.steps.store.record import Record
 from flows.steps.store.rows import Clock, split
 from flows.steps.store.screening import Rescaling
@@ -39,7 +39,7 @@ from warehouse.observations import (
     stored_loads,
     vanished_rows,
 )
-from warehouse.sources import forget_read
+from warehouse.sources import Feed, forget_read
 
 
 def accept(
@@ -145,7 +145,7 @@ def _is_meant(run: Run, feed: Feed, row: HeldValue, series: str | None, period: 
 
 
 def _unit_change(feeds: Feeds, row: HeldValue) -> str | None:
-    return feeds.by_id[row["feed_id"]].measure.change_to(Measure(row["unit"], row["tax_basis"]))
+    return measure_of(feeds.by_id[row["feed_id"]]).change_to(Measure(row["unit"], row["tax_basis"]))
 
 
 def _release(run: Run, feeds: Feeds, source: str, held: Sequence[HeldValue], factor: float | None) -> None:
@@ -164,10 +164,10 @@ def _release_feed(
     writer.settle(feed, rows.period)
     factors: dict[Measure, float] = {}  # from the feed's measure to each other one
     for row in held:
-        if feed.measure.change_to(measure := Measure(row["unit"], row["tax_basis"])):
+        if measure_of(feed).change_to(measure := Measure(row["unit"], row["tax_basis"])):
             factors[measure] = told or row["factor"] or 1.0
     newest = Measure(held[-1]["unit"], held[-1]["tax_basis"])
-    target, factor = feed.measure, 1.0
+    target, factor = measure_of(feed), 1.0
     if not factors:
         # A history that was held whole moves to its new scale only if all of it is accepted.
         is_whole = sum(row["factor"] is not None for row in held) >= record.rescaling_rows.get(

@@ -1,7 +1,6 @@
 """Feeds: which series each label of each source belongs to."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -9,7 +8,7 @@ from cfingest.batch import MONTHS_IN, SeriesInfo
 from cfingest.parsing.units import Measure
 from cfingest.sources.base import Source
 from flows.project.run import Run
-from warehouse.sources import feed_sizes, replace_feeds, stored_feeds
+from warehouse.sources import Feed, feed_sizes, replace_feeds, stored_feeds
 
 MONTHS = {**MONTHS_IN, "day": 1}  # of the series that a feed makes: quotes are averaged to months
 LAG_DAYS = {"day": 1, "month": 15, "quarter": 30, "year": 60}
@@ -18,28 +17,8 @@ MAX_SERIES = 10_000
 UNSETTLED = 3  # with no more values than this, a feed's frequency was a guess and may change
 
 
-class Feed(NamedTuple):
-    feed_id: int
-    source: str
-    label: str
-    frequency: str
-    title: str | None
-    unit: str | None
-    tax_basis: str | None
-    is_cumulative: bool
-    code: str | None = None
-    specification: str | None = None
-    category: str | None = None
-    material: str | None = None
-    supplier: str | None = None
-    series: str = ""
-    role: str = "price"
-    lag_days: int = 0
-    priority: int = 0
-
-    @property
-    def measure(self) -> Measure:
-        return Measure(self.unit, self.tax_basis)
+def measure_of(feed: Feed) -> Measure:
+    return Measure(feed.unit, feed.tax_basis)
 
 
 class RefusedError(Exception):
@@ -53,7 +32,7 @@ class Feeds:
         self._run = run
         self._sources = {source.name: source for source in run.settings.source}
         self._aliases = run.settings.aliases
-        self._saved = [Feed(**record) for record in stored_feeds(run.db)]
+        self._saved = stored_feeds(run.db)
         self._sizes: dict[int, int] = dict(feed_sizes(run.db))
         self.by_id: dict[int, Feed] = {}
         self._ids: dict[tuple[str, str], int] = {}

@@ -14,12 +14,13 @@ from cfingest.revisions import Values, find_rounded, is_same
 from cfingest.sources.base import Source
 from flows.project.run import Run
 from flows.steps.store.conversions import Measures
-from flows.steps.store.feeds import Feed, Feeds, RefusedError
+from flows.steps.store.feeds import Feeds, RefusedError, measure_of
 from flows.steps.store.record import Record
 from flows.steps.store.rows import NOTHING, Clock, split
 from flows.steps.store.screening import Hold, Screening
 from flows.steps.store.writer import Writer
 from warehouse.observations import record_correction, retire_quotes
+from warehouse.sources import Feed
 
 
 class Read(NamedTuple):
@@ -83,7 +84,7 @@ class Load:
                 reads.append(Read(feed, rows, NOTHING, measures))
         if batch.coverage == "whole" and not batch.failures:
             absent = [f for f in self._feeds.of(self._source) if f.label not in batch.series]
-            reads += [Read(feed, NOTHING, NOTHING, Measures(feed.measure, {})) for feed in absent]
+            reads += [Read(feed, NOTHING, NOTHING, Measures(measure_of(feed), {})) for feed in absent]
         return reads
 
     def _regroup(self, feed: Feed) -> None:

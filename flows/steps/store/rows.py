@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cfingest.revisions import Bools, Values
-from flows.steps.store.feeds import MONTHS, Feed
+from flows.steps.store.feeds import MONTHS
+from warehouse.sources import Feed
 
 DAY = np.timedelta64(1, "D")
 NOTHING = Values(*(np.array([], kind) for kind in ("M8[D]", float, "M8[us]", bool, float, bool)))

@@ -26,10 +26,11 @@ from cfingest.revisions import (
     is_same,
 )
 from flows.steps.store.conversions import Measures, convert, convert_old_rows, find_factor, recorded_factor
-from flows.steps.store.feeds import MONTHS, Feed, Feeds
+from flows.steps.store.feeds import MONTHS, Feeds, measure_of
 from flows.steps.store.record import Record
 from flows.steps.store.rows import NOTHING
 from warehouse.observations import Scope
+from warehouse.sources import Feed
 
 MOSTLY_WRONG = 1.5  # no publisher revises most of a history by more than this factor
 
@@ -80,7 +81,7 @@ class Screening:
 
     def _check_units(self, read: Values, measures: Measures) -> Values:
         """Returns the rows that are in the series' measure, or that can be brought into it without asking."""
-        own, conversions = self._feed.measure, self._record.conversions[self._feed.feed_id]
+        own, conversions = measure_of(self._feed), self._record.conversions[self._feed.feed_id]
         if measures.usual == own and not measures.others and not conversions:
             return read
         foreign = {m: rows for m, rows in measures.group(read.period).items() if own.change_to(m)}
@@ -200,7 +201,7 @@ class Screening:
     @property
     def _measure(self) -> Measure:
         rescaling = self._verdict.rescaling
-        return rescaling.measure if rescaling and rescaling.measure else self._feed.measure
+        return rescaling.measure if rescaling and rescaling.measure else measure_of(self._feed)
 
     def _rescale(self, rescaling: Rescaling) -> None:
         measure = self._measure

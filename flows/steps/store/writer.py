@@ -11,7 +11,7 @@ from cfingest.parsing.units import Measure
 from cfingest.revisions import Values
 from flows.project.run import Run
 from flows.steps.store.conversions import convert
-from flows.steps.store.feeds import Feed, Feeds
+from flows.steps.store.feeds import Feeds, measure_of
 from flows.steps.store.screening import Hold, Rescaling
 from warehouse.observations import (
     append_observations,
@@ -21,6 +21,7 @@ from warehouse.observations import (
     record_vanished,
     settle_periods,
 )
+from warehouse.sources import Feed
 
 ROW_GROUP = 122_880  # DuckDB's threads share a table's batches of this size
 
@@ -53,10 +54,10 @@ class Writer:
         if factor != 1:
             rest = stored.take(~np.isin(stored.period, replaced))
             rest = rest._replace(known_at=np.full(len(rest.value), np.datetime64(self._run.moment, "us")))
-            self.append(feed, convert(rest, factor, feed.measure, measure or feed.measure))
+            self.append(feed, convert(rest, factor, measure_of(feed), measure or measure_of(feed)))
             self._rebases.append({"feed_id": feed.feed_id, "factor": factor})
         if measure:
-            self.note_conversion(feed, feed.measure, factor, was_own=True)
+            self.note_conversion(feed, measure_of(feed), factor, was_own=True)
             unit, tax_basis = measure.unit or feed.unit, measure.tax_basis or feed.tax_basis
             self._feeds.put(feed._replace(unit=unit, tax_basis=tax_basis))
 
