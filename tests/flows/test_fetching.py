@@ -5,6 +5,8 @@ import threading
 from datetime import date
 from pathlib import Path
 
+import pytest
+
 import flows
 from flows.project.folder import load_project
 from flows.project.lifecycle import start_run
@@ -31,12 +33,15 @@ def test_sources_are_asked_at_once_and_while_another_holds_the_lock(project, sit
     assert [found.summary for found in fetched] == ["36 values in 1 series, to 2024-12-01"] * 2
 
 
-def test_a_read_that_another_run_has_overtaken_does_not_bring_old_values_back(project):
-    prices = walks("cement")
+@pytest.mark.parametrize("last", ["2024-12", "2025-03"], ids=["all stored", "rows left for a later day"])
+def test_a_read_that_another_run_has_overtaken_does_not_bring_old_values_back(project, last):
+    prices = walks("cement", last=last)
+    project.write(prices.drop("2024-12"))
+    project.ingest("2025-01-20")
     project.write(prices)
     loaded = load_project(project.root)
     slow = fetch_all(loaded, date(2025, 1, 20))
-    prices.iloc[-1] += 1
+    prices.loc["2024-12"] += 1
     project.write(prices)
     project.run("2025-01-20")
     with start_run(loaded, "ingest", date(2025, 1, 20)) as run:

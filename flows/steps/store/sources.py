@@ -82,7 +82,8 @@ def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
         kind=fetched.source.kind,
         moment=run.moment,
         error=error or None,
-        memory=None if memory is None else json.dumps(memory),
+        # The run's number shows a slower read that it was overtaken, even where nothing else has changed.
+        memory=None if memory is None else json.dumps(memory | {"run_id": run.id}),
     )
 
 
