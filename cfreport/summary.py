@@ -6,7 +6,7 @@ from pathlib import Path
 from cfreport.wording import change, figure, period_text
 from warehouse.queries import Database
 from warehouse.snapshot import open_snapshot
-from warehouse.summary import summary_rows
+from warehouse.summary import SummaryRow, summary_rows
 
 SHOWN = 50
 COLUMNS = ["series", "last", "price", "ahead", "forecast", "change", "80% range", "note"]
@@ -16,11 +16,22 @@ def summary_table(path: Path) -> tuple[list[str], list[list[str]], str]:
     """The columns, the rows, and a line about those left out."""
     with closing(open_snapshot(path)) as snapshot:
         found = summary_rows(Database(snapshot))
-    rows = []
-    for name, step, last, price, period, forecast, low, high, note in found[:SHOWN]:
-        ahead = [""] * 4
-        if period:
-            price_range = f"{figure(low)} - {figure(high)}"
-            ahead = [period_text(period, step), figure(forecast), change(forecast / price), price_range]
-        rows.append([name, period_text(last, step), figure(price), *ahead, note or ""])
-    return COLUMNS, rows, f"And {len(found) - SHOWN:,} more series." if len(found) > SHOWN else ""
+    more = f"And {len(found) - SHOWN:,} more series." if len(found) > SHOWN else ""
+    return COLUMNS, list(map(_cells, found[:SHOWN])), more
+
+
+def _cells(row: SummaryRow) -> list[str]:
+    last = period_text(row.last_period, row.period_months)
+    if not row.origin:
+        return [row.series, last, figure(row.last_value), "", "", "", "", row.note or ""]
+    carried = f"carried from {figure(row.last_value)} in {last}" if row.origin > row.last_period else None
+    return [
+        row.series,
+        period_text(row.origin, row.period_months),
+        figure(row.last_price),
+        period_text(row.period, row.period_months),
+        figure(row.forecast),
+        change(row.forecast / row.last_price),
+        f"{figure(row.p10)} - {figure(row.p90)}",
+        "; ".join(filter(None, [carried, row.note])),
+    ]

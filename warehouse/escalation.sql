@@ -64,6 +64,16 @@ CREATE MACRO data.month_of(given) AS TRY_CAST(concat(
     '-1'
 ) AS DATE);
 
+-- From the nearest known prices, each with its distance in months: the month's own, or a straight line through its gap.
+CREATE MACRO data.price_between(before_, after_) AS CASE
+    WHEN before_['away'] = 0 THEN {'price': before_['price'], 'status': before_['status']}
+    WHEN before_['status'] <> 'forecast' AND after_['status'] <> 'forecast' THEN {
+        'price': before_['price']
+            + (after_['price'] - before_['price']) * before_['away'] / (before_['away'] + after_['away']),
+        'status': 'imputed'
+    }
+END;
+
 CREATE MACRO data.price_of(series, period) AS coalesce(
     (
         SELECT any_value({'price': value_, 'status': status_}) FROM data.monthly_prices
@@ -72,10 +82,14 @@ CREATE MACRO data.price_of(series, period) AS coalesce(
     error(concat('There is no value or forecast of ', series, ' for ', period, '. See the views series and forecasts.'))
 ), (series, period, as_of) AS coalesce(
     (
-        SELECT arg_min({'price': value_, 'status': status_}, precedence_) FROM data.price_versions()
-        WHERE series_ = series AND month_ = data.month_of(period)
-            AND CAST(known_from_ AS DATE) <= CAST(as_of AS DATE)
-            AND (known_until_ IS NULL OR CAST(known_until_ AS DATE) > CAST(as_of AS DATE))
+        SELECT data.price_between(min(known_) FILTER (ahead_ <= 0), min(known_) FILTER (ahead_ > 0))
+        FROM (
+            SELECT date_diff('month', data.month_of(period), month_) AS ahead_,
+                {'away': abs(ahead_), 'precedence': precedence_, 'price': value_, 'status': status_} AS known_
+            FROM data.price_versions()
+            WHERE series_ = series AND CAST(known_from_ AS DATE) <= CAST(as_of AS DATE)
+                AND (known_until_ IS NULL OR CAST(known_until_ AS DATE) > CAST(as_of AS DATE))
+        )
     ),
     error(concat('There was no value or forecast of ', series, ' for ', period, ' on ', as_of, '.'))
 );

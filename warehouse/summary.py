@@ -10,8 +10,10 @@ class SummaryRow(NamedTuple):
     series: str
     period_months: int
     last_period: date
-    last_price: float
-    period: date | None  # None without a forecast, and then so are the next three
+    last_value: float
+    origin: date | None  # None without a forecast, and then so are the next five
+    last_price: float  # at the origin, from which the change is counted
+    period: date
     forecast: float
     p10: float
     p90: float

@@ -56,10 +56,18 @@ BEGIN
     IF as_of = 'infinity' THEN
         SELECT value, known.status INTO price, status FROM _prices AS known WHERE series = name AND month = wanted;
     ELSE
-        SELECT value, known.status INTO price, status FROM _price_versions AS known
-        WHERE series = name AND month = wanted
-            AND known_from::date <= as_of AND (known_until IS NULL OR known_until::date > as_of)
-        ORDER BY precedence LIMIT 1;
+        WITH known AS NOT MATERIALIZED (
+            SELECT *, abs(12 * extract(year FROM age(month, wanted)) + extract(month FROM age(month, wanted))) AS away
+            FROM _price_versions
+            WHERE series = name AND known_from::date <= as_of AND (known_until IS NULL OR known_until::date > as_of)
+        )
+        SELECT
+            earlier.value + coalesce((later.value - earlier.value) * earlier.away / (earlier.away + later.away), 0),
+            CASE earlier.away WHEN 0 THEN earlier.status ELSE 'imputed' END
+        INTO price, status
+        FROM (SELECT * FROM known WHERE month <= wanted ORDER BY month DESC, precedence LIMIT 1) AS earlier
+        LEFT JOIN (SELECT * FROM known WHERE month > wanted ORDER BY month, precedence LIMIT 1) AS later ON true
+        WHERE earlier.away = 0 OR (earlier.status <> 'forecast' AND later.status <> 'forecast');
     END IF;
     IF price IS NULL THEN
         RAISE no_data_found USING MESSAGE = concat(

@@ -7,7 +7,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from cfreport.wording import figure
+from cfreport.summary import summary_table
+from cfreport.wording import change, figure
 from costcast import Project, Reader
 from costcast.new_project import create
 from flows.project.errors import UsageError
@@ -62,6 +63,12 @@ def test_quotes_are_carried_and_forecast_by_their_index(project):
     (cells,) = (row[2:] for row in sheet.values if row[0] == "ours")
     assert [cell for cell in cells if cell != "n/a"][: len(rows)] == pytest.approx([row[1] for row in rows])
     assert f"carried to {figure(rows[-1][1])}" in (project.root / "published/report.html").read_text()
+    (shown,) = (
+        row for row in summary_table(project.root / "published/forecasts.duckdb")[1] if row[0] == "ours"
+    )
+    ratio = project.one("select escalation('ours', '2024-12', '2025-06')")
+    assert (shown[1], shown[2], shown[5]) == ("2024-12", figure(rows[-1][1]), change(ratio))
+    assert shown[7].startswith(f"carried from {figure(table['ours']['2024-04'])} in 2024-04")
 
     ahead = "select period from forecasts where series = '{}'"
     assert project.sql(ahead.format("ours")) == project.sql(ahead.format("steel"))

@@ -70,3 +70,6 @@ def test_a_month_in_a_long_gap_is_priced_on_a_straight_line(project):
     before, after = table.loc[["2023-01", "2023-11"], "steel"]
     assert found.to_status == "imputed"
     assert found.to_price == pytest.approx(0.7 * before + 0.3 * after)
+    assert Reader(project.root).escalation_details("steel", "2023-01", "2023-04", "2025-01-20") == found
+    with pytest.raises(duckdb.Error, match="no value or forecast"):  # the gap had no end yet
+        project.one("select price_at('steel', '2023-04', '2023-10-20')")

@@ -78,6 +78,7 @@ def test_every_view_arrives_with_its_rows_types_comments_and_key(snapshot, datab
 
 
 def test_functions_answer_as_the_macros_do(snapshot, database):
+    change(snapshot, "delete from data.versions where series = 'glass' and year(period) in (2022, 2023)")
     write(snapshot)
     questions = [
         (ODD_NAME, "2024-6", "2025/09"),
@@ -85,6 +86,7 @@ def test_functions_answer_as_the_macros_do(snapshot, database):
         ("output", "2020", date(2025, 12, 1)),
         ("rebar", date(2024, 1, 1), date(2025, 2, 1), "2025-03-01"),
         ("rebar", "2024-01", "2025-02", date(2025, 3, 20)),
+        ("glass", "2021-11", "2023-04", date(2025, 3, 20)),
     ]
     with closing(open_snapshot(snapshot)) as source:
         for question in questions:
