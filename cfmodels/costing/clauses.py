@@ -7,6 +7,7 @@ They differ in which month's index counts, in which version of it, and in the pa
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from cfmodels.costing.prices import Ints
 from cfmodels.series import Floats
 
 Days = NDArray[np.datetime64]
+Read = Callable[[str, Ints], Floats]  # a series' (month, path) values
 RECENT = 12  # the releases that show how late a series comes out
 ROUNDING = 1e-12  # 105 / 100 - 1 reaches a trigger of 5%
 
@@ -54,6 +56,16 @@ class Term(NamedTuple):
     value: float
     paid_move: float
     factor: float  # the share of the work's value that it adds
+
+
+class Moves(NamedTuple):
+    """One index's part in the adjustment of several months. Values are (month, path)."""
+
+    base_month: int
+    base: Floats
+    months: Ints
+    values: Floats
+    paid: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,52 +110,57 @@ class Clause:
             return move * (np.abs(move) >= self.trigger - ROUNDING)
         return move - move.clip(-self.band, self.band) if self.band else move
 
-    def limited(self, factor: Floats) -> Floats:
-        """The share of the work's value that is paid, given the weighted sum of the paid moves."""
-        factor = factor.clip(-self.cap, self.cap)
-        return factor / (1 + factor) if self.is_target else factor
+    def factors(self, months: Ints, bid_price: float, read: Read) -> Floats:
+        """(month, path) adjustment factors, on the versions of the values that the clause names."""
 
-    def factors(self, months: Ints, bid_price: float, read: Callable[[str, Ints], Floats]) -> Floats:
-        """(month, path) adjustment factors. `read` gives a series' (month, path) values."""
+        def as_first_published(series: str, wanted: Ints) -> Floats:
+            return read(series, wanted) * self.releases[series].to_first(wanted)[:, None]
 
-        def version(series: str, wanted: Ints) -> Floats:
-            values = read(series, wanted)
-            return (
-                values * self.releases[series].to_first(wanted)[:, None] if self.values == "first" else values
-            )
-
-        def factors_of(worked: Ints) -> Floats:
-            total = np.zeros((len(worked), 1))
-            for series, weight in self.weights:
-                base = version(series, np.array([self.base_month(series)]))
-                current = version(series, self.index_months(series, worked))
-                total = total + weight * self.paid_move(base, current, bid_price)
-            return self.limited(total)
-
-        if self.completion is None or months[-1] <= self.completion:
-            return factors_of(months)
-        frozen = factors_of(np.minimum(months, self.completion))
-        # Late work: NEC freezes the factor, and the other forms take whichever favours the employer.
-        return frozen if self.form == "nec_x1" else np.minimum(frozen, factors_of(months))
+        version = as_first_published if self.values == "first" else read
+        choices = (self._formula(worked, bid_price, version)[0] for worked in self._choices(months))
+        return reduce(np.minimum, choices)
 
     def terms(self, month: int, bid_price: float, read: Callable[[str, int], float]) -> list[Term]:
         """The working behind one month's factor, on the values that `read` gives."""
 
-        def terms_of(worked: int) -> list[Term]:
-            terms = []
-            for series, weight in self.weights:
-                first, last = self.base_month(series), int(self.index_months(series, np.array([worked]))[0])
-                base, current = read(series, first), read(series, last)
-                move = self.paid_move(np.array(base), np.array(current), bid_price).item()
-                terms.append(Term(series, weight, first, base, last, current, move, weight * move))
-            total = sum(term.factor for term in terms)
-            scale = self.limited(np.array(total)).item() / total if total else 1
-            return [term._replace(factor=term.factor * scale) for term in terms]
+        def read_one(series: str, wanted: Ints) -> Floats:
+            return np.array([[read(series, wanted.item())]])
 
-        if self.completion is None or month <= self.completion:
-            return terms_of(month)
-        choices = [self.completion] if self.form == "nec_x1" else [self.completion, month]
-        return min(map(terms_of, choices), key=lambda terms: sum(term.factor for term in terms))
+        choices = (self._formula(worked, bid_price, read_one) for worked in self._choices(np.array([month])))
+        factor, moves = min(choices, key=lambda choice: choice[0].item())
+        terms = [
+            Term(
+                series,
+                weight,
+                move.base_month,
+                *(part.item() for part in move[1:]),
+                weight * move.paid.item(),
+            )
+            for (series, weight), move in zip(self.weights, moves, strict=True)
+        ]
+        total = sum(term.factor for term in terms)
+        return [term._replace(factor=term.factor * (factor.item() / total if total else 1)) for term in terms]
+
+    def _choices(self, months: Ints) -> list[Ints]:
+        """The months whose factors may apply to each month's work. The lowest counts.
+
+        For late work, NEC freezes the factor, and the other forms take whichever favours the employer.
+        """
+        if self.completion is None or months[-1] <= self.completion:
+            return [months]
+        frozen = np.minimum(months, self.completion)
+        return [frozen] if self.form == "nec_x1" else [frozen, months]
+
+    def _formula(self, worked: Ints, bid_price: float, read: Read) -> tuple[Floats, list[Moves]]:
+        """The (month, path) share of the work's value that is paid, and each index's moves."""
+        total, moves = np.zeros((len(worked), 1)), []
+        for series, weight in self.weights:
+            first, months = self.base_month(series), self.index_months(series, worked)
+            base, values = read(series, np.array([first])), read(series, months)
+            moves.append(Moves(first, base, months, values, self.paid_move(base, values, bid_price)))
+            total = total + weight * moves[-1].paid
+        total = total.clip(-self.cap, self.cap)
+        return total / (1 + total) if self.is_target else total, moves
 
 
 def _months(days: Days) -> Ints:
