@@ -18,14 +18,13 @@ def create(root: Path, pack: str | None, table_file: Path | None, declared: dict
     path = root / SETTINGS
     if path.exists():
         raise UsageError(f"{path} exists already. Edit it, or choose another folder.")
-    block = source_block("prices.csv", {})
+    block = source_block("prices", "prices.csv", {})
     lines = []
     if table_file:
         batch = read(str(table_file), Path(), declared)
         place, home = table_file.resolve(), root.resolve()
-        block = source_block(
-            (place.relative_to(home) if place.is_relative_to(home) else place).as_posix(), declared
-        )
+        written = place.relative_to(home) if place.is_relative_to(home) else place
+        block = source_block("prices", written.as_posix(), declared)
         lines.append(f"Found {len(batch.series):,} series: {listing(list(batch.series), 8)}.")
         lines += batch.left_out
         if materials := list(dict.fromkeys(filter(None, (info.material for info in batch.series.values())))):

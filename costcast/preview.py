@@ -4,12 +4,15 @@ import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import date
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import urlsplit
 
 import tomli_w
 
 from cfingest.batch import Batch, Context, SettingError
+from cfingest.names import is_pattern
+from cfingest.secrets import show_address
 from cfingest.sources.file import FileSource
 from cfingest.tables.settings import TableSettings
 from cfreport.wording import period_text
@@ -21,7 +24,7 @@ def read(place: str, folder: Path, declared: Mapping[str, Any]) -> Batch:
     settings = validate(TableSettings, dict(declared))
     try:
         if _is_address(place):
-            from cfingest.http.client import download, show_address
+            from cfingest.http.client import download
             from cfingest.tables.reader import read_table
 
             return read_table(download(place), show_address(place), settings)
@@ -38,15 +41,27 @@ def _is_address(place: str) -> bool:
     return place.lower().startswith(("http://", "https://"))
 
 
-def source_block(place: str, declared: Mapping[str, Any], recognised: Mapping[str, Any] | None = None) -> str:
-    """For costcast.toml. What was recognised stands in comments, so that a table may still move or grow."""
-    from cfingest.http.client import show_address
+def source_name(place: str, declared: Mapping[str, Any]) -> str:
+    """After the file and its sheet or table, so that the blocks for several can stand in one project."""
+    path = PurePath(urlsplit(show_address(place)).path if _is_address(place) else place)
+    parts = [
+        path.parent.name * is_pattern(path.name),
+        path.stem,
+        declared.get("sheet"),
+        declared.get("table"),
+    ]
+    return "_".join(re.findall(r"\w+", " ".join(str(part) for part in parts if part))) or "prices"
 
+
+def source_block(
+    name: str, place: str, declared: Mapping[str, Any], recognised: Mapping[str, Any] | None = None
+) -> str:
+    """For costcast.toml. What was recognised stands in comments, so that a table may still move or grow."""
     where = (
         {"kind": "web", "url": show_address(place)} if _is_address(place) else {"kind": "file", "path": place}
     )
     found = {key: value for key, value in (recognised or {}).items() if key not in declared}
-    lines = ["[[source]]", *_settings_lines({"name": "prices", **where, **declared})]
+    lines = ["[[source]]", *_settings_lines({"name": name, **where, **declared})]
     return "\n".join(lines + [f"# {line}" for line in _settings_lines(found)]) + "\n"
 
 

@@ -71,7 +71,7 @@ def preview(
     folder: Folder = HERE,
 ) -> None:
     """Show how a table is read."""
-    from costcast.preview import describe, parse_declared, read, source_block
+    from costcast.preview import describe, parse_declared, read, source_block, source_name
 
     settings = parse_declared(declared or [], sheet=sheet, table=table)
     batch = read(place, folder, settings)
@@ -88,7 +88,7 @@ def preview(
         if len(batch.skipped) > SHOWN_SKIPS:
             say(f"skipped: {len(batch.skipped) - SHOWN_SKIPS:,} more")
         say("\nTo read it so, put this in costcast.toml:\n")
-        say(source_block(place, settings, batch.recognised).strip())
+        say(source_block(source_name(place, settings), place, settings, batch.recognised).strip())
     for note in batch.left_out:
         complain(note)
     for failure in batch.failures:

@@ -2,8 +2,10 @@
 
 import tomllib
 
+import pytest
+
 from costcast.new_project import create
-from costcast.preview import read, source_block
+from costcast.preview import read, source_block, source_name
 from tests.cfingest.tables.reading import values
 from tests.cfingest.tables.test_sheets import workbook
 
@@ -17,7 +19,7 @@ def test_the_printed_block_reads_the_same_with_its_comments_switched_on(tmp_path
     (tmp_path / "book.xlsx").write_bytes(workbook(SHEETS))
     declared = {"where": {"site": ["a", "c"]}, "missing": ["closed"]}
     batch = read("book.xlsx", tmp_path, declared)
-    block = source_block("book.xlsx", declared, batch.recognised)
+    block = source_block("prices", "book.xlsx", declared, batch.recognised)
     assert tomllib.loads(block)["source"] == [
         {"name": "prices", "kind": "file", "path": "book.xlsx", **declared}
     ]
@@ -31,3 +33,17 @@ def test_init_names_a_table_that_it_leaves_out(tmp_path):
     (tmp_path / "book.xlsx").write_bytes(workbook(SHEETS))
     lines = create(tmp_path / "project", None, tmp_path / "book.xlsx", {})
     assert any("left out sheet 'Annual'" in line for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("place", "declared", "name"),
+    [
+        ("in/Steel prices.xlsx", {}, "Steel_prices"),
+        ("book.xlsx", {"sheet": "水泥"}, "book_水泥"),
+        ("bulletins/*.pdf", {}, "bulletins"),
+        ("https://me:secret@example.org/sand.html?key=secret", {"table": 2}, "sand_2"),
+        ("https://example.org", {}, "prices"),
+    ],
+)
+def test_the_printed_block_is_named_after_its_table(place, declared, name):
+    assert source_name(place, declared) == name
