@@ -149,19 +149,24 @@ def _is_numbering(heading: str, cells: list[str]) -> bool:
 
 
 def _without_asides(layout: Layout, numeric: list[int]) -> list[int]:
-    """Changes, volumes and counts are not prices, though a table may hold nothing but the first two."""
+    """Counts are never read. Changes, volumes, stocks and fixed figures are, if the table has no price."""
     header = layout.header
     names = {vocabulary.words(label) for column in numeric for label in header.labels[column]}
+
+    def is_aside(label: str) -> bool:
+        is_amount = vocabulary.is_volume(label) or vocabulary.is_stock(label, names)
+        return is_amount or vocabulary.is_change(label, names) or vocabulary.is_fixed_figure(label)
+
     measures = [column for column in numeric if not vocabulary.is_count(header.headings[column])]
-    prices = [
-        column
-        for column in measures
-        if not any(
-            vocabulary.is_volume(label) or vocabulary.is_change(label, names)
-            for label in header.labels[column]
-        )
-    ]
-    return prices or measures
+    return [column for column in measures if not any(map(is_aside, header.labels[column]))] or measures
+
+
+def _is_switch(layout: Layout, rows: Indices, column: int) -> bool:
+    """Whether a column is 0 throughout, or 1. Any other constant may be a price that has not changed."""
+    cells = layout.grid.column(column)
+    if len(rows) < 3 or (first := cells[int(rows[0])].as_py()) not in ("0", "1"):
+        return False
+    return pc.all(pc.equal(cells.take(rows), first)).as_py()
 
 
 def _without_percent_changes(layout: Layout, rows: Indices, numeric: list[int]) -> list[int]:
@@ -221,6 +226,7 @@ def _choose_values(
     if not numeric and "quantity" in described:
         return [described.pop("quantity")]
     numeric = _without_percent_changes(layout, rows, _without_asides(layout, numeric))
+    numeric = [column for column in numeric if not _is_switch(layout, rows, column)] or numeric
     if "quantity" in described:
         amounts = [c for c in numeric if _is_amount(layout, rows, c, described["quantity"], numeric)]
         numeric = [column for column in numeric if column not in amounts] or amounts[:1]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -79,10 +79,20 @@ _STARTS_WITH_CHANGE = re.compile(
 )
 _VOLUME = re.compile(
     r"(total |trad\w+ )?([vw]ol(umen?)?|turnover)|.*open ?int(erest)?|объем"
-    r"|(成交|交易|持仓).?[量额手]|出来高|거래량"
+    r"|(成交|交易|持仓).?[量额手]|出来高|거래량|oi|建玉|取組高|미결제약정"
 )
+_STOCK = re.compile(
+    r"(?P<of>.*?) ?((total|opening|closing|warehouse|in) )?"
+    r"(\b(stocks?|inventory|inventories|on hand|(lager)?bestand|existencias|estoque)( levels?)?"
+    r"|库存量?|在庫|재고)"
+)
+_MARKET_PRICE = re.compile(r"\b(cash|settle(ment)?|close|spot)\b")
 _OUTPUT = re.compile(r"production|sales|deliveries|stocks?\b|[ie][mx]ports|quantit|volume|[产销]量|库存")
 _COUNT = re.compile(r"(no|number) (of )?(obs\w*|quotes|trades)|count|obs|decimals|page")
+_FIXED_FIGURE = re.compile(
+    r"(unit )?mult(iplier)?|scal(e|ar)( id| factor)?|(lot|contract|pack) size|base (year|period)"
+    r"|(tax|vat|gst)( rate)? ?%?|(增值)?税率"
+)
 _EXTENDED = re.compile(
     r"\b(ext(ended|ension)?|totals?|amount|spend|betrag|montant|importe)\b|gesamt|金额|总价|(?<!综)合价"
 )
@@ -172,9 +182,24 @@ def is_volume(heading: str) -> bool:
     return bool(_VOLUME.fullmatch(_bare(heading)))
 
 
+def is_stock(heading: str, others: Iterable[str]) -> bool:
+    """Whether a heading names only a stock, or that of something which one of the `others` prices.
+
+    `Bar stock` is a material, unless it stands beside `Bar` or `Bar price`.
+    """
+    if not (match := _STOCK.fullmatch(_bare(heading))):
+        return False
+    rests = [text.removeprefix(match["of"]) for text in map(_bare, others) if text.startswith(match["of"])]
+    return not match["of"] or any(not rest or is_price(rest) or _MARKET_PRICE.search(rest) for rest in rests)
+
+
 def is_about_amounts(title: str) -> bool:
     """Whether a table's title announces changes or quantities, and no prices."""
     return is_change(title) or bool(_OUTPUT.search(words(title)) and not _PRICE.search(words(title)))
+
+
+def is_fixed_figure(heading: str) -> bool:
+    return bool(_FIXED_FIGURE.fullmatch(_bare(heading)))
 
 
 def is_count(heading: str) -> bool:

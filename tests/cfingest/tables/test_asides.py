@@ -87,3 +87,25 @@ def test_a_mean_between_the_months_is_passed_over(headings):
 )
 def test_a_heading_like_a_month_may_name_a_series(table, names):
     assert list(read(table).series) == names
+
+
+@pytest.mark.parametrize(
+    ("headings", "cell", "is_series"),
+    [
+        ("Copper,Stock (t)", "1500", False),
+        ("Copper,Closing inventory", "1500", False),
+        ("LME Copper Cash-Settlement,LME Copper stock", "1500", False),
+        ("螺纹钢价格,螺纹钢库存", "1500", False),
+        ("Settle,OI", "1500", False),
+        ("sand,VAT %", "20", False),
+        ("sand,UNIT_MULT", "3", False),
+        ("sand,Active", "1", False),
+        ("Bar 12mm,Bar stock", "1500", True),
+        ("sand,Stock bricks", "1500", True),
+        ("GDP,Cement stocks", "1500", True),
+        ("sand,lime", "160", True),
+    ],
+)
+def test_a_stock_or_a_fixed_figure_is_no_series_but_a_price_that_never_changed_is(headings, cell, is_series):
+    rows = "".join(f"\n2024-0{month},2{month}.5,{cell}" for month in (1, 2, 3))
+    assert list(read(f"month,{headings}{rows}").series) == headings.split(",")[: 1 + is_series]
