@@ -9,7 +9,7 @@ import pandas as pd
 
 from cfmodels import ensemble
 from cfmodels.ensemble.combination import expected_inputs
-from cfmodels.ensemble.running import forecast_member, train_member, with_related
+from cfmodels.ensemble.running import YARDSTICK, forecast_member, train_member, with_related
 from cfmodels.evaluation.walk_forward import WalkForward, as_of
 from cfmodels.forecaster import LEVELS, QUANTILES, Forecast, Forecasts, Request, Skip, Trainings
 from cfmodels.plan import LONGEST_SILENCE, Plan
@@ -72,8 +72,7 @@ def walk(
     walker = WalkForward(partial(_train, model), partial(_forecast, model), _is_due)
     for origin in sorted(set(origins)):
         then = as_of(request, origin)
-        # A single member is tested on each series' own values.
-        plan = Plan.of(then.panel) if model == ENSEMBLE else Plan(then.panel, {}, {})
+        plan = _plan(model, then.panel)
         asked = plan.request(then)
         # Horizons count from the origin, so a series that had ended before it needs more periods.
         lag = max((origin.month - series.end for series in asked.series), default=0)
@@ -83,6 +82,16 @@ def walk(
         forecasts = walker.step(origin, asked)
         until = origin.month + origin.step * -(-request.horizon // origin.step)
         yield origin, then, forecasts | plan.complete(forecasts, then.names, until)
+
+
+def _plan(model: str, panel: Panel) -> Plan:
+    """A single member forecasts each price of a family for itself, and a tied price through its index.
+
+    The last price stays the last quote, and a driven member has the price's own inputs to go by.
+    """
+    if model == ENSEMBLE:
+        return Plan.of(panel)
+    return Plan(panel, {} if model == YARDSTICK or member(model).driven_by else Plan.of(panel).ties, {})
 
 
 def _is_due(trained_at: Origin, origin: Origin) -> bool:

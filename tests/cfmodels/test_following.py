@@ -1,5 +1,7 @@
 """What quotes teach about a price and its index."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,12 +64,16 @@ def test_priors_are_not_used_before_their_data_end():
     assert prior_at(to_month("2012-11")) == prior_at(to_month("2004-12"))
 
 
-def test_a_backtest_equals_a_forecast_from_that_origin_and_scores_only_quotes():
+@pytest.mark.parametrize("model", ["ensemble", "drift"])
+def test_a_backtest_equals_a_forecast_from_that_origin_and_scores_only_quotes(model):
     table = MARKET.assign(own=(3 * MARKET["index"])[:"2024-10":5])["2022-01":]
     live = costcast.forecast(table[:"2024-01"], 6, models="drift", follows={"own": "index"})
     fields = {name: {"models": ("drift",)} for name in table}
     fields["own"]["follows"] = (("index", 1.0),)
     request = to_request(to_panel(table, **fields), horizon=6)
-    rows = backtest(request, "ensemble", [Origin(1, to_month("2024-01"))]).query("series == 'own'")
-    assert rows["p80"].tolist() == pytest.approx(live.query("series == 'own'")["p80"].tolist())
+    request, origins = replace(request, names=("own",)), [Origin(1, to_month("2024-01"))]
+    rows = backtest(request, model, origins)
+    assert rows["p50"].tolist() == pytest.approx(live.query("series == 'own'")["p50"].tolist())
+    assert rows["p80"].tolist() == pytest.approx(live.query("series == 'own'")["p80"].tolist(), rel=1e-6)
     assert rows["actual"].count() == 1
+    assert backtest(request, "last_price", origins)["p50"].tolist() == rows["last_price"].tolist()
