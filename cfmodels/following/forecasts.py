@@ -7,7 +7,7 @@ import numpy as np
 
 from cfmodels.following.carrying import Tie
 from cfmodels.following.index import Ints, known_levels, lagged, on_calendar
-from cfmodels.following.kalman import LATE, PROMPT, TREND, trend_months
+from cfmodels.following.kalman import LATE, PROMPT, TREND, WIDENING, trend_months
 from cfmodels.forecaster import LEVELS, MEDIAN, Detail, Forecast
 from cfmodels.models.ranges import NORMAL_SCORES
 from cfmodels.paths import SEED, correlations, laid_on
@@ -70,11 +70,12 @@ def futures(tie: Tie, published: Forecast, paths: Mapping[str, Floats]) -> Float
         belief.mean[drawn] + np.einsum("pij,pj->pi", roots[drawn], random.standard_normal((count, 4)))
     ).T
     walk, noise = random.standard_normal((len(months), 2, count)).swapaxes(0, 1)
-    walk[0] = 0
+    elapsed = (months - months[0]).astype(float)[:, None]
+    walk *= np.sqrt(np.diff(elapsed**WIDENING, axis=0, prepend=0))
     own = (
         level
-        + trend * trend_months((months - months[0]).astype(float))[:, None]
-        + belief.scatter[drawn] * np.sqrt(step) * walk.cumsum(axis=0)
+        + trend * trend_months(elapsed)
+        + belief.scatter[drawn] * walk.cumsum(axis=0)
         + belief.noise[drawn] * noise
     )
     return laid_on(published.quantiles, (own + prompt * index + late * lagged(index, step))[-periods:])

@@ -18,6 +18,8 @@ LEVEL, PROMPT, LATE, TREND = range(4)  # the state
 SCATTERS = 0.0005 * 1.8 ** np.arange(11)  # 0.05% to 18% a month
 TREND_MONTHS = 36  # in which a price's own trend fades to a third
 MEMORY = 0.98  # a month: old quotes say less about today's scatter
+# Ahead, the walk's variance grows by this power of time: a price's own moves tend to carry on.
+WIDENING = 1.25
 INFLATION = 0.002  # a month: the trend expected of a price that its index does not explain
 
 
@@ -39,7 +41,7 @@ class Belief(NamedTuple):
         """(period, filter) mean and variance of a later log quote, given (period, 2) moves of the index."""
         design = np.column_stack([np.ones(len(months)), moves, trend_months(months)])
         variance = np.einsum("ti,kij,tj->tk", design, self.covariance, design)
-        return design @ self.mean.T, variance + months[:, None] * self.scatter**2 + self.noise**2
+        return design @ self.mean.T, variance + months[:, None] ** WIDENING * self.scatter**2 + self.noise**2
 
 
 class Update(NamedTuple):

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from cfmodels.following.kalman import INFLATION
 from cfmodels.forecaster import Forecast, Learned, NotApplicableError, Request, Skip, Training, attempt
 from cfmodels.models.ranges import known_changes, lognormal_quantiles, walk_spread
-from cfmodels.models.sparse import from_quotes, is_sparse
+from cfmodels.models.sparse import from_quotes, is_sparse, lacks_months
 from cfmodels.series import Series
 
 DRIFT_MONTHS = 240
@@ -28,6 +29,8 @@ class LastPrice:
     def _walk(self, series: Series, horizon: int) -> Forecast:
         if len(series.values) < 2:
             raise NotApplicableError("needs at least 2 periods")
+        if lacks_months(series):
+            return from_quotes(series, horizon, self.rate(series))
         steps = series.steps(horizon)
         change = self.rate(series) * np.arange(1.0, steps + 1)
         return Forecast(
@@ -39,8 +42,7 @@ class Drift(LastPrice):
     name = "drift"
 
     def rate(self, series: Series) -> float:
+        if is_sparse(series):
+            return INFLATION
         changes, periods = known_changes(series.values, DRIFT_MONTHS // series.step)
         return float(changes.sum() / periods.sum())
-
-    def _walk(self, series: Series, horizon: int) -> Forecast:
-        return from_quotes(series, horizon) if is_sparse(series) else super()._walk(series, horizon)

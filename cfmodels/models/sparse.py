@@ -7,7 +7,6 @@ Even the quotes' own trend, however much it is shrunk, forecasts worse than a us
 import numpy as np
 
 from cfmodels.following.evidence import SPARSE
-from cfmodels.following.kalman import INFLATION
 from cfmodels.forecaster import Forecast
 from cfmodels.models.ranges import USUAL_WEIGHT, VOLATILITY_WINDOW, known_changes, lognormal_quantiles
 from cfmodels.series import Series
@@ -19,18 +18,23 @@ USUAL_CHANGE = 0.025  # a month's, in logs
 WIDENING = 0.55  # the power of time; above a random walk's, since the trend is unknown too
 
 
-def is_sparse(series: Series) -> bool:
-    """Whether a monthly price that has moved lacks many recent months, and has no inputs or drivers."""
-    if series.step != 1 or series.inputs or series.drivers:
-        return False
+def lacks_months(series: Series) -> bool:
+    """Whether a monthly price lacks many recent months."""
     is_quoted = ~np.isnan(series.actuals[-RECENT_MONTHS:])
-    has_gaps = is_quoted.mean() < SPARSE and not is_quoted[-UNBROKEN_MONTHS:].all()
-    return bool(has_gaps and np.nanmin(series.actuals) < np.nanmax(series.actuals))
+    return series.step == 1 and bool(is_quoted.mean() < SPARSE) and not is_quoted[-UNBROKEN_MONTHS:].all()
 
 
-def from_quotes(series: Series, horizon: int) -> Forecast:
+def is_sparse(series: Series) -> bool:
+    """Whether a price lacks many months, has moved, and has no inputs or drivers to forecast it from."""
+    if series.inputs or series.drivers or not lacks_months(series):
+        return False
+    return bool(np.nanmin(series.actuals) < np.nanmax(series.actuals))
+
+
+def from_quotes(series: Series, horizon: int, rate: float) -> Forecast:
+    """`rate` is the log change of a month."""
     changes, gaps = known_changes(series.actuals, VOLATILITY_WINDOW)
     variance = (np.sum(changes**2 / gaps) + USUAL_WEIGHT * USUAL_CHANGE**2) / (len(changes) + USUAL_WEIGHT)
     months = np.arange(1.0, horizon + 1)
     spread = np.sqrt(variance) * months**WIDENING
-    return Forecast(series.values[-1] * lognormal_quantiles(INFLATION * months, spread))
+    return Forecast(series.values[-1] * lognormal_quantiles(rate * months, spread))

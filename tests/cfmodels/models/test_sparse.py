@@ -41,3 +41,10 @@ def test_the_track_record_is_of_the_published_forecast():
     request = to_request(to_panel(table, s0={"models": ("last_price", "drift")}))
     record = track_record(ensemble.train(request)).set_index(["model", "horizon"])
     pd.testing.assert_frame_equal(record.loc["ensemble"], record.loc["drift"])
+
+
+def test_a_few_equal_quotes_stay_level_with_the_range_of_those_quotes_alone():
+    """Six changes of nothing, and two usual ones of 2.5%. The 30 filled months prove no calm."""
+    row = costcast.forecast(pd.Series(100.0, MONTHS[:37:6]), 12).iloc[-1]
+    assert row["p50"] == 100
+    assert np.log(row["p90"] / 100) == pytest.approx(1.2816 * 0.0125 * 12**0.55, rel=1e-3)
