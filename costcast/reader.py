@@ -28,7 +28,7 @@ class Reader:
         self.place = Path(place).expanduser().absolute()
 
     def __repr__(self) -> str:
-        return f"Reader({str(self.place)!r})"
+        return f"{type(self).__name__}({str(self.place)!r})"
 
     def forecasts(self, *series: str) -> DataFrame:
         return self.view("forecasts", *series)
@@ -67,9 +67,8 @@ class Reader:
         """Any view, by name. An unknown series is a `LookupError`, not an empty frame."""
         from duckdb import ColumnExpression, ConstantExpression
 
-        from cfingest.names import matching
-        from cfreport.wording import unknown
-        from warehouse.errors import UnknownSeriesError
+        from flows.project.names import find_series
+        from warehouse.export import series_titles
         from warehouse.queries import Database
         from warehouse.reader import alerts_about
 
@@ -77,12 +76,7 @@ class Reader:
             rows = snapshot.view(name)
             if not series:
                 return rows.df()
-            known = {one for (one,) in snapshot.view("series").select("series").fetchall()}
-            names: list[str] = []
-            for text in series:
-                if not (found := matching(text, known)):
-                    raise UnknownSeriesError(unknown("series", text, known))
-                names += found
+            names = find_series(series, dict(series_titles(Database(snapshot))))
             if name == "alerts":
                 return alerts_about(Database(snapshot), names=names)
             return rows.filter(ColumnExpression("series").isin(*map(ConstantExpression, names))).df()

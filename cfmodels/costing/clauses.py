@@ -128,16 +128,10 @@ class Clause:
 
         choices = (self._formula(worked, bid_price, read_one) for worked in self._choices(np.array([month])))
         factor, moves = min(choices, key=lambda choice: choice[0].item())
-        terms = [
-            Term(
-                series,
-                weight,
-                move.base_month,
-                *(part.item() for part in move[1:]),
-                weight * move.paid.item(),
-            )
-            for (series, weight), move in zip(self.weights, moves, strict=True)
-        ]
+        terms = []
+        for (series, weight), (first, *arrays) in zip(self.weights, moves, strict=True):
+            base, last, value, paid = (np.asarray(array).item() for array in arrays)
+            terms.append(Term(series, weight, first, base, last, value, paid, weight * paid))
         total = sum(term.factor for term in terms)
         return [term._replace(factor=term.factor * (factor.item() / total if total else 1)) for term in terms]
 

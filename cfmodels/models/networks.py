@@ -1,6 +1,6 @@
 """What the torch models share: repeatable training, and weights as plain arrays."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import RLock
 from typing import Any
@@ -27,8 +27,3 @@ def seeded(seed: int) -> Iterator[None]:
 def to_arrays(module: torch.nn.Module) -> dict[str, NDArray[Any]]:
     """A copy of a module's weights, fit for `Learned.arrays`."""
     return {name: tensor.numpy().copy() for name, tensor in module.state_dict().items()}
-
-
-def load_arrays(module: torch.nn.Module, arrays: Mapping[str, NDArray[Any]]) -> None:
-    """Set a module's weights from `to_arrays`. Arrays under other names are ignored."""
-    module.load_state_dict({name: torch.tensor(arrays[name]) for name in module.state_dict()})

@@ -25,15 +25,11 @@ def what_if(
     request: Request, model: str, training: Training, series: str, changes: Mapping[str, float]
 ) -> Scenario:
     """A change is a share: `{"cement": 0.1}` puts cement 10% above its forecast from the next period on."""
-    if series not in request.panel:
-        raise NotApplicableError(f"there is no series {series!r}; choose from {', '.join(request.names)}")
     target = request.panel[series]
     models = {
         "pinn": (forecast_price, target.inputs and (*target.inputs, *target.indicators), "inputs"),
         "svr": (forecast_level, target.drivers, "drivers"),
     }
-    if model not in models:
-        raise NotApplicableError(f"{model!r} takes no scenario; choose from {', '.join(models)}")
     forecast, valid, setting = models[model]
     if not valid:
         raise NotApplicableError(f"{series} has no `{setting}`, which the {model} needs")

@@ -9,14 +9,12 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic_core import to_json
 
-from cfingest.names import matching
 from cfreport.csv_text import write_csv
 from cfreport.wording import unknown
 from costcast.web.pages import READING
 from costcast.web.snapshot import NewestSnapshot, Snapshot
-from warehouse.errors import UnknownSeriesError
+from flows.project.names import find_series
 from warehouse.export import public_columns, series_titles
-from warehouse.queries import Database
 from warehouse.report import view_names
 from warehouse.web import select_series, select_view
 
@@ -60,19 +58,10 @@ def _parts(snapshot: NewestSnapshot, view: str, suffix: str, series: Sequence[st
         if not series:
             select_view(db, view=view)
         elif "series" in columns:
-            select_series(db, view=view, names=_names(db, series))
+            select_series(db, view=view, names=find_series(series, dict(series_titles(db))))
         else:
             raise HTTPException(400, f"The view {view} has no column series, so it takes no ?series=.")
         yield from FORMATS[suffix][0](columns, iter(lambda: db.connection.fetchmany(BATCH_ROWS), []))
-
-
-def _names(db: Database, patterns: Sequence[str]) -> list[str]:
-    known, names = dict(series_titles(db)), []
-    for pattern in patterns:
-        if not (matched := matching(pattern, known)):
-            raise UnknownSeriesError(unknown("series", pattern, known))
-        names += matched
-    return names
 
 
 def _csv_parts(columns: Sequence[str], batches: Batches) -> Iterator[bytes]:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from cfingest.names import matching
 from cfingest.parsing.periods import parse_period
 from cfmodels.evaluation import backtest as walking
 from cfmodels.forecaster import Request
@@ -17,6 +16,7 @@ from flows.modelling.history import History
 from flows.modelling.session import open_request
 from flows.project.errors import UsageError
 from flows.project.folder import load_project
+from flows.project.names import find_series
 from flows.steps.store.feeds import MONTHS
 
 
@@ -42,24 +42,13 @@ def backtest(
     if not history.targets:
         raise UsageError("There is no price to backtest. Run `costcast ingest` first.")
     with open_request(project, history) as request:
-        request = replace(
-            request, horizon=horizon or request.horizon, names=_matching(series, history.targets)
-        )
+        names = tuple(find_series(series, history.targets, UsageError)) or history.targets
+        request = replace(request, horizon=horizon or request.horizon, names=names)
         chosen = [_origin(text, request) for text in origins] or walking.default_origins(request)
         frames = {m: walking.backtest(request, m, chosen, given_inputs=given_inputs) for m in models}
     frame = pd.concat([rows.assign(model=model) for model, rows in frames.items()], ignore_index=True)
     frame.attrs = {"skipped": {model: rows.attrs["skipped"] for model, rows in frames.items()}}
     return frame.assign(**{name: frame[name].to_numpy().astype("M8[M]") for name in ("origin", "period")})
-
-
-def _matching(patterns: Sequence[str], names: tuple[str, ...]) -> tuple[str, ...]:
-    wanted: set[str] = set()
-    for pattern in patterns:
-        found = matching(pattern, names)
-        if not found:
-            raise UsageError(unknown("price series", pattern, names))
-        wanted.update(found)
-    return tuple(name for name in names if name in wanted or not patterns)
 
 
 def _origin(text: str, request: Request) -> Origin:

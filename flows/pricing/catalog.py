@@ -20,7 +20,7 @@ _BLENDS = (  # how the terms are parted, and one term
     (rf"[+＋]\s*(?={_SHARE})", rf"(?P<share>{_SHARE})\s*(?:[*×]\s*|x\s+)?(?P<name>.+)"),
     (r"(?<=[%％])\s*[+＋]", rf"(?P<name>.+?)\s+(?P<share>{_SHARE})"),
 )
-_LOOKALIKES = str.maketrans({"ф": "φ", "ø": "φ", "∅": "φ", "⌀": "φ", "×": "x", "*": "x", "|": None})
+_LOOKALIKES = str.maketrans({"×": "x", "*": "x", "|": None})
 
 
 class Catalog:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from cfingest.batch import SourceError
-from cfingest.secrets import expand
+from cfingest.secrets import expand_path
 from flows.project.errors import UsageError
 from flows.project.folder import SETTINGS, Project, load_project
 
@@ -36,7 +36,7 @@ def _patterns(project: Project) -> Iterator[Path]:
     for source in project.settings.source:
         with suppress(SourceError):  # a variable that is not set here names no file
             if pattern := getattr(source, "path", None):
-                yield project.root / Path(expand(pattern)).expanduser()
+                yield project.root / expand_path(pattern)
 
 
 def _would_match(target: Path, pattern: Path) -> bool:

@@ -8,9 +8,8 @@ from functools import cached_property
 import duckdb
 from duckdb import CaseExpression, ColumnExpression, ConstantExpression, Expression
 
-from cfingest.names import matching
-from cfreport.wording import unknown
 from flows.project.checkpoint import digest
+from flows.project.names import find_series
 from flows.publishing.target import PublishError
 from warehouse.export import monthly_prices, price_versions, public_columns, series_titles
 from warehouse.queries import Database
@@ -47,7 +46,7 @@ class Selection:
     def __init__(self, snapshot: duckdb.DuckDBPyConnection, patterns: Sequence[str] | None) -> None:
         self.snapshot = snapshot
         self.titles = dict(series_titles(Database(snapshot)))
-        self.chosen = None if patterns is None else _matching(self.titles, patterns)
+        self.chosen = None if patterns is None else find_series(patterns, self.titles, PublishError)
 
     def public_views(self) -> list[View]:
         views: dict[str, View] = {}
@@ -103,15 +102,6 @@ def replace_texts(
             if affected := [ConstantExpression(text) for (text,) in texts if text and is_affected(text)]:
                 replaced[name] = CaseExpression(column.isin(*affected), replacement(name)).otherwise(column)
     return _replace(rows, replaced)
-
-
-def _matching(names: Collection[str], patterns: Sequence[str]) -> list[str]:
-    chosen = set()
-    for pattern in patterns:
-        if not (found := matching(pattern, names)):
-            raise PublishError(f"`series` has an {unknown('series', pattern, names)}")
-        chosen.update(found)
-    return sorted(chosen)
 
 
 def _replace(rows: duckdb.DuckDBPyRelation, columns: dict[str, Expression]) -> duckdb.DuckDBPyRelation:

@@ -61,9 +61,7 @@ def test_a_model_that_explains_nothing_says_so():
         ("svr", "concrete", {"cement": -1.0}, "above -100%"),
         ("svr", "concrete", {"cement": np.nan}, "above -100%"),
         ("svr", "concrete", {"cement": 0.1}, "cannot answer for concrete: too short"),
-        ("svr", "mortar", {}, "no series 'mortar'; choose from concrete"),
         ("pinn", "sand", {}, "sand has no `inputs`"),
-        ("ets", "concrete", {}, "choose from pinn, svr"),
     ],
 )
 def test_a_question_that_cannot_be_answered_names_the_cause(model, series, changes, message):

@@ -16,7 +16,6 @@ from cfmodels.models.hybrid import Hybrid, gru, network
 from cfmodels.models.hybrid.decomposition import decompose
 from cfmodels.models.hybrid.details import HP_LAMBDA, hp_trend
 from cfmodels.models.hybrid.inputs import gather
-from cfmodels.models.networks import load_arrays
 from cfmodels.models.pooled.signals import Signals
 from cfmodels.models.pooled.table import tabulate
 
@@ -46,7 +45,7 @@ def inputs_of(prices):
 def test_numpy_gives_the_quantiles_that_torch_was_trained_on():
     weights, inputs = shipped()[-1].part("hybrid"), inputs_of(walk(0))
     model = gru.Network(inputs).double().eval()
-    load_arrays(model, weights)
+    model.load_state_dict({name: torch.tensor(weights[name]) for name in model.state_dict()})
     wanted = model(inputs._make(torch.tensor(field) for field in inputs)).detach().numpy()
     np.testing.assert_allclose(network.predict(weights, inputs), wanted, atol=1e-9)
 
