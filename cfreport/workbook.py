@@ -70,14 +70,15 @@ def _write_summary(book: Workbook, prices: Sequence[PublishedSeries]) -> None:
 
 
 def _summary(series: PublishedSeries) -> list[Any]:
-    cells: list[Any] = [series.name, series.title, series.unit, series.last_period, series.last_value]
-    cells.append(_flags(series))
+    last = (series.origin, series.base) if series.is_carried else (series.last_period, series.last_value)
+    cells: list[Any] = [series.name, series.title, series.unit, *last, _flags(series)]
     for row in map(series.ahead, HEADLINE_MONTHS):
         changes = [price / series.base - 1 for price in (row.p50, row.p10, row.p90)] if row else [None] * 3
         cells += map(Faint, changes) if row and not row.is_tested else changes
     record = series.backtest
     cells += [trust.verdict(series).label or None, record and record.mape / 100, record and record.months]
-    return [*cells, len(series.alerts), series.source, " ".join(trust.cautions(series)) or None]
+    notes = [f"Carried by its index since {series.when(series.last_period)}."] if series.is_carried else []
+    return [*cells, len(series.alerts), series.source, " ".join(notes + trust.cautions(series)) or None]
 
 
 def _write_prices(book: Workbook, prices: Sequence[PublishedSeries], level: str) -> None:

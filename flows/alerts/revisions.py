@@ -1,5 +1,6 @@
 """Alerts on what a load changed: revisions, rebases and renames."""
 
+import json
 from collections.abc import Iterator, Mapping
 
 from cfreport.wording import command, figure, listing, period_text
@@ -49,7 +50,7 @@ def _rebases(run: Run, since: int, sources: Mapping[str, str]) -> Iterator[Probl
 
 def _renames(run: Run, sources: Mapping[str, str]) -> Iterator[Problem]:
     renames = [(old, new) for old, new in likely_renames(run.db) if not run.settings.of(old).successor]
-    remedies = {old: f'aliases = ["{new}"] under [series."{old}"]' for old, new in renames}
+    remedies = {old: f"aliases = [{_toml(new)}] under [series.{_toml(old)}]" for old, new in renames}
     joins = listing(list(remedies.values()), shown=20)
     cause = f"stopped where others took over, so they may have been renamed. If so, join them with {joins}."
     for name, new_name in renames:
@@ -58,3 +59,8 @@ def _renames(run: Run, sources: Mapping[str, str]) -> Iterator[Problem]:
             f"If so, join them with {remedies[name]}."
         )
         yield Problem("rename", "info", name, sources[name], message, cause)
+
+
+def _toml(name: str) -> str:
+    """A name may hold a quotation mark, as `Pipe 2"` does."""
+    return json.dumps(name, ensure_ascii=False)

@@ -57,7 +57,7 @@ def test_the_manuals_example_runs(root, tmp_path, monkeypatch):
     shutil.copytree(root / "published", tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names := {})
-    assert set(names["outlook"]["series"]) == {"rebar", "cement"}
+    assert set(names["ahead"]["series"]) == {"rebar", "cement"}
 
 
 @pytest.mark.slow

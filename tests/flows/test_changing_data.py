@@ -1,5 +1,6 @@
 """Mistakes, rebases, renames and successors, and what a person does about them."""
 
+import re
 import shutil
 from datetime import date
 
@@ -130,10 +131,10 @@ def test_a_rebase_carries_old_periods_forecasts_and_the_record_along(project, pr
 
 
 def test_a_likely_rename_is_pointed_out_and_an_alias_joins_it(project, prices):
-    project.write(prices.loc[:"2025-01"].rename(columns={"cement": "cement, bulk"}))
+    project.write(prices.loc[:"2025-01"].rename(columns={"cement": 'cement, 2" bulk'}))
     project.run("2025-02-20")
-    assert 'aliases = ["cement, bulk"]' in project.alerts("rename")[0]
-    project.configure('[series.cement]\naliases = ["cement, bulk"]')
+    setting, table = re.search(r"with (aliases .*) under (.*)\.$", project.alerts("rename")[0]).groups()
+    project.configure(f"{table}\n{setting}")
     project.run("2025-02-21")
     assert project.sql("select series, last_period from series") == [
         ("cement", date(2025, 1, 1)),

@@ -59,8 +59,9 @@ def test_quotes_are_carried_and_forecast_by_their_index(project):
     ]
     assert project.sql("select kind from alerts") == []
     assert project.one("select price_at('ours', '2024-09')") == rows[-4][1]
-    sheet = openpyxl.load_workbook(project.root / "published/forecasts.xlsx")["P50 prices"]
-    (cells,) = (row[2:] for row in sheet.values if row[0] == "ours")
+    book = openpyxl.load_workbook(project.root / "published/forecasts.xlsx")
+    assert [row[4] for row in book["Summary"].values if row[0] == "ours"] == pytest.approx([rows[-1][1]])
+    (cells,) = (row[2:] for row in book["P50 prices"].values if row[0] == "ours")
     assert [cell for cell in cells if cell != "n/a"][: len(rows)] == pytest.approx([row[1] for row in rows])
     assert f"carried to {figure(rows[-1][1])}" in (project.root / "published/report.html").read_text()
     (shown,) = (
