@@ -51,7 +51,8 @@ def load_trainings(db: Database, project: Project) -> Trainings:
         content = blobs.read(project.state / WEIGHTS, file)
         if content is None:
             return {}
-        for name, array in safetensors.numpy.load(content).items():
+        # The library's order differs in each process, and would change the key of cached forecasts.
+        for name, array in sorted(safetensors.numpy.load(content).items()):
             series, key = json.loads(name)
             arrays.setdefault((model, series), {})[key] = array
     shared: dict[str, Learned] = {}
