@@ -15,6 +15,7 @@ _REMEDIES: dict[Setting, str] = {
 }
 
 _PLAIN = re.compile(r"[\w.-]*", re.ASCII)
+FIGURES = re.compile(r"[0-9.,/-]*")  # all there is to most dates and numbers: no mark, and no name of a month
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _BLANK_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 _FOOTNOTE = re.compile(r"(?:\s*(?:[\[(]notes? ?\d[\d, ]*[\])]|\[\d{1,2}\]|\[[pre]\]|[*†‡]))+$", re.I)
@@ -66,6 +67,8 @@ def fold(text: str) -> str:
 
 def strip_marks(text: str) -> tuple[str, bool]:
     """A number or period without its footnote marks, and whether one of them says it is provisional."""
+    if FIGURES.fullmatch(text):
+        return text, False
     text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub("", _INVISIBLE.sub("", text)))
     if not text.isascii():
         text = _DIGIT.sub(lambda digit: str(int(digit[0])), text).replace("٫", ".").replace("٬", ",")

@@ -3,12 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise
 
 from cfingest.batch import Frequency
-from cfingest.parsing.cells import LONGEST_VALUE, CellError, quote, strip_marks
+from cfingest.parsing.cells import FIGURES, LONGEST_VALUE, CellError, quote, strip_marks
 from cfingest.parsing.eras import Era, likely_era, to_common_era
 from cfingest.parsing.languages import YearPart, full_month_names, name_key, year_parts
 
@@ -100,6 +101,7 @@ _TIME = re.compile(
 _UTC_EVENING = re.compile(r"[t ](1\d|2[0-3]):[03]0(?::00(?:\.0+)?)? ?(?:z|utc|\+00:?00)$", re.I)
 _ASIDES = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*, | ?(?:г\.?|года?|r\.)$")  # weekday; "year"
 _FISCAL_YEAR = re.compile(r"(?:fy ?)?((?:19|20)\d\d) ?[-–/] ?((?:19|20)?\d\d)(?: (\D+|q\d))?")
+_ISO_DAY = re.compile(r"(?:19|20)\d\d-\d\d-\d\d")
 _WEEK = re.compile(r"(\d{4})-?w(\d\d)")
 _NUMBERED_PART = _compile(
     r"(?:m|thang)M",
@@ -138,7 +140,9 @@ def _meanings(text: str) -> dict[str, YearPart]:
 @lru_cache(maxsize=1 << 14)
 def parse_year_part(text: str, language: str | None = None) -> YearPart | None:
     """A month or a quarter without its year, such as `Jan`, `Şubat` or `Q1`."""
-    meanings = (_meanings(text.lower()) or _meanings(strip_marks(text)[0].lower())) if len(text) <= 40 else {}
+    if len(text) > 40 or FIGURES.fullmatch(text):
+        return None
+    meanings = _meanings(text.lower()) or _meanings(strip_marks(text)[0].lower())
     return meanings.get(language or "en") or next(iter(meanings.values()), None)
 
 
@@ -187,6 +191,9 @@ def parse_period(
     """
     if len(text) > LONGEST_VALUE:
         return None
+    if not era and _ISO_DAY.fullmatch(text):  # a file of daily quotes has thousands
+        with suppress(ValueError):
+            return date.fromisoformat(text), "day"
     text = to_common_era(_ASIDES.sub("", _TIME.sub("", strip_marks(text)[0].lower())), era)
     if not re.search(r"\d\d", text):
         return None
