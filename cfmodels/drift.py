@@ -1,5 +1,6 @@
 """Whether actuals still behave as the published forecasts said. Errors are tested, never price levels."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ WINDOW = 12
 OUTSIDE = (8, 5, 3)  # actuals of a window outside the 80% range: to open, to open if erratic, and to resolve
 ERRATIC = 2.5  # the variance of a window's z-scores, where 1 is expected
 TOO_WIDE = (3.0, 2.0)  # the range over the errors' own spread: to open, and to resolve
+BATCH = 100  # records that are judged at a time
 
 
 class Record(NamedTuple):
@@ -46,7 +48,7 @@ class Signals(NamedTuple):
 
 
 class PastMoves(NamedTuple):
-    """How a price had moved before each row."""
+    """How a price had moved before each row that has a forecast."""
 
     move: Floats  # the root mean square of its moves, beyond its trend
     unseasonal: Floats  # the same, beyond its season too
@@ -55,15 +57,31 @@ class PastMoves(NamedTuple):
 
 
 def detect(record: Record, per_year: int = 12) -> Signals:
-    error, spread, periods = _new_errors(record)
-    past = _past_moves(record.actual, per_year)
+    every_error, every_spread, periods = _new_errors(record)
+    rows = np.flatnonzero(~np.isnan(every_error))  # most of a history came before the first forecast
+    error, spread, periods = every_error[rows], every_spread[rows], periods[rows]
+    levels = _windows(np.log(record.actual), PAST_CHANGES + 2)[rows]
+    past = _past_moves(np.diff(levels)[:, :-1], per_year)
+    z_score, (is_shock, is_sticky) = np.zeros(len(every_error)), np.zeros((2, len(every_error)), bool)
     # The published range tells how much of a seasonal swing the forecast foresees.
     usual = np.clip(spread, past.unseasonal * np.sqrt(periods), past.move * np.sqrt(periods))
-    z_score = np.nan_to_num(error / _yardstick(spread, usual, past.allowance))
-    is_shock = _is_unusual(record.actual, error, spread, periods, past) & (np.abs(error) > Z95 * spread)
-    is_narrow = _is_too_narrow(error, spread, z_score)
-    is_wide = _is_too_wide(error, spread) & ~past.is_sticky & ~is_narrow
+    z_score[rows] = np.nan_to_num(error / _yardstick(spread, usual, past.allowance))
+    is_shock[rows] = _is_unusual(levels, error, spread, periods, past) & (np.abs(error) > Z95 * spread)
+    is_sticky[rows] = past.is_sticky
+    is_narrow = _is_too_narrow(every_error, every_spread, z_score)
+    is_wide = _is_too_wide(every_error, every_spread) & ~is_sticky & ~is_narrow
     return Signals(z_score, is_shock, _bias(z_score), 1.0 * is_narrow - is_wide)
+
+
+def detect_each(records: Sequence[Record], per_year: int = 12) -> Iterator[Signals]:
+    """As `detect`, on records laid end to end. Between them is a gap longer than any test looks back."""
+    gap = np.full((len(Record._fields), PAST_CHANGES + 2), np.nan)
+    for batch in (records[start : start + BATCH] for start in range(0, len(records), BATCH)):
+        signals = detect(Record(*np.hstack([part for record in batch for part in (record, gap)])), per_year)
+        start = 0
+        for record in batch:
+            yield Signals._make(field[start : start + len(record.actual)] for field in signals)
+            start += len(record.actual) + gap.shape[1]
 
 
 def _yardstick(spread: Floats, usual: Floats, allowance: Floats) -> Floats:
@@ -71,18 +89,17 @@ def _yardstick(spread: Floats, usual: Floats, allowance: Floats) -> Floats:
     return np.maximum(np.sqrt(np.maximum(spread, usual) * usual) * allowance, LEAST_SPREAD)
 
 
-def _is_unusual(actual: Floats, error: Floats, spread: Floats, periods: Floats, past: PastMoves) -> Bools:
+def _is_unusual(levels: Floats, error: Floats, spread: Floats, periods: Floats, past: PastMoves) -> Bools:
     """Whether an error is large beside what the price's season, or its return to a level, leaves open."""
     z_score = error / _yardstick(spread, past.unseasonal * np.sqrt(periods), past.allowance)
-    residual, usual = _beyond_reversion(actual)
+    residual, usual = _beyond_reversion(levels)
     reverts = (usual < REVERTING * past.unseasonal) & (periods == 1) & ~past.is_sticky
     z_score = np.where(reverts, residual / _yardstick(usual, usual, past.allowance * SMALL_FIT), z_score)
     return np.abs(z_score) > SHOCK
 
 
-def _beyond_reversion(actual: Floats) -> tuple[Floats, Floats]:
+def _beyond_reversion(levels: Floats) -> tuple[Floats, Floats]:
     """Each change less what an AR(1) of the earlier log prices expected, and that model's past error."""
-    levels = _windows(np.log(actual), PAST_CHANGES + 2)
     before, changes = levels[:, :-1], np.diff(levels)
     before, changes = (part - _mean(part[:, :-1])[:, None] for part in (before, changes))
     slope = _mean((before * changes)[:, :-1]) / (_mean(before[:, :-1] ** 2) + 1e-18)
@@ -105,8 +122,7 @@ def _new_errors(record: Record) -> tuple[Floats, Floats, Floats]:
     return error, spread * np.sqrt(periods / record.horizon), periods
 
 
-def _past_moves(actual: Floats, per_year: int) -> PastMoves:
-    changes = _windows(np.diff(np.log(actual), prepend=[np.nan, np.nan])[:-1], PAST_CHANGES)
+def _past_moves(changes: Floats, per_year: int) -> PastMoves:
     has_moved = np.abs(changes) > 1e-9
     is_sticky = (np.abs(changes) <= 1e-9).sum(axis=1) > STICKY * np.isfinite(changes).sum(axis=1)
     trend = np.where(is_sticky, 0, _mean(changes))
@@ -126,12 +142,17 @@ def _past_moves(actual: Floats, per_year: int) -> PastMoves:
 
 def _bias(z_score: Floats) -> Floats:
     """A two-sided CUSUM. One shock is clipped, so that it cannot pass for a run."""
-    sums = [(0.0, 0.0)]
-    for value in np.clip(z_score, -CLIP, CLIP).tolist():
-        up, down = sums[-1][0] + value - SLACK, sums[-1][1] - value - SLACK
-        sums.append((min(max(up, 0), BIAS + 1), min(max(down, 0), BIAS + 1)))
-    above, below = (_with_hysteresis(side >= BIAS, side <= BIAS / 3) for side in np.array(sums[1:]).T)
+    clipped = np.clip(z_score, -CLIP, CLIP)
+    above, below = (_with_hysteresis(s >= BIAS, s <= BIAS / 3) for s in (_cusum(clipped), _cusum(-clipped)))
     return 1.0 * above - below
+
+
+def _cusum(values: Floats) -> Floats:
+    total, totals = 0.0, []
+    for value in values.tolist():
+        total = min(max(total + value - SLACK, 0), BIAS + 1) if total or value else 0.0
+        totals.append(total)
+    return np.array(totals)
 
 
 def _is_too_narrow(error: Floats, spread: Floats, z_score: Floats) -> Bools:

@@ -1,12 +1,13 @@
 """Checks on the forecasts: actuals against what was published, and the forecast a year ahead."""
 
 from collections.abc import Collection, Iterator, Mapping
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cfmodels.drift import WINDOW, Record, detect
+from cfmodels.drift import WINDOW, Record, Signals, detect_each
 from cfreport.wording import command, figure, period_text
 from flows.alerts.families import by_family, subject_of
 from flows.alerts.inputs import check_inputs
@@ -32,7 +33,7 @@ def check_drift(run: Run, since: int, touched: set[str]) -> None:
     gone = {row["subject"] for row in open_alerts(run.db)} - standing - unmoved
     wanted = pd.DataFrame({"series": pd.array(sorted(touched & standing & set(catalog)), "str")})
     track = actuals_with_forecasts(run.db, since=since, wanted=wanted)
-    errors = [found for name, rows in track.groupby("series") for found in _errors(catalog[str(name)], rows)]
+    errors = sorted(_all_errors(track, catalog), key=attrgetter("subject"))
     drifted = reconcile(run, ["shock", "bias", "volatility"], by_family(errors, families), touched | gone)
     for condition in drifted + check_inputs(run):
         for name in condition.series_names:
@@ -40,9 +41,19 @@ def check_drift(run: Run, since: int, touched: set[str]) -> None:
     reconcile(run, ["outlook", "threshold"], [*by_family(_moves(run), families), *_crossings(run, catalog)])
 
 
-def _errors(series: Mapping[str, Any], rows: pd.DataFrame) -> Iterator[Condition]:
-    record = Record(*(rows[column].to_numpy(float) for column in Record._fields))
-    signals, name = detect(record, 12 // series["step"]), series["series"]
+def _all_errors(track: pd.DataFrame, catalog: Mapping[str, Mapping[str, Any]]) -> Iterator[Condition]:
+    figures, is_fresh = track[list(Record._fields)].to_numpy(float).T, track["is_fresh"].to_numpy()
+    rows_of: dict[Any, Any] = track.groupby("series").indices
+    for step in {catalog[name]["step"] for name in rows_of}:
+        own = {name: rows for name, rows in rows_of.items() if catalog[name]["step"] == step}
+        found = detect_each([Record(*figures[:, rows]) for rows in own.values()], 12 // step)
+        for (name, rows), signals in zip(own.items(), found, strict=True):
+            if (signals.is_shock & is_fresh[rows]).any() or signals.bias[-1] or signals.volatility[-1]:
+                yield from _errors(catalog[name], track.iloc[rows], signals)
+
+
+def _errors(series: Mapping[str, Any], rows: pd.DataFrame, signals: Signals) -> Iterator[Condition]:
+    name = series["series"]
     unit = f" {series['unit']}" if series["unit"] else ""
     explain = command("explain", name)
     if (is_shock := signals.is_shock & rows["is_fresh"].to_numpy()).any():

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfmodels.drift import Z90, Record, detect
+from cfmodels.drift import Z90, Record, detect, detect_each
 
 SIGMA = 0.01
 CALM = np.random.default_rng(0).normal(0, SIGMA, 60)
@@ -105,3 +105,17 @@ def test_signals_are_finite_and_never_changed_by_later_values(changes, history):
     for later, earlier in zip(whole, part, strict=True):
         assert np.isfinite(later).all()
         np.testing.assert_allclose(later[: len(earlier)], earlier)
+
+
+def test_records_that_are_judged_together_give_what_each_gives_alone(monkeypatch):
+    monkeypatch.setattr("cfmodels.drift.BATCH", 7)
+    rng = np.random.default_rng(1)
+    records = [
+        record(CALM[: rng.choice([0, 5, 60])], rng.normal(trend * SIGMA, size * SIGMA, rng.integers(1, 40)))
+        for trend in (0, 2, -2)
+        for size in (0.1, 1, 4) * 3
+    ]
+    alone = [detect(own) for own in records]
+    assert {(s.bias[-1], s.volatility[-1]) for s in alone} >= {(1, 1), (-1, 1), (0, -1), (0, 0)}
+    for together, expected in zip(detect_each(records), alone, strict=True):
+        np.testing.assert_array_equal(together, expected)
