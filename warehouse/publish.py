@@ -19,6 +19,10 @@ def detach_snapshot(db: Database) -> None: ...
 
 
 @query
+def copy_values(db: Database) -> None: ...
+
+
+@query
 def copy_figures(db: Database) -> None: ...
 
 

@@ -9,15 +9,16 @@ CHECKPOINT snapshot;
 -- name: detach_snapshot
 DETACH DATABASE IF EXISTS snapshot;
 
--- name: copy_figures
-CREATE SCHEMA snapshot.data;
+-- name: copy_values
+-- All that a day's quotes change, if they move no forecast.
+CREATE SCHEMA IF NOT EXISTS snapshot.data;
 
-CREATE TABLE snapshot.data.versions AS SELECT * FROM versions ORDER BY series, period;
+CREATE OR REPLACE TABLE snapshot.data.versions AS SELECT * FROM versions ORDER BY series, period;
 
-CREATE TABLE snapshot.data.history AS
+CREATE OR REPLACE TABLE snapshot.data.history AS
 SELECT series, period, value, status, method FROM known_at('infinity') ORDER BY series, period;
 
-CREATE TABLE snapshot.data.observations AS
+CREATE OR REPLACE TABLE snapshot.data.observations AS
 SELECT series, period, value, available_at, loads.source, is_estimated, is_provisional, is_reading, load_id,
     retracted_at, reason AS retraction_reason
 FROM observations JOIN feeds USING (feed_id) JOIN loads USING (load_id) LEFT JOIN retractions USING (observation_id)
@@ -27,6 +28,7 @@ FROM derived JOIN (SELECT series, min(source) AS source FROM feeds WHERE frequen
 WHERE kind = 'average' AND value IS NOT NULL
 ORDER BY series, period, available_at;
 
+-- name: copy_figures
 CREATE TABLE snapshot.data.forecast_history AS SELECT * FROM forecast_record ORDER BY series, run_id, horizon;
 
 CREATE TABLE snapshot.data.relations AS FROM relations ORDER BY series;

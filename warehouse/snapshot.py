@@ -12,22 +12,33 @@ from warehouse.files import replacing
 from warehouse.following import copy_suppliers, create_supplier_view
 from warehouse.jobs import copy_jobs, create_job_views
 from warehouse.public import create_public_views
-from warehouse.publish import attach_snapshot, copy_figures, copy_state, detach_snapshot, flush_snapshot
+from warehouse.publish import (
+    attach_snapshot,
+    copy_figures,
+    copy_state,
+    copy_values,
+    detach_snapshot,
+    flush_snapshot,
+)
 from warehouse.queries import CONFIG, Database, literal
 from warehouse.timeline import define_known_at
 
 SNAPSHOT = "forecasts.duckdb"
 
 
-def write_snapshot(db: Database, path: Path, *, run_id: int, moment: datetime, reuse_figures: bool) -> None:
-    """With `reuse_figures`, prices and forecasts are copied from the present file, which is far quicker."""
+def write_snapshot(
+    db: Database, path: Path, *, run_id: int, moment: datetime, base: Path | None, has_new_quotes: bool
+) -> None:
+    """`base` is a snapshot with today's prices and forecasts. A copy of it is far quicker than a new one."""
     with replacing(path, mode=0o444) as draft:
-        if reuse_figures:
-            shutil.copyfile(path, draft)
+        if base:
+            shutil.copyfile(base, draft)
         attach_snapshot(db, draft)
         try:
             with db.transaction():
-                if not reuse_figures:
+                if has_new_quotes or not base:
+                    copy_values(db)
+                if not base:
                     copy_figures(db)
                     copy_suppliers(db)
                 copy_state(db, run_id=run_id, moment=moment)
@@ -35,7 +46,7 @@ def write_snapshot(db: Database, path: Path, *, run_id: int, moment: datetime, r
             flush_snapshot(db)
         finally:
             detach_snapshot(db)
-        if not reuse_figures:
+        if not base:
             _name_for_people(draft)
         # A client that opened the old file for writing leaves a log, which would be replayed onto this one.
         path.with_name(f"{path.name}.wal").unlink(missing_ok=True)

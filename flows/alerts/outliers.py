@@ -13,7 +13,7 @@ from cfmodels.series import first_day
 from cfreport.wording import command, figure, listing, period_text
 from flows.alerts.grouping import Problem, close, group, keep_current
 from flows.modelling.calendar import LaidOut, lay_out
-from flows.modelling.quotes import QuoteVersions
+from flows.modelling.session import history_of
 from flows.project.run import Run
 from warehouse.derived import (
     CatalogEntry,
@@ -65,7 +65,7 @@ def _odd_values(laid: LaidOut, catalog: dict[str, CatalogEntry]) -> Iterator[Out
 
 
 def _odd_quotes(run: Run, catalog: dict[str, CatalogEntry]) -> Iterator[Outlier]:
-    for name, quotes in QuoteVersions(run.db).at(datetime.max).items():
+    for name, quotes in history_of(run).quotes.at(datetime.max).items():
         if name in catalog and catalog[name]["role"] == "price":
             for position in np.flatnonzero(find_wild_quotes(quotes.values)):
                 yield _outlier(name, quotes.days[position].item(), quotes.values[position], "quote", "day")

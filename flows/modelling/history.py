@@ -32,12 +32,12 @@ class History:
 
     def __init__(self, db: Database, settings: Settings, moment: datetime = datetime.max) -> None:
         self._settings = settings
-        self._timeline, self._quotes = Timeline(db), QuoteVersions(db)
+        self._timeline, self.quotes = Timeline(db), QuoteVersions(db)
         self._catalog = {row["series"]: row for row in read_catalog(db)}
         self.unfit: dict[str, str] = {}  # price series that cannot be forecast, with the reason
         self._fields = series_fields(settings, self._catalog, descriptions(db))
         self._materials = {entry["material"] for entry in self._catalog.values()}
-        self.panel, self.factors = self._panel(self._timeline.at(datetime.max), self._quotes.at(moment))
+        self.panel, self.factors = self._panel(self._timeline.at(datetime.max), self.quotes.at(moment))
         self.suppliers = self._by_material(self.panel)
         for name, entry in self._catalog.items():
             if entry["role"] == "price" and not (name in self.panel and self.panel[name].is_target):
@@ -75,7 +75,7 @@ class History:
         cut_short = set(rows["series"][~is_seen])
         quotes = {
             name: own if is_timely and name not in cut_short else own.before(end)
-            for name, own in self._quotes.at(moment).items()
+            for name, own in self.quotes.at(moment).items()
         }
         panel, _ = self._panel(rows[is_seen], quotes)
         return {name: self._on_todays_base(series) for name, series in panel.items()}

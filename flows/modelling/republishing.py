@@ -9,11 +9,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from cfmodels.forecaster import QUANTILES, Forecast
+from cfmodels.registry import code_fingerprint
 from cfmodels.series import Floats, Panel, fingerprint
 from flows.project.checkpoint import digest
-from flows.project.run import Run
+from flows.project.run import Run, product_version
 from warehouse.forecasts import weights_files
-from warehouse.republishing import replace_bases, standing_quantiles
+from warehouse.republishing import monthly_state, replace_bases, standing_quantiles
 
 MATERIAL = 0.1  # of the 80% range; measured from the standing forecast, so small moves add up
 P10, P90 = QUANTILES.index("p10"), QUANTILES.index("p90")
@@ -37,6 +38,12 @@ def find_unmoved(run: Run, panel: Panel, published: Mapping[str, Forecast]) -> s
     }
     replace_bases(run.db, names=list(bases), bases=list(bases.values()))
     return unmoved
+
+
+def monthly_digest(run: Run) -> str:
+    """Of the prices and the forecasts. Markets' quotes that end no month and move no forecast leave it."""
+    models = code_fingerprint(), run.checkpoint("forecast").failures
+    return digest(monthly_state(run.db), models, run.settings.public(), product_version())
 
 
 def _is_close(standing: Floats, new: Floats) -> bool:

@@ -94,9 +94,11 @@ def store_forecasts(
             run.db, given=given.append_column("curve", pa.array(frame["curve"], pa.list_(pa.float64())))
         )
     if paths:
-        values = np.concatenate([futures.T for futures in paths.values()])
         index = _stack([_ahead(panel[name], futures.shape[1]) for name, futures in paths.items()])
-        lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+        # Each series' array is lent as it is: together they are the largest thing in memory.
+        lists = pa.chunked_array(
+            pa.FixedSizeListArray.from_arrays(f.T.ravel(), len(f)) for f in paths.values()
+        )
         add_paths(run.db, given=index.drop_columns("horizon").append_column("futures", lists))
     return len(forecasts)
 

@@ -6,6 +6,7 @@ from flows.alerts.outbox import Condition, reconcile
 from flows.alerts.outliers import check_outliers
 from flows.alerts.quotes import check_quotes
 from flows.alerts.revisions import check_changed_data
+from flows.modelling.republishing import monthly_digest
 from flows.project.checkpoint import digest
 from flows.project.run import Run
 from warehouse.alerts import changed_series, model_failures
@@ -22,9 +23,12 @@ def check_drift(run: Run) -> list[str]:
         if (last := run.checkpoint("drift")).is_due(inputs):
             touched = set(changed_series(run.db, since=last.run_id))
             check_changed_data(run, last.run_id, touched)
-            check_outliers(run)
-            drift.check_drift(run, last.run_id, touched)
-            check_quotes(run)
+            figures = digest(monthly_digest(run), run.settings.alerts.outlook_pct)
+            if run.checkpoint("drift in figures").is_due(figures):
+                check_outliers(run)
+                drift.check_drift(run, last.run_id, touched)
+                check_quotes(run)
+                run.save_checkpoint("drift in figures", figures)
             run.save_checkpoint("drift", inputs)
     return requested_retrains(run.db)
 

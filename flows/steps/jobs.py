@@ -14,10 +14,11 @@ from flows.project.contracts import JobSettings, JobVersion, read_file
 from flows.project.errors import UsageError, one_line
 from flows.project.folder import BILLS
 from flows.project.run import Run
+from flows.steps.publish import update_snapshot
 from warehouse import blobs
 from warehouse.alerts import open_alerts
 from warehouse.jobs import follow_settings, last_pricing, newest_pricings, track_job, tracked_jobs
-from warehouse.snapshot import SNAPSHOT, write_snapshot
+from warehouse.snapshot import SNAPSHOT
 
 if TYPE_CHECKING:
     from flows.pricing.market import PriceBook
@@ -80,7 +81,7 @@ def _open_book(run: Run, stack: ExitStack) -> "PriceBook":
     from flows.pricing.basket import open_book
 
     draft = Path(stack.enter_context(TemporaryDirectory(prefix="costcast-"))) / SNAPSHOT
-    write_snapshot(run.db, draft, run_id=run.id, moment=run.moment, reuse_figures=False)
+    update_snapshot(run, draft)
     return stack.enter_context(open_book(draft))
 
 

@@ -2,18 +2,17 @@
 
 import gc
 from contextlib import closing
+from pathlib import Path
 from pkgutil import resolve_name
 
 from flows.alerts.outbox import reconcile
+from flows.modelling.republishing import monthly_digest
 from flows.project.checkpoint import digest
 from flows.project.errors import one_line
-from flows.project.run import Run, product_version
+from flows.project.run import Run
 from warehouse.alerts import open_alerts, stale_series
-from warehouse.derived import read_catalog
 from warehouse.files import replacing
-from warehouse.forecasts import standing_forecasts, weights_files
 from warehouse.jobs import tracked_jobs
-from warehouse.republishing import monthly_record_size
 from warehouse.snapshot import open_snapshot, write_snapshot
 
 OUTPUTS = {
@@ -28,7 +27,8 @@ def publish(run: Run) -> None:
     publish_snapshot(run)
     alerts = [alert["alert_id"] for alert in open_alerts(run.db)]
     stale = stale_series(run.db, moment=run.moment)
-    content = digest(_shown(run), alerts, stale, tracked_jobs(run.db), run.moment.date().isocalendar()[:2])
+    week = run.moment.date().isocalendar()[:2]
+    content = digest(monthly_digest(run), alerts, stale, tracked_jobs(run.db), week)
     problems = len(run.problems)
     for name, writer in OUTPUTS.items():
         path = run.project.published / name
@@ -49,25 +49,21 @@ def publish(run: Run) -> None:
 
 def publish_snapshot(run: Run) -> None:
     """The snapshot shows this run as finished, since it is for anyone who reads that file."""
-    path = run.project.snapshot
-    is_current = path.exists() and not run.checkpoint("snapshot").is_due(_stamp(run))
     run.finish()
-    write_snapshot(run.db, path, run_id=run.id, moment=run.moment, reuse_figures=is_current)
-    run.save_checkpoint("snapshot", _stamp(run))
+    for name, inputs in update_snapshot(run, run.project.snapshot).items():
+        run.save_checkpoint(name, _stamp(run, inputs))
 
 
-def _figures(run: Run) -> str:
-    return digest(run.data_digest(), run.checkpoint("forecast"), read_catalog(run.db))
+def update_snapshot(run: Run, path: Path) -> dict[str, str]:
+    """Writes a snapshot from the published one and what has changed since. Returns its parts' digests."""
+    parts = {"snapshot": monthly_digest(run), "snapshot's quotes": run.data_digest()}
+    is_due = [run.checkpoint(name).is_due(_stamp(run, inputs)) for name, inputs in parts.items()]
+    base = None if is_due[0] else run.project.snapshot
+    write_snapshot(run.db, path, run_id=run.id, moment=run.moment, base=base, has_new_quotes=is_due[1])
+    return parts
 
 
-def _shown(run: Run) -> str:
-    """What the report and the workbook draw on. A day's quotes that moved no forecast leave it as it was."""
-    forecasts = sorted((row["series"], row["run_id"], row["note"]) for row in standing_forecasts(run.db))
-    stored = monthly_record_size(run.db), read_catalog(run.db), forecasts, sorted(weights_files(run.db))
-    return digest(stored, run.settings.public(), product_version())
-
-
-def _stamp(run: Run) -> str:
-    """Differs if the figures have changed, or if anyone else has written to the snapshot."""
+def _stamp(run: Run, inputs: str) -> str:
+    """Also differs if the snapshot is gone, or if anyone else has written to it."""
     path = run.project.snapshot
-    return digest(_figures(run), path.stat().st_mtime_ns, path.stat().st_size)
+    return digest(inputs, path.exists() and (path.stat().st_mtime_ns, path.stat().st_size))

@@ -57,6 +57,7 @@ def train(run: Run, scope: Scope) -> int:
             trained = ensemble.train(
                 history.plan.request(replace(request, names=names)), _with_records_of(grown, kept)
             )
+        history.past.cache_clear()  # the past panels are as large as today's forecasts
         run.notes.append(f"trained {len(names):,} series")
     with run.db.transaction():
         close_retrain_requests(run.db, run_id=run.id, untouched=sorted(untouched))

@@ -1,11 +1,13 @@
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from cfmodels.forecaster import Learned, Training
 from costcast import Project
 from flows.modelling.quotes import QuoteVersions
+from flows.modelling.weights import load_trainings, save_trainings
 from flows.project.folder import load_project
 from tests.cfmodels.markets import daily_walks, monthly
 from tests.projects import FILE_SOURCE, Folder
@@ -26,6 +28,12 @@ def make(root, daily=DAILY, prices=PRICES, lag=""):
     project.write(prices.round(3))
     project.write(daily, "daily.csv")
     return project
+
+
+def figures(project):
+    """Every table of the snapshot that does not name the newest run."""
+    tables = {name for (name,) in project.sql("select table_name from duckdb_tables()")}
+    return {name: project.sql(f"from data.{name} order by all") for name in tables - {"runs", "publication"}}
 
 
 def backtest(project):
@@ -75,6 +83,11 @@ def test_a_days_quotes_rerun_no_member_and_store_only_the_forecasts_that_moved(t
     assert add_day("2024-07-16", 1.0001) == [("diesel", 1), ("sand", 1)]
     assert project.outcome()["forecast_paths"] == first["forecast_paths"]
     assert report.stat().st_mtime_ns == written
+    brought_on = figures(project)
+    assert project.one("select max(period) from readings") == date(2024, 7, 16)
+    (tmp_path / "published" / "forecasts.duckdb").unlink()
+    project.run("2024-07-17")
+    assert figures(project) == brought_on
     assert add_day("2024-07-17", 1.04) == [("diesel", 2), ("sand", 1)]
     assert report.stat().st_mtime_ns > written
     assert project.sql("select count(*) from model_skips where is_failure") == [(0,)]
@@ -125,3 +138,11 @@ def test_downloads_of_quotes_that_the_next_one_does_not_repeat_are_kept(tmp_path
     project.write(DAILY["2024-07-01":"2024-07-15"], "daily.csv")
     project.run("2024-07-16")
     assert len(list((tmp_path / "state" / "raw").iterdir())) == 3
+
+
+def test_trainings_are_loaded_in_one_order_so_that_another_process_finds_their_forecasts(project):
+    arrays = {key: np.ones(1) for key in "abcdefgh"}
+    loaded = load_project(project.root)
+    with loaded.warehouse() as db:
+        save_trainings(db, loaded, {"pooled": Training(shared=Learned({}, arrays))})
+        assert list(load_trainings(db, loaded)["pooled"].shared.arrays) == list(arrays)

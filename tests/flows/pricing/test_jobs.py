@@ -58,7 +58,7 @@ def test_a_job_is_priced_as_its_basket_and_only_when_something_changes(tower, mo
     with pytest.raises(UsageError, match="reads or keeps"):
         check_output(tower.root, tower.root / "tower.csv")
 
-    monkeypatch.setattr("flows.steps.jobs.write_snapshot", None)
+    monkeypatch.setattr("flows.steps.jobs.update_snapshot", None)
     tower.run("2025-02-05")
     assert tower.one("select count(*) from job_history") == 1
 
