@@ -23,7 +23,6 @@ CURVES = ("even", "s-curve", "midpoint")
 PRICED = {"quantity", "unit_price"}
 MAX_COST = 1e18
 ROUNDING = 0.01  # by which figures that should agree may differ, as a share
-_SCALES = {"百万|million": 1e6, "万": 1e4, r"千元|thousand|(?<!\d)000": 1e3}  # in the heading of the amounts
 _EXAMPLE = (
     "A bill has the columns item, series, quantity, unit_price, start and end. "
     "--column HEADING=field names any other heading."
@@ -96,8 +95,7 @@ def read_bill(content: bytes, name: str, layout: Layout | None = None) -> Bill:
     ]
     numbers = sheet.numbers(cells | {heading: sheet.cells(heading) for heading in periods})
     by_period = np.array([numbers[heading].values for heading in periods]).reshape(-1, len(sheet.rows)).T
-    scale = next((by for words, by in _SCALES.items() if re.search(words, fold(sheet.heading("amount")))), 1)
-    amounts = numbers["amount"].values * scale
+    amounts, scale = numbers["amount"].values, sheet.scale("amount")
     quantities, unit_prices = _costs(
         sheet, numbers["quantity"].values, numbers["unit_price"].values, amounts, by_period
     )
@@ -256,7 +254,9 @@ def _schedules(
         raise sheet.grid.error(sheet.header, None, problem)
     by_month = np.nan_to_num(by_period) @ (covers / covers.sum(axis=1, keepdims=True))
     totals, is_given = by_month.sum(axis=1), by_month.any(axis=1)
-    wholes = np.broadcast_arrays(quantities * prices, quantities, 1, 100)
+    wholes = np.broadcast_arrays(
+        quantities * prices, quantities * prices / sheet.scale("amount"), quantities, 1, 100
+    )
     adds_up = np.isclose(totals, wholes, rtol=ROUNDING).any(axis=0) & (totals != 0)
     sheet.refuse(is_given & ~adds_up, None, "its months add up to neither its cost, its quantity nor 100%")
     for line in np.flatnonzero(is_given):

@@ -31,6 +31,7 @@ SUM = re.compile(
     r"|\b(?:carried|brought) (?:forward|to)\b",
     re.I,
 )
+_SCALES = {"百万|million": 1e6, "万": 1e4, r"千元|thousand|(?<!\d)000": 1e3}
 _REMEDIES = {"decimal": "give --decimal . or --decimal ,", "day_first": "give --day-first or --month-first"}
 
 
@@ -84,6 +85,13 @@ class Sheet:
             return np.zeros(len(self.rows), bool)
         return self.grid.is_typed[self.grid.positions(self.rows, [self.columns[name]])]
 
+    def scale(self, name: str) -> float:
+        """What a column's money counts in, as under `万元` or `€000`; not under `€ per thousand`."""
+        money = re.split(r"/|\bper\b", self.heading(name), flags=re.I)[0]
+        if name == "amount" or (name == "unit_price" and currency_in(money)):
+            return next((by for words, by in _SCALES.items() if re.search(words, fold(money))), 1)
+        return 1
+
     def numbers(self, cells: Mapping[str, list[str]]) -> dict[str, Numbers]:
         """NaN where blank. The columns are read together, since one may prove another's decimal mark."""
         try:
@@ -98,7 +106,9 @@ class Sheet:
         parts = np.arange(len(read.values)).reshape(len(cells), -1)
         return {
             name: Numbers(
-                read.values[at], read.is_provisional[at], None if read.units is None else read.units[at]
+                read.values[at] * self.scale(name),
+                read.is_provisional[at],
+                None if read.units is None else read.units[at],
             )
             for name, at in zip(cells, parts, strict=True)
         }

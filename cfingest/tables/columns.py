@@ -164,7 +164,7 @@ def _without_asides(layout: Layout, numeric: list[int]) -> list[int]:
 def _is_switch(layout: Layout, rows: Indices, column: int) -> bool:
     """Whether a column is 0 throughout, or 1. Any other constant may be a price that has not changed."""
     cells = layout.grid.column(column)
-    if len(rows) < 3 or (first := cells[int(rows[0])].as_py()) not in ("0", "1"):
+    if len(rows) < 3 or not re.fullmatch(r"[01]([.,]0+)?", first := cells[int(rows[0])].as_py()):
         return False
     return pc.all(pc.equal(cells.take(rows), first)).as_py()
 

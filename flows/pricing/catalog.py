@@ -138,7 +138,7 @@ class Catalog:
         for name, row in sorted(self.series.items(), key=lambda entry: entry[1]["role"] != "price"):
             unit = (row["unit"] or "").replace("/", " per ")
             for label in (unit, name, row["title"]):
-                pair = re.match(r"([^\s_]+?)[\s_]*per[\s_]*([^\s_,]+)", label, re.I)
+                pair = re.match(r"([^\s_]+?)(?:[\s_]+per[\s_]+|per)([^\s_,]+)", label, re.I)
                 if pair and (quoted := parse_currency(pair[1])) and (per := parse_currency(pair[2])):
                     rates.setdefault((per, quoted), (name, 1.0))
                     rates.setdefault((quoted, per), (name, -1.0))

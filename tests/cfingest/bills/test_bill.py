@@ -190,3 +190,17 @@ def test_a_dotted_month_that_a_spreadsheet_may_have_shortened_is_refused():
     assert summary(read(f"{HEAD}\nBar,rebar,1,1,2026.2,2026.10"))[0][3:] == ("2026-02", "2026-10")
     with pytest.raises(SourceError, match=r"row 2 \(end\): '2027.1' could be January or October"):
         read(f"{HEAD}\nBar,rebar,1,1,2026.2,2027.1")
+
+
+@pytest.mark.parametrize(
+    ("headings", "costs"),
+    [
+        ("单价(万元),合价(万元)", [60_000, 90_000]),
+        ("Rate (€000),Total (€000)", [6000, 9000]),
+        ("Rate (€ per thousand),Total (€)", [6, 9]),
+        ("单价(元/万块),合价(元)", [6, 9]),
+    ],
+)
+def test_prices_and_amounts_in_thousands_are_added_up_alike(headings, costs):
+    bill = read(f"item,quantity,{headings},2026-01,2026-02\nBrick,3,2,6,2,4\nHut,,,9,,")
+    assert ((bill.quantities * bill.unit_prices).tolist(), bill.disagreeing) == (costs, [])

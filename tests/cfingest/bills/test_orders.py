@@ -46,3 +46,7 @@ def test_headings_alone_are_no_orders():
 def test_a_fault_names_its_row(row, message):
     with pytest.raises(SourceError, match=message):
         allotted(HEAD + row)
+
+
+def test_an_order_in_thousands_is_counted_in_full():
+    assert allotted("item,date,Amount (€000)\nCrane,2026-01-05,0.48")[-1] == [1, 480]

@@ -100,6 +100,7 @@ def test_a_heading_like_a_month_may_name_a_series(table, names):
         ("sand,VAT %", "20", False),
         ("sand,UNIT_MULT", "3", False),
         ("sand,Active", "1", False),
+        ("sand,Closed", "0.0", False),
         ("Bar 12mm,Bar stock", "1500", True),
         ("sand,Stock bricks", "1500", True),
         ("GDP,Cement stocks", "1500", True),

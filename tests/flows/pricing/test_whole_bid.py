@@ -10,6 +10,7 @@ from openpyxl import load_workbook
 from costcast import Project
 from flows.pricing import audit, summary
 from flows.pricing.basket import price_bill
+from flows.pricing.catalog import Catalog
 from flows.pricing.options import BasketOptions
 from flows.project.errors import UsageError
 from tests.flows.pricing.contract import contract, paths
@@ -194,3 +195,11 @@ def test_a_chinese_bill_finds_its_series_by_code_or_by_name_and_specification(ba
     names = basket(bill, tax="excluded", by="series").index[:2]
     assert [name[:8] for name in names] == ["01010238", "01010240"]
     assert set(Project(road.root).series(*names)["tax_basis"]) == {"excluded"}
+
+
+def test_copper_in_two_currencies_is_no_exchange_rate():
+    """Its name could be read as COP per USD."""
+    names = ("copper_usd", "copper_cny")
+    catalog = Catalog({"series": name, "title": name, "role": "price", "unit": None} for name in names)
+    with pytest.raises(UsageError, match="no series converts CNY to USD"):
+        catalog.exchange("CNY", "USD")
