@@ -35,7 +35,6 @@ class TableRow(NamedTuple):
     series: PublishedSeries
     page: Page
     flags: list[str]
-    search_words: str
     sparkline: Markup
     cells: list[PriceCell | None]  # the headline months, then the P80
     verdict: trust.Verdict
@@ -84,7 +83,6 @@ def _row(series: PublishedSeries, page: Page) -> TableRow:
         series,
         page,
         trust.flags(series),
-        series.source,
         sparkline(series),
         [*cells, budget],
         verdict,

@@ -95,9 +95,8 @@ def write_notes(book: Workbook, name: str, notes: Iterable[tuple[str, Any]]) -> 
     sheet.hide_gridlines(2)
     sheet.fit_to_pages(1, 0)
     for row, (title, value) in enumerate(notes):
-        lines = (
-            max(len(title) // 28, len(str(value)) // 115) + 1
-        )  # LibreOffice does not fit a row to its text
+        # LibreOffice does not fit a row to its text.
+        lines = max(len(title) // 28, len(str(value)) // 115) + 1
         sheet.set_row(row, 15 * lines)
         sheet.write(row, 0, title, label)
         sheet.write(row, 1, str(value) if isinstance(value, date) else value, body)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from cfingest.batch import MONTHS_IN
 from cfingest.parsing.cells import CellError
-from cfingest.parsing.periods import parse_period, parse_periods
+from cfingest.parsing.period_columns import parse_periods
+from cfingest.parsing.periods import parse_period
 from cfingest.tables.frequency import Span, settle_periods
 from cfmodels.markets.quotes import monthly_means
 from cfmodels.series import Quotes, Series

@@ -17,7 +17,8 @@ from cfingest.formats.detection import read_grids
 from cfingest.formats.grid import Grid, Indices
 from cfingest.parsing.cells import CellError, fold, quote
 from cfingest.parsing.numbers import Numbers, is_missing, parse_numbers
-from cfingest.parsing.periods import is_dotted_month, is_period, parse_periods
+from cfingest.parsing.period_columns import parse_periods
+from cfingest.parsing.periods import is_dotted_month, is_period
 from cfingest.tables.settings import TableSettings
 from cfingest.tables.vocabulary import TaxBasis
 

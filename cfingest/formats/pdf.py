@@ -10,7 +10,7 @@ from cfingest.formats.pdf_pages import read_pages
 from cfingest.formats.pdf_tables import Rows, find_tables, is_heading
 from cfingest.parsing.cells import fold
 from cfingest.parsing.numbers import is_number
-from cfingest.parsing.periods import find_period
+from cfingest.parsing.titles import find_period
 
 _CONTINUED = re.compile(
     r"[(（]? ?\b(?:cont(?:inued|['’]?d)?|suite|fortsetzung)\b\.?[)）]?|[(（]续[)）]|续上?表", re.I

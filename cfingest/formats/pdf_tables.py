@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from cfingest.formats.grid import Indices, spread_merged
 from cfingest.formats.pdf_pages import Boxes, Page
 from cfingest.parsing.numbers import is_missing, is_number
-from cfingest.parsing.periods import is_period, parse_year_part
+from cfingest.parsing.periods import is_period
+from cfingest.parsing.year_parts import parse_year_part
 
 Rows = list[list[str]]
 _SNAP = 3.0  # points; lines that come this near are one, or meet

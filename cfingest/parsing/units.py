@@ -63,9 +63,8 @@ class Measure(NamedTuple):
         if not (self.unit and other.unit) or self.changes_tax(other):
             return None
         (kind, worth), (other_kind, other_worth) = _parse(self.unit), _parse(other.unit)
-        is_alike = kind == other_kind or (
-            kind[1] == other_kind[1] and "" in (kind[0], other_kind[0])
-        )  # t, 元/t
+        # A unit that names no currency, such as `t`, is like one that does, such as `元/t`.
+        is_alike = kind == other_kind or (kind[1] == other_kind[1] and "" in (kind[0], other_kind[0]))
         return float(f"{worth / other_worth:.15g}") if is_alike else None
 
 

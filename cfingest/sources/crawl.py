@@ -13,7 +13,7 @@ from cfingest.batch import Batch, Context, SourceError
 from cfingest.http.client import Client
 from cfingest.http.failures import raise_first, read_each
 from cfingest.http.replies import Reply
-from cfingest.parsing.periods import find_period
+from cfingest.parsing.titles import find_period
 from cfingest.secrets import expand_url
 from cfingest.sources.pages import Link, Page, Robots
 from cfingest.sources.web_settings import Step, WebSettings

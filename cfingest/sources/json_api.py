@@ -11,7 +11,8 @@ from pydantic import Field, model_validator
 
 from cfingest.batch import MONTHS_IN, Batch, Context, Frequency, SourceError
 from cfingest.parsing.cells import CellError
-from cfingest.parsing.periods import Period, parse_periods
+from cfingest.parsing.period_columns import parse_periods
+from cfingest.parsing.periods import Period
 from cfingest.secrets import redact, show_address
 from cfingest.sources.collector import Collector, Observation
 from cfingest.sources.json_calls import Call, Expression, search

@@ -15,7 +15,7 @@ from cfingest.batch import SourceError
 from cfingest.http.client import PRODUCT, Client
 from cfingest.http.failures import UnavailableError
 from cfingest.http.replies import Reply, status_text
-from cfingest.parsing.periods import find_period
+from cfingest.parsing.titles import find_period
 from cfingest.secrets import show_address
 from cfingest.sources.web_settings import Step
 

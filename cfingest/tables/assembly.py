@@ -1,4 +1,4 @@
-"""The readings of a file's tables, put together as one batch."""
+"""The value cells of a file's tables, put together as one batch."""
 
 import re
 from collections.abc import Sequence
@@ -14,12 +14,12 @@ from cfingest.batch import Batch, Frequency, SeriesInfo, SettingError, SourceErr
 from cfingest.parsing.cells import CellError, quote
 from cfingest.parsing.numbers import Numbers, parse_numbers
 from cfingest.parsing.units import Measure
-from cfingest.tables.descriptions import Description, find_rivals, measure_of, reconcile
+from cfingest.tables.descriptions import Description, find_double_prices, measure_of, reconcile
 from cfingest.tables.frequency import settle_periods
 from cfingest.tables.labels import Mask
-from cfingest.tables.readings import Readings
 from cfingest.tables.selection import select
 from cfingest.tables.settings import TableSettings
+from cfingest.tables.value_cells import ValueCells
 
 _NEVER = np.iinfo(np.int64).min
 _ROW_KEY = ["series", "period", "published"]
@@ -40,7 +40,7 @@ def _chain(parts: Sequence[NDArray[Any]], sizes: Sequence[int] | None = None) ->
 class _Cells:
     """The value cells of several tables that are still in play."""
 
-    def __init__(self, tables: Sequence[Readings]) -> None:
+    def __init__(self, tables: Sequence[ValueCells]) -> None:
         self.tables = tables
         self.identities = [identity for table in tables for identity in table.identities]
         self.days = _chain([table.dates.days.ravel() for table in tables])
@@ -76,7 +76,7 @@ class _Cells:
         return table.grid.place, table.locate(position)
 
 
-def assemble(tables: Sequence[Readings], name: str, settings: TableSettings, skipped: list[str]) -> Batch:
+def assemble(tables: Sequence[ValueCells], name: str, settings: TableSettings, skipped: list[str]) -> Batch:
     cells = _Cells(tables)
     names, failures = select(cells.identities, name, settings)
     if not np.ptp(cells.days):  # one issue of a bulletin lists only what is sold that month
@@ -126,10 +126,10 @@ def assemble(tables: Sequence[Readings], name: str, settings: TableSettings, ski
         rows["measure"] = pd.Series(cells["identity"]).map(measures.get)
     elif "unit" in cells.fields:  # written in the cells themselves, as in `$790`
         rows["measure"] = _odd_measures(rows["series"], cells["unit"], infos)
-    is_rival, conflicts = find_rivals(rows, infos, name)
+    is_double, conflicts = find_double_prices(rows, infos, name)
     if conflicts:
-        cells.keep(~is_rival)
-        rows = rows[~is_rival].reset_index(drop=True)
+        cells.keep(~is_double)
+        rows = rows[~is_double].reset_index(drop=True)
     rows = _settle_duplicates(rows, cells, settings)
     if empty := [label for label in labels.tolist() if label not in infos]:
         skipped.append(f"{name}: no values for {', '.join(empty[:10])}" + " and more" * (len(empty) > 10))

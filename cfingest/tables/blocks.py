@@ -34,9 +34,9 @@ def find_blocks(grid: Grid, settings: TableSettings) -> Iterator[tuple[Layout, I
             continue
         if first and layout.is_bulletin and not first.is_bulletin:  # weights, discounts or a summary
             continue
-        if seam := _find_seam(layout):
+        if edge := _find_next_table(layout):
             rows, beside = range(part.height), replace(part, titles=tuple(layout.notes))
-            waiting[:0] = [part.part(rows, range(seam)), beside.part(rows, range(seam, part.width))]
+            waiting[:0] = [part.part(rows, range(edge)), beside.part(rows, range(edge, part.width))]
             continue
         first = first or layout
         repeats, stop = _find_end(layout)
@@ -63,7 +63,7 @@ def _cut_declared(grid: Grid, settings: TableSettings) -> Grid:
     return replace(part, titles=(*notes, *grid.titles))
 
 
-def _find_seam(layout: Layout) -> int | None:
+def _find_next_table(layout: Layout) -> int | None:
     """The column where another table begins: where the headings start over, or labels follow a gap."""
     grid, headings = layout.grid, layout.header.headings
     first = next((column for column, heading in enumerate(headings) if role_of(heading)), None)

@@ -11,15 +11,16 @@ import numpy as np
 from cfingest.batch import SourceError
 from cfingest.formats.grid import Grid
 from cfingest.parsing.cells import fold
-from cfingest.parsing.periods import parse_year_part, without_periods
+from cfingest.parsing.titles import without_periods
+from cfingest.parsing.year_parts import parse_year_part
 from cfingest.tables import vocabulary
 from cfingest.tables.blocks import find_blocks
 from cfingest.tables.errors import IncompleteTableError, NoTableError
 from cfingest.tables.frequency import Span
 from cfingest.tables.layout import Layout
 from cfingest.tables.naming import Identity, find_caption
-from cfingest.tables.readings import Readings, take_readings
 from cfingest.tables.settings import TableSettings
+from cfingest.tables.value_cells import ValueCells, find_value_cells
 from cfingest.tables.vocabulary import JOINER, role_of
 
 _UNNAMED_SHEET = re.compile(
@@ -31,37 +32,37 @@ _UNNAMED_SHEET = re.compile(
 class _Found:
     grid: Grid  # the sheet or table that it is part of
     layout: Layout
-    outcome: Readings | SourceError
+    outcome: ValueCells | SourceError
     skipped: list[str]
-    is_slight: bool  # a list of contents or a summary, if the file has anything better
+    is_summary: bool  # or a list of contents: it is read only if the file has nothing better
 
 
 def choose_tables(
     grids: Iterable[Grid], name: str, settings: TableSettings, titles: list[str]
-) -> tuple[list[Readings], list[str], list[str]]:
+) -> tuple[list[ValueCells], list[str], list[str]]:
     """The first price table and all of its layout; what was skipped; and the tables that were left out."""
     refusals: list[NoTableError] = []
     found = list(_find_tables(grids, name, settings, titles, refusals))
     if not found:
         lacking = [refusal for refusal in refusals if isinstance(refusal, IncompleteTableError)]
         raise next(iter(lacking + refusals), SourceError(f"{name} has no table"))
-    first = next((table for table in found if not table.is_slight), found[0])
+    first = next((table for table in found if not table.is_summary), found[0])
     tables, skipped, left_out = [], [refusal.problem for refusal in refusals], []
     others = []
     for table in found:
         is_declared = settings.sheet is not None or isinstance(settings.table, str)
         is_together = is_declared or table.grid is first.grid or bool(table.grid.pages)
         is_alike = table is first or _is_alike(first, table)
-        if isinstance(table.outcome, Readings) and (is_alike or is_together):
+        if isinstance(table.outcome, ValueCells) and (is_alike or is_together):
             tables.append(table.outcome)
             skipped += table.skipped
         elif isinstance(table.outcome, SourceError) and (
             is_alike or (is_declared and table.grid is not first.grid)
         ):
             raise table.outcome
-        elif is_together or (table.is_slight and isinstance(table.outcome, SourceError)):
+        elif is_together or (table.is_summary and isinstance(table.outcome, SourceError)):
             left_out.append(f"a table was left out: {table.outcome}")
-        elif table.is_slight:
+        elif table.is_summary:
             skipped.append(f"{table.grid.place} (a list of contents or a summary)")
         else:
             others.append(table.grid.place.removeprefix(f"{name}, "))
@@ -94,9 +95,9 @@ def _find_tables(
                 is_priced = any(vocabulary.is_price(layout.header.text(column)) for column in layout.numbers)
                 is_doubtful = not (is_dated or is_priced)
                 try:
-                    readings = take_readings(layout, body, settings, titles, skipped)
-                    is_slight = is_doubtful and len(readings.series) <= len(readings.identities)
-                    yield _Found(grid, layout, readings, skipped, is_slight)
+                    cells = find_value_cells(layout, body, settings, titles, skipped)
+                    is_summary = is_doubtful and len(cells.series) <= len(cells.identities)
+                    yield _Found(grid, layout, cells, skipped, is_summary)
                 except NoTableError as refusal:
                     refusals.append(refusal)
                 except SourceError as error:
@@ -118,7 +119,7 @@ def _is_alike(first: _Found, other: _Found) -> bool:
         return other.grid.height > corner and other.grid.cell(corner, 0) == first.grid.cell(corner, 0)
     if _is_about_amounts(first.layout) != _is_about_amounts(other.layout):
         return False
-    if isinstance(first.outcome, Readings) and isinstance(other.outcome, Readings):
+    if isinstance(first.outcome, ValueCells) and isinstance(other.outcome, ValueCells):
         spans = [max(int(table.dates.spans.min()), Span.MONTH) for table in (first.outcome, other.outcome)]
         if spans[0] != spans[1]:
             return False
@@ -154,7 +155,7 @@ def _label(layout: Layout) -> str:
     return ""
 
 
-def _tell_apart(tables: list[Readings]) -> list[Readings]:
+def _tell_apart(tables: list[ValueCells]) -> list[ValueCells]:
     """A name in several tables is one series, unless it says only `Price` or the tables disagree on it."""
     labels = [_label(table.layout) for table in tables] if len(tables) > 1 else []
     if len(set(labels)) < 2:

@@ -86,7 +86,7 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
         keys, spare = dict.fromkeys(declared_keys, "declared"), []
     if layout.across:
         values = [column for column in declared_values if column in layout.across] or list(layout.across)
-        values = _without_asides(
+        values = _prices_among(
             layout, [column for column in values if not _is_flag(layout, rows, column, settings)]
         )
         if not keys and not spare and not layout.down:  # rows labelled by bare numbers
@@ -148,17 +148,17 @@ def _is_numbering(heading: str, cells: list[str]) -> bool:
     return bool(is_named) or all(len(cell) > 2 and cell[0] == "0" for cell in cells)
 
 
-def _without_asides(layout: Layout, numeric: list[int]) -> list[int]:
+def _prices_among(layout: Layout, numeric: list[int]) -> list[int]:
     """Counts are never read. Changes, volumes, stocks and fixed figures are, if the table has no price."""
     header = layout.header
     names = {vocabulary.words(label) for column in numeric for label in header.labels[column]}
 
-    def is_aside(label: str) -> bool:
+    def is_no_price(label: str) -> bool:
         is_amount = vocabulary.is_volume(label) or vocabulary.is_stock(label, names)
         return is_amount or vocabulary.is_change(label, names) or vocabulary.is_fixed_figure(label)
 
     measures = [column for column in numeric if not vocabulary.is_count(header.headings[column])]
-    return [column for column in measures if not any(map(is_aside, header.labels[column]))] or measures
+    return [column for column in measures if not any(map(is_no_price, header.labels[column]))] or measures
 
 
 def _is_switch(layout: Layout, rows: Indices, column: int) -> bool:
@@ -225,7 +225,7 @@ def _choose_values(
             described.setdefault("quantity", column)
     if not numeric and "quantity" in described:
         return [described.pop("quantity")]
-    numeric = _without_percent_changes(layout, rows, _without_asides(layout, numeric))
+    numeric = _without_percent_changes(layout, rows, _prices_among(layout, numeric))
     numeric = [column for column in numeric if not _is_switch(layout, rows, column)] or numeric
     if "quantity" in described:
         amounts = [c for c in numeric if _is_amount(layout, rows, c, described["quantity"], numeric)]

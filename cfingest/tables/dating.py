@@ -14,18 +14,17 @@ from cfingest.formats.grid import Indices
 from cfingest.parsing.cells import CellError, quote, strip_marks
 from cfingest.parsing.eras import find_era
 from cfingest.parsing.numbers import is_number
+from cfingest.parsing.period_columns import parse_periods
 from cfingest.parsing.periods import (
-    ROMAN_MONTHS,
     Period,
-    find_period,
     is_day_of_year,
     is_dotted_month,
     is_period,
     parse_period,
-    parse_periods,
     parse_serial,
-    parse_year_part,
 )
+from cfingest.parsing.titles import find_period
+from cfingest.parsing.year_parts import ROMAN_MONTHS, parse_year_part
 from cfingest.tables.errors import IncompleteTableError
 from cfingest.tables.frequency import Span
 from cfingest.tables.labels import Labels, Mask, combine
@@ -164,12 +163,12 @@ def _join(cells: Sequence[str], role: str | None = None) -> str:
     """One label for a year and its month or quarter, with the provisional mark of either."""
     if len(cells) == 1:
         return cells[0]
-    cells = [
+    cells = [  # a PDF may break a name, as `Ma r`
         cell.replace(" ", "")
         if re.fullmatch(r"[A-Za-z]+ [a-z]", cell) and not parse_year_part(cell[:-2])
         else cell
         for cell in cells
-    ]  # `Ma r`
+    ]
     texts, marks = zip(*map(strip_marks, filter(None, cells)), strict=True) if any(cells) else ((), ())
     parts = sorted(
         (text.removesuffix(".0").removesuffix(".") for text in texts),

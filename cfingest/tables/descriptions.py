@@ -12,14 +12,8 @@ from cfingest.parsing.cells import quote
 from cfingest.parsing.units import Measure
 from cfingest.tables.labels import Mask
 
-_FACTS = (
-    "unit",
-    "tax_basis",
-    "code",
-    "specification",
-    "category",
-    "former_names",
-)  # an older one fills a blank
+# Where the newest description leaves one of these blank, an older one fills it.
+_FACTS = ("unit", "tax_basis", "code", "specification", "category", "former_names")
 
 
 class Description(NamedTuple):
@@ -51,17 +45,19 @@ def reconcile(descriptions: Sequence[Description]) -> tuple[dict[str, SeriesInfo
     return {other.name: newest[other.name] for other in descriptions}, contradicting
 
 
-def find_rivals(rows: pd.DataFrame, infos: Mapping[str, SeriesInfo], place: str) -> tuple[Mask, list[str]]:
+def find_double_prices(
+    rows: pd.DataFrame, infos: Mapping[str, SeriesInfo], place: str
+) -> tuple[Mask, list[str]]:
     """The rows that price a period a second time, in another measure, and a failure for each such series."""
     if "measure" not in rows:
         return np.zeros(len(rows), bool), []
     is_other = rows["measure"].notna().to_numpy()
     keys = pd.MultiIndex.from_frame(rows[["series", "period"]])
-    is_rival = is_other & keys.isin(keys[~is_other])
-    return is_rival, [
+    is_double = is_other & keys.isin(keys[~is_other])
+    return is_double, [
         f"{place}: {quote(name)} is priced in two ways for one period, so the earlier way was left out"
         f" ({measure.change_to(measure_of(infos[name]))}); convert it, or keep the two apart as two series"
-        for name, measure in rows.loc[is_rival, ["series", "measure"]]
+        for name, measure in rows.loc[is_double, ["series", "measure"]]
         .drop_duplicates("series")
         .to_numpy()[:20]
     ]

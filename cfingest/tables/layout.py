@@ -9,7 +9,8 @@ import numpy as np
 
 from cfingest.formats.grid import Grid
 from cfingest.parsing.cells import fold, quote
-from cfingest.parsing.periods import find_period, parse_period
+from cfingest.parsing.periods import parse_period
+from cfingest.parsing.titles import find_period
 from cfingest.tables import vocabulary
 from cfingest.tables.errors import IncompleteTableError, NoTableError
 from cfingest.tables.header import Header, choose_heading_row, heading_score, read_header, unknown_column

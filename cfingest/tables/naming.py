@@ -9,7 +9,7 @@ import numpy as np
 from cfingest.batch import SeriesInfo, SettingError
 from cfingest.formats.grid import Indices
 from cfingest.parsing.cells import tidy
-from cfingest.parsing.periods import find_period
+from cfingest.parsing.titles import find_period
 from cfingest.tables import vocabulary
 from cfingest.tables.columns import Columns
 from cfingest.tables.keys import Label

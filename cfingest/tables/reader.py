@@ -13,9 +13,9 @@ from cfingest.parsing.cells import quote
 from cfingest.parsing.units import Measure
 from cfingest.tables.assembly import assemble, average_purchases, find_clash
 from cfingest.tables.choosing import choose_tables
-from cfingest.tables.descriptions import Description, find_rivals, measure_of, reconcile
-from cfingest.tables.readings import Readings
+from cfingest.tables.descriptions import Description, find_double_prices, measure_of, reconcile
 from cfingest.tables.settings import TableSettings
+from cfingest.tables.value_cells import ValueCells
 from cfingest.tables.vocabulary import series_key
 
 Coverage = Literal["whole", "span", "part"]
@@ -33,7 +33,7 @@ def read_table(content: bytes, name: str, settings: TableSettings, *, title: str
     return replace(batch, left_out=tuple(left_out), recognised=_declare(tables))
 
 
-def _declare(tables: Sequence[Readings]) -> dict[str, Any]:
+def _declare(tables: Sequence[ValueCells]) -> dict[str, Any]:
     """The settings that place a file's only table."""
     layout, grid = tables[0].layout, tables[0].grid
     if len(tables) > 1 or grid.pages:
@@ -83,8 +83,8 @@ def merge(batches: Mapping[str, Batch], coverage: Coverage) -> Batch:
             frame["measure"].where(frame["measure"].notna(), stated) if "measure" in frame else stated
         )
     rows = pd.concat(frames) if frames else _no_rows()
-    is_rival, conflicts = find_rivals(rows, infos, " and ".join(list(measures)[:3]))
-    rows = rows[~is_rival]
+    is_double, conflicts = find_double_prices(rows, infos, " and ".join(list(measures)[:3]))
+    rows = rows[~is_double]
     if "quantity" in rows:  # a purchase that two files both list is one
         rows = average_purchases(rows.drop_duplicates(["series", "period", "published", "value", "quantity"]))
     if (clash := find_clash(rows)) is not None:

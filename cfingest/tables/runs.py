@@ -19,8 +19,8 @@ from cfingest.parsing.periods import (
     is_period,
     parse_period,
     parse_serial,
-    parse_year_part,
 )
+from cfingest.parsing.year_parts import parse_year_part
 from cfingest.tables.vocabulary import PERIOD_ROLES, is_beside_price, is_price, role_of, role_within
 
 HEAD = 200  # rows; the layout is judged on them

@@ -17,9 +17,8 @@ RECENT_MONTHS = 120
 MOST_INDEXES = 500  # the longest are tried
 SHORTLIST = 3
 EXPLAINED = 0.6  # of the variance of the price's changes about their trend
-ODDS = (
-    10  # times the number of series tried: the quotes must be this much likelier with the index than without
-)
+# The quotes must be this many times likelier with the index than without, for each series that was tried.
+ODDS = 10
 
 
 def is_thin(series: Series) -> bool:

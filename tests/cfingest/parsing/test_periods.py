@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cfingest.parsing.cells import CellError
-from cfingest.parsing.periods import find_period, parse_moments, parse_period, parse_periods
+from cfingest.parsing.period_columns import parse_moments, parse_periods
+from cfingest.parsing.periods import parse_period
+from cfingest.parsing.titles import find_period
 
 MARCH = date(2024, 3, 1)
 SPELLINGS = {

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cfingest.formats.grid import Grid, Indices
 from cfingest.parsing.cells import CellError, fold
 from cfingest.parsing.numbers import is_missing, is_number, parse_numbers
-from cfingest.parsing.periods import parse_moments
+from cfingest.parsing.period_columns import parse_moments
 from cfingest.tables.columns import Columns, classify, without_units
 from cfingest.tables.dating import Dates, date_cells, date_rows, note_rows
 from cfingest.tables.errors import NoTableError
@@ -28,7 +28,7 @@ _PROVISIONAL = re.compile(r"[bd]?(p|e|ep)|prov.*|prelim.*|estimate.*")
 
 
 @dataclass(frozen=True, eq=False)
-class Readings:
+class ValueCells:
     """The arrays have one entry for each cell of `rows` and `columns`, column after column."""
 
     layout: Layout
@@ -64,9 +64,9 @@ class Readings:
         return self.grid.locate(self.rows[row], self.columns[column])
 
 
-def take_readings(
+def find_value_cells(
     layout: Layout, body: Indices, settings: TableSettings, titles: list[str], skipped: list[str]
-) -> Readings:
+) -> ValueCells:
     grid = layout.grid
     body = _filter_rows(layout, body, settings, skipped)
     rows, periods = date_rows(layout, body, skipped)
@@ -126,7 +126,7 @@ def take_readings(
     if quantities is not None:
         quantities = np.tile(np.where(quantities == 0, np.nan, np.abs(quantities)), len(columns.values))
     described = (identities, series, dates, positions, published, is_provisional, quantities)
-    return Readings(layout, rows, columns.values, *described, columns.is_extended)
+    return ValueCells(layout, rows, columns.values, *described, columns.is_extended)
 
 
 def _read_quantities(
