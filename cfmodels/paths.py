@@ -4,8 +4,8 @@ Series move together as their past changes did. A path persists from month to mo
 motion does, at the rate at which the series' published range widens.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, reduce
 from itertools import groupby
 from statistics import NormalDist
 
@@ -26,9 +26,11 @@ SEED = 1
 BATCH = 100  # series whose shocks are drawn at a time
 
 
-def simulate(panel: Panel, published: Mapping[str, Forecast], count: int) -> dict[str, Floats]:
-    """(path, period) prices for each series. A calendar month has the same shocks in every series."""
-    if not published:
+def simulate(
+    panel: Panel, published: Mapping[str, Forecast], count: int, only: Collection[str] | None = None
+) -> dict[str, Floats]:
+    """(path, period) prices for each series, or `only` some. A calendar month has the same shocks in all."""
+    if not (wanted := [name for name in published if only is None or name in only]):
         return {}
     newest = max(panel[name].end + panel[name].step - 1 for name in published)
     loadings = {name: _loadings(panel[name], newest) for name in published}
@@ -48,16 +50,15 @@ def simulate(panel: Panel, published: Mapping[str, Forecast], count: int) -> dic
         return np.random.default_rng([SEED, month % 2**32]).standard_normal((count, HISTORY_MONTHS + 1))
 
     paths = {}
-    for (first, steps, step), group in groupby(sorted(published, key=months_of), months_of):
-        factors = np.vstack(
-            [sum(factors_of(first + step * t + m) for m in range(step)) for t in range(steps)]
-        )
+    for (first, steps, step), group in groupby(sorted(wanted, key=months_of), months_of):
+        months = first + np.arange(steps * step).reshape(steps, step)
+        factors = [reduce(np.add, map(factors_of, period)) for period in months.tolist()]
         names = list(group)
         for batch in (names[start : start + BATCH] for start in range(0, len(names), BATCH)):
-            for name, shocks in zip(batch, np.array([loadings[n] for n in batch]) @ factors.T, strict=True):
-                latent = _memory(hursts[name], steps) @ shocks.reshape(steps, count)
-                paths[name] = laid_on(published[name].quantiles, latent)
-    return {name: paths[name] for name in published}
+            own = np.array([loadings[name] for name in batch])
+            for name, shocks in zip(batch, np.stack([own @ part.T for part in factors], axis=1), strict=True):
+                paths[name] = laid_on(published[name].quantiles, _memory(hursts[name], steps) @ shocks)
+    return {name: paths[name] for name in wanted}
 
 
 def laid_on(quantiles: Floats, latent: Floats) -> Floats:

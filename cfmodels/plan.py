@@ -161,17 +161,20 @@ class Plan:
                 found[name] = following.follow(tie, expected, until)
         return dict(sorted(found.items()))
 
-    def simulate(self, published: Mapping[str, Forecast], count: int) -> dict[str, Floats]:
-        """Joint futures of what `forecast` gave."""
+    def simulate(
+        self, published: Mapping[str, Forecast], count: int, names: Iterable[str]
+    ) -> dict[str, Floats]:
+        """Joint futures of what `forecast` gave: for the names, and for the series that they follow."""
+        needed = self._needed(names) & published.keys()
         own = {n: made for n, made in published.items() if n not in self.ties and n not in self.borrowers}
-        drawn = paths.simulate(self.panel, own, count)
+        drawn = paths.simulate(self.panel, own, count, needed)
         for name, member in self.borrowers.items():
-            if name in published:
+            if name in needed:
                 drawn[name] = families.futures(
                     member, self.panel[name], published[name], drawn[member.leader]
                 )
         for name, tie in self.ties.items():
-            if name in published:
+            if name in needed:
                 drawn[name] = following.futures(tie, published[name], drawn)
         return drawn
 

@@ -70,6 +70,10 @@ def stored_feeds(db: Database) -> list[Feed]: ...
 
 
 @query
+def fed_series(db: Database) -> list[str]: ...
+
+
+@query
 def feed_sizes(db: Database) -> list[tuple[int, int]]: ...
 
 

@@ -27,6 +27,9 @@ SELECT feed_id, source, label, frequency, title, unit, tax_basis, is_cumulative,
     material, supplier, series, role, lag_days, priority
 FROM feeds ORDER BY feed_id;
 
+-- name: fed_series
+SELECT DISTINCT series FROM feeds;
+
 -- name: feed_sizes
 SELECT feed_id, count(*) FROM live_observations GROUP BY feed_id;
 

@@ -57,11 +57,8 @@ def forecast(run: Run) -> int:
     ]
     with run.db.transaction():
         unmoved = find_unmoved(run, plan.carried, published)
-        # All are drawn or none, since one series' futures may follow another's.
-        drawn = plan.simulate(every, count) if len(unmoved) < len(published) else {}
-        paths = {
-            name: futures for name, futures in drawn.items() if name in published and name not in unmoved
-        }
+        moved = published.keys() - unmoved
+        paths = {name: own for name, own in plan.simulate(every, count, moved).items() if name in moved}
         changed = store_forecasts(run, plan.carried, combined, paths, skips, unmoved)
         record_fingerprint(run.db, run_id=run.id, fingerprint=fingerprint(history.panel))
         run.save_checkpoint("forecast", inputs, has_failed=any(skip["is_failure"] for skip in skips))

@@ -28,7 +28,7 @@ from warehouse.derived import (
     series_with_gaps,
 )
 from warehouse.following import add_materials, describe_series
-from warehouse.sources import stored_feeds
+from warehouse.sources import fed_series
 
 COLUMNS = {
     "series": "str",
@@ -48,8 +48,9 @@ def impute(run: Run) -> None:
         _replace(run, "average", monthly_averages(run.db, moment=run.moment, tied=_tied(run)))
         _replace(run, "splice", derived_table(_splices(run)))
         replace_catalog(run.db, given=_catalog(run))
-        _add_materials(run)
+        add_materials(run.db)
         catalog = {entry["series"]: entry for entry in read_catalog(run.db)}
+        _describe_materials(run, catalog)
         filled = _fill(run, catalog)
         run.save_checkpoint("impute", run.data_digest())
     missing = {
@@ -73,15 +74,13 @@ def _replace(run: Run, kind: str, given: Any) -> None:
 
 
 def _tied(run: Run) -> list[str]:
-    names = {feed.series for feed in stored_feeds(run.db)}
+    names = set(fed_series(run.db))
     return [name for name in names if run.settings.of(name, names).follows]
 
 
-def _add_materials(run: Run) -> None:
-    add_materials(run.db)
-    names = {entry["series"]: entry["material"] for entry in read_catalog(run.db)}
-    for name in set(filter(None, names.values())):
-        if (own := run.settings.of(name, names)).title or own.unit:
+def _describe_materials(run: Run, catalog: dict[str, CatalogEntry]) -> None:
+    for name in {entry["material"] for entry in catalog.values() if entry["material"]}:
+        if (own := run.settings.of(name, catalog)).title or own.unit:
             describe_series(run.db, series=name, title=own.title, unit=own.unit)
 
 

@@ -1,6 +1,5 @@
 """The tidy step: delete downloads that are no longer evidence, and weights that no training uses."""
 
-import re
 from datetime import timedelta
 from pathlib import Path
 
@@ -27,5 +26,6 @@ def tidy(run: Run) -> None:
 
 def _repeats(folder: Path, old: str, new: str) -> bool:
     """Whether the new download has the old one's rows: a history of quotes comes whole again every day."""
-    before, after = (set(re.split(rb"[\r\n}]+", blobs.read(folder, name) or b"")) for name in (old, new))
+    contents = [blobs.read(folder, name) or b"" for name in (old, new)]
+    before, after = (set(content.replace(b"}", b"\n").splitlines()) for content in contents)
     return len(before & after) >= REPEATED * len(before)

@@ -51,5 +51,7 @@ def test_a_new_item_takes_its_familys_forecast_and_futures():
     combined = plan.forecast(request, ensemble.train(plan.request(request)))
     assert combined.published["new"].quantiles == pytest.approx(2 * combined.published["old"].quantiles)
     assert "new" in combined.members["drift"]
-    futures = plan.simulate(combined.published, 200)
+    futures = plan.simulate(combined.published, 200, combined.published)
+    for name in futures:
+        np.testing.assert_array_equal(plan.simulate(combined.published, 200, [name])[name], futures[name])
     assert np.allclose(futures["new"], 2 * futures["old"])

@@ -54,11 +54,12 @@ class Feeds:
         return bool(feed.is_cumulative or self._run.settings.of(feed.series, self._by_series).cumulative)
 
     def put(self, feed: Feed) -> Feed:
-        feed = feed._replace(series=self.series_of(feed.label), priority=RETIRED)
+        series, role, lag_days, priority = self.series_of(feed.label), feed.role, feed.lag_days, RETIRED
         if source := self._sources.get(feed.source):
+            role, priority = source.role, source.priority or 0
             lag_days = LAG_DAYS[feed.frequency] if source.lag_days is None else source.lag_days
-            feed = feed._replace(role=source.role, lag_days=lag_days, priority=source.priority or 0)
-        feed = feed._replace(role=self._run.settings.of(feed.series, self._by_series).role or feed.role)
+        role = self._run.settings.of(series, self._by_series).role or role
+        feed = feed._replace(series=series, role=role, lag_days=lag_days, priority=priority)
         self.by_id[feed.feed_id] = feed
         self._ids[feed.source, feed.label] = feed.feed_id
         self._by_series.setdefault(feed.series, set()).add(feed.feed_id)
