@@ -87,12 +87,12 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
     if layout.across:
         values = [column for column in declared_values if column in layout.across] or list(layout.across)
         values = _prices_among(
-            layout, [column for column in values if not _is_flag(layout, rows, column, settings)]
+            layout, [column for column in values if not _is_flag(layout, rows, column, settings)], settings
         )
         if not keys and not spare and not layout.down:  # rows labelled by bare numbers
             spare = [column for column in numeric if column < min(layout.across)]
     else:
-        values = declared_values or _choose_values(layout, rows, numeric, keys, spare, described)
+        values = declared_values or _choose_values(layout, rows, numeric, keys, spare, described, settings)
     if settings.tax_basis:
         bases = {column: vocabulary.tax_basis(header.text(column)) for column in values}
         if settings.tax_basis in bases.values():
@@ -148,14 +148,15 @@ def _is_numbering(heading: str, cells: list[str]) -> bool:
     return bool(is_named) or all(len(cell) > 2 and cell[0] == "0" for cell in cells)
 
 
-def _prices_among(layout: Layout, numeric: list[int]) -> list[int]:
+def _prices_among(layout: Layout, numeric: list[int], settings: TableSettings) -> list[int]:
     """Counts are never read. Changes, volumes, stocks and fixed figures are, if the table has no price."""
     header = layout.header
     names = {vocabulary.words(label) for column in numeric for label in header.labels[column]}
 
     def is_no_price(label: str) -> bool:
-        is_amount = vocabulary.is_volume(label) or vocabulary.is_stock(label, names)
-        return is_amount or vocabulary.is_change(label, names) or vocabulary.is_fixed_figure(label)
+        if vocabulary.is_stock(label, names) or vocabulary.is_fixed_figure(label):
+            return not settings.holds_indicators  # a stock or a tax rate may well be one
+        return vocabulary.is_volume(label) or vocabulary.is_change(label, names)
 
     measures = [column for column in numeric if not vocabulary.is_count(header.headings[column])]
     return [column for column in measures if not any(map(is_no_price, header.labels[column]))] or measures
@@ -210,6 +211,7 @@ def _choose_values(
     keys: dict[int, str],
     spare: list[int],
     described: dict[str, int],
+    settings: TableSettings,
 ) -> list[int]:
     header, grid = layout.header, layout.grid
     if header.row is not None and any(header.labels[column] for column in numeric):
@@ -225,7 +227,7 @@ def _choose_values(
             described.setdefault("quantity", column)
     if not numeric and "quantity" in described:
         return [described.pop("quantity")]
-    numeric = _without_percent_changes(layout, rows, _prices_among(layout, numeric))
+    numeric = _without_percent_changes(layout, rows, _prices_among(layout, numeric, settings))
     numeric = [column for column in numeric if not _is_switch(layout, rows, column)] or numeric
     if "quantity" in described:
         amounts = [c for c in numeric if _is_amount(layout, rows, c, described["quantity"], numeric)]

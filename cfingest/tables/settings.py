@@ -69,6 +69,11 @@ class TableSettings(BaseModel):
     unit: str | None = None  # for series whose table gives none
     tax_basis: Literal["included", "excluded"] | None = None  # likewise; picks one where both are given
 
+    @property
+    def holds_indicators(self) -> bool:
+        """Whether these are the settings of a source with that role."""
+        return getattr(self, "role", None) == "indicator"
+
     @field_validator("encoding")
     @classmethod
     def _check_encoding(cls, encoding: str | None) -> str | None:

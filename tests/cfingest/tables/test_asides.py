@@ -2,6 +2,8 @@
 
 import pytest
 
+from cfingest.sources.file import FileSource
+from cfingest.tables.reader import read_table
 from tests.cfingest.tables.reading import read, refusal, values
 
 
@@ -110,3 +112,9 @@ def test_a_heading_like_a_month_may_name_a_series(table, names):
 def test_a_stock_or_a_fixed_figure_is_no_series_but_a_price_that_never_changed_is(headings, cell, is_series):
     rows = "".join(f"\n2024-0{month},2{month}.5,{cell}" for month in (1, 2, 3))
     assert list(read(f"month,{headings}{rows}").series) == headings.split(",")[: 1 + is_series]
+
+
+def test_a_source_of_indicators_keeps_its_stocks_and_tax_rates():
+    source = FileSource(name="economy", path="economy.csv", role="indicator")
+    batch = read_table(b"month,CPI,Inventory,VAT %\n2024-01,101.5,1500,20", "economy.csv", source)
+    assert list(batch.series) == ["CPI", "Inventory", "VAT %"]
