@@ -58,15 +58,7 @@ INSERT INTO reasons BY NAME SELECT * FROM given;
 INSERT INTO skips BY NAME SELECT * FROM given;
 
 -- name: add_details
--- A curve has a value for each month up to its row's period.
-INSERT INTO details BY NAME SELECT * EXCLUDE (curve) FROM given WHERE len(curve) = 0;
-INSERT INTO details BY NAME
-SELECT series, model, kind, term, note, value, period - to_months(months_back::INTEGER) AS period
-FROM (
-    SELECT series, model, kind, term, note, period, unnest(curve) AS value,
-        unnest(range(len(curve) - 1, -1, -1)) AS months_back
-    FROM given
-);
+INSERT INTO details BY NAME SELECT * REPLACE (if(len(curve) = 0, NULL, curve) AS curve) FROM given;
 
 -- name: add_paths
 INSERT INTO paths BY NAME SELECT * FROM given;

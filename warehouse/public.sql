@@ -188,7 +188,13 @@ COMMENT ON COLUMN runs.version IS 'The version of Costcast.';
 COMMENT ON COLUMN runs.message IS 'What went wrong.';
 
 CREATE VIEW model_details AS
-SELECT * FROM data.model_details;
+SELECT * EXCLUDE (curve) FROM data.model_details WHERE curve IS NULL
+UNION ALL
+SELECT series, model, kind, term, value, (period - to_months(months_back::INTEGER))::DATE, x, y, low, high, note
+FROM (
+    SELECT * EXCLUDE (value, curve), unnest(curve) AS value, unnest(range(len(curve) - 1, -1, -1)) AS months_back
+    FROM data.model_details
+);
 COMMENT ON VIEW model_details IS 'The members'' accounts of themselves: components, screening, importance, searches.';
 COMMENT ON COLUMN model_details.series IS 'The series'' name.';
 COMMENT ON COLUMN model_details.model IS 'The member''s name.';

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -129,7 +130,7 @@ def _stack(blocks: Iterable[Mapping[str, Any]]) -> pa.Table:
                 np.repeat(np.arange(len(sizes)), sizes)
             )
         else:
-            columns[key] = np.concatenate(
-                [np.broadcast_to(b[key], size) for b, size in zip(blocks, sizes, strict=True)]
-            )
+            columns[key] = np.empty(sum(sizes), np.result_type(*{np.asarray(b[key]).dtype for b in blocks}))
+            for block, end, size in zip(blocks, accumulate(sizes), sizes, strict=True):
+                columns[key][end - size : end] = block[key]
     return pa.table(columns)

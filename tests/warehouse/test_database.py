@@ -46,6 +46,28 @@ def test_a_migration_keeps_the_data_and_a_backup_and_older_versions_refuse_it(pu
         published.run("2025-01-21")
 
 
+def test_a_curve_is_published_as_the_rows_that_format_8_stored_for_it(published):
+    state, insert = (
+        published.root / "state",
+        "insert into details (series, model, kind, term, period, {}) values {}",
+    )
+    with open_warehouse(state, wait=0) as db:
+        db.connection.execute("alter table details drop curve; update format set version = 8")
+        for month, value in (("2024-11-01", 1.5), ("2024-12-01", 2.5)):
+            db.connection.execute(insert.format("value", ("cement", "hybrid", "hp", "old", month, value)))
+    with open_warehouse(state, wait=0) as db:
+        db.connection.execute(
+            insert.format("curve", ("cement", "hybrid", "hp", "new", "2024-12-01", [1.5, 2.5]))
+        )
+    (published.root / "published" / "forecasts.duckdb").unlink()
+    published.run("2025-01-21")
+    old, new = (
+        published.sql(f"select * exclude (term) from model_details where term = '{term}' order by period")
+        for term in ("old", "new")
+    )
+    assert (len(old), old) == (2, new)
+
+
 def test_a_migration_that_fails_changes_nothing(published):
     scripts = [*NEXT, "SELECT error('broken')"]
     with (
