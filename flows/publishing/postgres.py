@@ -81,10 +81,11 @@ class Schema:
             count, fingerprint = view.measure()
             if view.name not in made:
                 self._create(view)
-            elif made[view.name] == fingerprint and self._count(view.name) == count:
+            elif made[view.name] != fingerprint or self._count(view.name) != count:
+                self._describe(view)
+                self._fill(view)
+            else:
                 continue
-            self._describe(view)
-            self._fill(view)
             self._register(view.name, fingerprint)
         for name in made.keys() - {view.name for view in views}:  # what another version published goes stale
             self._execute("DELETE FROM {table}", name)
@@ -113,6 +114,7 @@ class Schema:
             raise _not_ours(f"a table or view {view.name}")
         self._execute("CREATE TABLE {table} ()", view.name)
         self._describe(view)
+        self._copy(view, Identifier(self.name, view.name))  # an index is built far quicker than it is filled
         if view.name in KEYS:
             self._execute(
                 "ALTER TABLE {table} ADD PRIMARY KEY ({key})", view.name, key=_names(KEYS[view.name])
