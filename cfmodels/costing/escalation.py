@@ -142,6 +142,16 @@ def escalate(
     )
 
 
+def median_total(lines: Lines, market: Market, now: int) -> float:
+    """The median of `escalate`'s total cost, without the work of all its other figures."""
+    paths = count_paths(market)
+    totals = np.zeros(paths)
+    for rows in alike(lines):
+        batch = Batch(lines.take(rows), rows, market, paths, now, defaultdict(set))
+        totals += batch.sums["cost"].by_month.sum(axis=0)
+    return float(np.median(totals))
+
+
 def percentiles(outcomes: Floats, levels: Sequence[float] = LEVELS) -> Floats:
     """Over the last axis, interpolated as SQL's quantile_cont is. Sorting is quicker than np.quantile."""
     ordered = np.sort(outcomes)

@@ -14,9 +14,9 @@ from cfingest.batch import SourceError
 from cfingest.bills.bill import read_bill
 from cfingest.bills.orders import Orders, allot, read_orders
 from cfingest.bills.sheet import Layout
-from cfmodels.costing.escalation import LEVELS, Estimate, escalate
+from cfmodels.costing.escalation import LEVELS, Estimate, escalate, median_total
 from cfmodels.costing.lines import Lines
-from cfmodels.costing.prices import Market, NoPriceError, Prices
+from cfmodels.costing.prices import NoPriceError, Prices
 from cfmodels.series import Floats, first_day, month_of
 from flows.pricing.basket import as_usage_error, naming_the_line
 from flows.pricing.catalog import blend_text
@@ -124,13 +124,12 @@ class _Bridge:
             lines = _with_orders(matched, *_allotted(matched, orders, then, is_strict=False))
             return replace(lines, clause=np.full(len(lines.cost), None, object))
 
-        def median(lines: Lines, market: Market, now: int = book.now) -> float:
-            return float(escalate(lines, market, now=now, levels=[0.5]).total.percentiles["cost"].item())
-
         old = self.matched if is_same_bill else _match(before, book, None)
         old_lines = lines_of(old)
-        after_bill = p50 if is_same_orders else median(lines_of(self.matched), self.matched.market)
-        after_forecast = after_bill if is_same_bill else median(old_lines, old.market)
+        after_bill = (
+            p50 if is_same_orders else median_total(lines_of(self.matched), self.matched.market, book.now)
+        )
+        after_forecast = after_bill if is_same_bill else median_total(old_lines, old.market, book.now)
 
         # What the new actuals alone do: the old forecast's changes are carried on from the newest of them.
         rows = expected_prices(self.db, job=last.job)
@@ -139,7 +138,8 @@ class _Bridge:
         with suppress(NoPriceError):
             if expected.keys() >= old.market.keys():
                 carried = {name: prices.continuing(expected[name]) for name, prices in old.market.items()}
-                surprise = median(old_lines, carried) - median(old_lines, expected, month_of(last.priced_at))
+                as_expected = median_total(old_lines, expected, month_of(last.priced_at))
+                surprise = median_total(old_lines, carried, book.now) - as_expected
         return last.p50 + surprise, after_forecast, after_bill
 
 
