@@ -7,8 +7,7 @@ from cfmodels.forecaster import MEDIAN, Forecast, Learned, Request, Skip, Traini
 from cfmodels.models.hybrid import network
 from cfmodels.models.hybrid.inputs import MIN_MONTHS, Inputs, gather, obstacle, without
 from cfmodels.models.pooled.late import catch_up
-from cfmodels.models.pooled.signals import Signals
-from cfmodels.models.pooled.table import tabulate
+from cfmodels.models.pooled.signals import Signals, signals_of
 from cfmodels.models.ranges import to_prices
 from cfmodels.series import Floats, Series
 
@@ -29,7 +28,7 @@ class Hybrid:
         """Adapts the network to every monthly price of the panel, whichever the request names."""
         if shared is None:
             edition = edition_for(request.panel.values(), 1)
-            head = _adapt(Signals(tabulate(request.panel, 1)), edition) if edition.name else {}
+            head = _adapt(signals_of(request.panel, 1), edition) if edition.name else {}
             shared = Learned({"edition": edition.name}, head)
         return Training({name: Learned() for name in request.names}, shared)
 
@@ -46,7 +45,7 @@ class Hybrid:
         weights = edition.part("hybrid")
         if training.shared.settings["edition"] == edition.name:
             weights |= training.shared.arrays
-        signals = Signals(tabulate(request.panel, 1))
+        signals = signals_of(request.panel, 1)
         regularity = signals.regularity[signals.table.last_places(request.names)]
         results: dict[str, Forecast | Skip] = {}
         for series, regular in zip(request.series, regularity, strict=True):

@@ -14,8 +14,9 @@ from cfmodels.models.pooled.signals import (
     UNCHANGED,
     Signals,
     View,
+    signals_of,
 )
-from cfmodels.models.pooled.table import CONTEXT, Table, tabulate
+from cfmodels.models.pooled.table import CONTEXT, Table
 from cfmodels.models.ranges import interpolation, to_prices
 from cfmodels.series import Floats, Series
 
@@ -43,7 +44,7 @@ class Pooled:
         for step in sorted({series.step for series in request.series}):
             if f"edition/{step}" not in settings:
                 edition = edition_for(request.panel.values(), step)
-                fits = _fit(Signals(tabulate(request.panel, step)), edition)
+                fits = _fit(signals_of(request.panel, step), edition)
                 settings[f"edition/{step}"] = edition.name
                 arrays |= {f"{part}/{step}": values for part, values in fits._asdict().items()}
         return Training({name: Learned() for name in request.names}, Learned(settings, arrays))
@@ -51,10 +52,7 @@ class Pooled:
     def forecast(self, request: Request, training: Training) -> dict[str, Forecast | Skip]:
         results: dict[str, Forecast | Skip] = {}
         for step in sorted({series.step for series in request.series}):
-            signals, edition = (
-                Signals(tabulate(request.panel, step)),
-                edition_for(request.panel.values(), step),
-            )
+            signals, edition = signals_of(request.panel, step), edition_for(request.panel.values(), step)
             fits = Fit(*(training.shared.arrays[f"{part}/{step}"] for part in Fit._fields))
             if training.shared.settings[f"edition/{step}"] != edition.name:
                 fits = _fit(signals, edition)

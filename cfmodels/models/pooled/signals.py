@@ -5,15 +5,17 @@ metal that moves every month fit one model. Every signal is in units of the seri
 row t of every array depends only on rows up to t. The pooled model and the hybrid both read them.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
+from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cfmodels.models.pooled.leaders import led_moves
-from cfmodels.models.pooled.table import Places, Table, lagged, running_mean, running_sum
+from cfmodels.models.pooled.table import Places, Table, lagged, running_mean, running_sum, tabulate
 from cfmodels.models.pooled.timing import Calendar
-from cfmodels.series import Floats
+from cfmodels.series import Floats, Panel, Series
 
 OUTLIER = 3.5  # typical changes
 UNCHANGED = 1e-9
@@ -192,3 +194,13 @@ class Signals:
         """How far the level has run above its trend."""
         excess = changes - self._mean(changes, 90)
         return (running_sum(excess, self._half_life(24)) / self.size / 12).clip(-3, 3)
+
+
+def signals_of(panel: Panel, step: int) -> Signals:
+    return _signals_of(tuple(map(ref, panel.values())), step)
+
+
+@lru_cache(maxsize=1)
+def _signals_of(references: tuple[ref[Series], ...], step: int) -> Signals:
+    """Two members train on a panel and forecast from it. The references are weak, so as not to keep it."""
+    return Signals(tabulate({series.name: series for own in references if (series := own())}, step))
