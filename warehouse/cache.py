@@ -12,6 +12,7 @@ from pathlib import Path
 from warehouse.errors import WarehouseError
 from warehouse.queries import statements
 
+CACHE = "cache.sqlite"
 KEPT_DAYS = 100  # since its last use; a monthly retrain uses all that it still needs
 
 
@@ -50,7 +51,7 @@ class Cache(MutableMapping[str, bytes]):
 
 @contextmanager
 def open_cache(state: Path, version: str) -> Iterator[Cache]:
-    path = state / "cache.sqlite"
+    path = state / CACHE
     try:
         with closing(
             sqlite3.connect(path, isolation_level=None, timeout=60, check_same_thread=False)

@@ -11,6 +11,7 @@ import duckdb
 import stamina
 from filelock import FileLock, Timeout
 
+from warehouse.cache import CACHE
 from warehouse.errors import BusyError, DamagedError, NewerFormatError
 from warehouse.format import bytes_in_use, record_format, stored_format
 from warehouse.queries import CONFIG, Database
@@ -112,7 +113,9 @@ def _connect_in_format(state: Path, wait: float, scripts: Sequence[str]) -> Iter
         if 0 < stored < len(scripts):
             db.connection.close()  # a copy of an open file would lack what is in its log
             backup = state / "backups" / f"format-{stored}"
-            shutil.copytree(state, backup, ignore=shutil.ignore_patterns("backups", LOCK), dirs_exist_ok=True)
+            shutil.copytree(
+                state, backup, ignore=shutil.ignore_patterns("backups", LOCK, f"{CACHE}*"), dirs_exist_ok=True
+            )
             db = Database(stack.enter_context(_connect(state, wait)))
         if stored < len(scripts):
             with db.transaction():
