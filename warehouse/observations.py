@@ -47,7 +47,7 @@ class StoredLoad(TypedDict):
 
 
 @query
-def stored_values(db: Database, *, source: str) -> "DataFrame": ...
+def stored_versions(db: Database, *, source: str) -> "DataFrame": ...
 
 
 @query

@@ -1,10 +1,11 @@
 -- Storing observations, holding them back and withdrawing them.
 
--- name: stored_values
+-- name: stored_versions
+-- A period's last row is the one that stands. To pick it here would take a second sort.
 SELECT feed_id, period, value, available_at, is_provisional, quantity, is_rescaled
-FROM latest_observations JOIN feeds USING (feed_id)
+FROM live_observations JOIN feeds USING (feed_id)
 WHERE source = $source AND is_reading = (frequency = 'day')
-ORDER BY feed_id, period;
+ORDER BY feed_id, period, available_at, observation_id;
 
 -- name: earlier_versions
 -- Every value that has stood, but for those that were accepted by mistake and then retracted.

@@ -59,7 +59,9 @@ def _release_times(run: Run, history: History) -> dict[str, Moments]:
     """For each period of the series that carried values rest on: when all its values to then were out."""
     ties, panel = history.plan.ties, history.panel
     names = {*ties, *history.factors, *(index.name for tie in ties.values() for index in tie.indexes)}
-    known_by = {}
+    known_by: dict[str, Moments] = {}
+    if not names:
+        return known_by
     for name, rows in release_times(run.db, names=sorted(names - set(history.suppliers))).groupby("series"):
         times = pd.Series(
             rows["available_at"].cummax().to_numpy(), rows["period"].to_numpy("M8[M]").astype(int)

@@ -14,7 +14,7 @@ from flows.steps.store.rows import NOTHING, split
 from warehouse.observations import (
     earlier_versions,
     held_of_source,
-    stored_values,
+    stored_versions,
     unit_conversions,
     vanished_of_source,
 )
@@ -26,7 +26,9 @@ class Record:
 
     def __init__(self, db: Database, source: str) -> None:
         self._db, self._source = db, source
-        self._table = stored_values(db, source=source)
+        versions = stored_versions(db, source=source)
+        feed_ids, periods = versions["feed_id"], versions["period"]
+        self._table = versions[(feed_ids != feed_ids.shift(-1)) | (periods != periods.shift(-1))]
         self.stored = defaultdict(lambda: NOTHING, split(self._table, "feed_id", "available_at"))
 
         held = held_of_source(db, source=source)
