@@ -13,7 +13,8 @@ INSERT INTO forecast_bases SELECT unnest($names::VARCHAR[]), unnest($bases::VARC
 -- Changes with the stored values, series, forecasts and trainings, but not with indicators' quotes, which no page shows.
 SELECT
     (SELECT count(*) FROM observations JOIN feeds USING (feed_id) WHERE role = 'price' OR NOT is_reading),
-    (SELECT count(*) FROM retractions) + (SELECT count(*) FROM conversions) + (SELECT count(*) FROM join_factors),
+    (SELECT count(*) FROM retractions) + (SELECT count(*) FROM rebases),
+    (SELECT count(*) FROM conversions) + (SELECT count(*) FROM join_factors),
     (SELECT count(*) FROM derived JOIN catalog USING (series) WHERE role = 'price' OR status <> 'partial'),
     (SELECT sum(hash(catalog)) FROM catalog),
     (SELECT sum(hash(standing)) FROM standing),

@@ -22,9 +22,9 @@ _MISSING = re.compile(
     r"|无|暂无|暂缺|缺|面议|停产"
 )
 _SIGNS = "".join(sign for sign in map(chr, range(0x2100)) if unicodedata.category(sign) == "Sc")
-CURRENCY = (
-    rf"(?:[a-z]{{0,2}}\$|[{_SIGNS}元円원]|yuan|euros?|kr\.?|zł|kč|rs\.?|rp\.?|rm|tl|rmb"
-    rf"|{'|'.join(sorted(currency_codes()))})"
+CURRENCY = (  # the lookahead spares a figure the trial of 200 names
+    rf"(?:(?![\d-])(?:[a-z]{{0,2}}\$|[{_SIGNS}元円원]|yuan|euros?|kr\.?|zł|kč|rs\.?|rp\.?|rm|tl|rmb"
+    rf"|{'|'.join(sorted(currency_codes()))}))"
 )
 _DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?:e[-+]?\d{1,3})?"
 _AMOUNT = re.compile(
