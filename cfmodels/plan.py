@@ -16,13 +16,14 @@ import numpy as np
 from cfmodels import ensemble, families, paths
 from cfmodels.ensemble import EnsembleForecast
 from cfmodels.ensemble.expected import lengthened
-from cfmodels.ensemble.running import YARDSTICK, usable
+from cfmodels.ensemble.running import usable
 from cfmodels.following import forecasts as following
 from cfmodels.following.carrying import Tie
 from cfmodels.following.evidence import find_ties, is_thin
+from cfmodels.following.kalman import INFLATION
 from cfmodels.following.priors import SUPPLIER, prior_at
 from cfmodels.forecaster import Forecast, Forecasts, Request, Skip, Trainings
-from cfmodels.models.ranges import lognormal_quantiles, walk_spread
+from cfmodels.models import sparse
 from cfmodels.series import Floats, Month, Panel, Series
 
 AMPLE_HISTORY = 120  # periods
@@ -115,12 +116,11 @@ class Plan:
                 steps = {name: self.panel[name].steps(count) for name, count in own.items()}
                 _add(combined, ensemble.forecast(part, trainings), steps)
         for name in {index.name for tie in self.ties.values() for index in tie.indexes} & months.keys():
-            if len((series := self.panel[name]).values) == 1:  # such as a material that was bought once
-                spread = walk_spread(series.values, series.steps(months[name]), series.step)
-                only = Forecast(lognormal_quantiles(np.log(series.values), spread))
-                combined.published[name] = combined.members.setdefault(YARDSTICK, {})[name] = only
-                combined.weights[name] = {YARDSTICK: np.ones(len(spread))}
-                combined.fallbacks[name] = "repeats the last price: it has only one"
+            if sparse.is_too_short(series := self.panel[name]):  # such as a material that was bought once
+                only = sparse.from_quotes(series, months[name], INFLATION)
+                combined.published[name] = combined.members.setdefault(sparse.MODEL, {})[name] = only
+                combined.weights[name] = {sparse.MODEL: np.ones(len(only.quantiles))}
+                combined.fallbacks[name] = sparse.REASON
         completed = self.complete(combined.published, request.names, self.newest + request.horizon)
         for name, result in completed.items():
             if isinstance(result, Skip):

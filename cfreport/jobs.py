@@ -4,16 +4,19 @@ from collections.abc import Sequence
 
 from cfreport.sections import Bar, Bars, Line, Lines, Page, Section, Table, waterfall
 from cfreport.series import grouped
-from cfreport.wording import share
+from cfreport.wording import listing, share
 from warehouse.job_report import (
     CauseRow,
+    CorrectionRow,
     JobRow,
     PricingRow,
     RiskRow,
     cause_rows,
+    correction_rows,
     job_rows,
     pricing_rows,
     risk_rows,
+    unpriced_jobs,
 )
 from warehouse.queries import Database
 from warehouse.report import has_view
@@ -30,7 +33,16 @@ def job_pages(db: Database) -> list[tuple[JobRow, Page]]:
     if not (jobs := job_rows(db) if has_view(db, "jobs") else []):
         return []
     pricings, causes, risks = grouped(pricing_rows(db)), grouped(cause_rows(db)), grouped(risk_rows(db))
-    return [(job, _page(job, pricings[job.job], causes[job.job], risks[job.job])) for job in jobs]
+    corrections = grouped(correction_rows(db) if causes else [])
+    return [
+        (job, _page(job, pricings[job.job], causes[job.job], corrections[job.job], risks[job.job]))
+        for job in jobs
+    ]
+
+
+def failed_jobs(db: Database) -> list[tuple[str, str]]:
+    """Those that have never been priced, each with the reason."""
+    return unpriced_jobs(db) if has_view(db, "jobs") else []
 
 
 def money(amount: float) -> str:
@@ -43,13 +55,17 @@ def chance(probability: float) -> str:
 
 
 def _page(
-    job: JobRow, pricings: Sequence[PricingRow], causes: Sequence[CauseRow], risks: Sequence[RiskRow]
+    job: JobRow,
+    pricings: Sequence[PricingRow],
+    causes: Sequence[CauseRow],
+    corrections: Sequence[CorrectionRow],
+    risks: Sequence[RiskRow],
 ) -> Page:
     currency, left = f" {job.currency}" if job.currency else "", job.budget - job.p50
     lead = [
         f"The expected cost (P50) is {money(job.p50)}{currency}: {money(abs(left))} "
         f"{'under' if left >= 0 else 'over'} the budget of {money(job.budget)}. The P80 is {money(job.p80)}, "
-        f"and the chance of passing the budget is {chance(job.chance_over_budget)}.",
+        f"and the chance of going over the budget is {chance(job.chance_over_budget)}.",
         f"It was last priced on {job.priced_at.date()}. "
         f"At the bill's own prices it is {money(job.base_cost)}. "
         + (f"Orders have committed {money(job.committed)}." if job.committed else "Nothing is ordered yet."),
@@ -61,7 +77,7 @@ def _page(
             f"{money(job.net_p80)} at P80."
         )
     warnings = [f"This pricing is old, as the job's files cannot be priced: {job.error}"] if job.error else []
-    sections = [_history(job, pricings), _bridge(job, causes), _risks(risks)]
+    sections = [_history(job, pricings), _bridge(job, causes, corrections), _risks(risks)]
     sections += [Section("What the figures rest on", [job.notes])] if job.notes else []
     return Page(job.job, "a tracked job", lead, warnings, sections)
 
@@ -84,7 +100,7 @@ def _history(job: JobRow, pricings: Sequence[PricingRow]) -> Section:
     return Section(title, [], [chart])
 
 
-def _bridge(job: JobRow, causes: Sequence[CauseRow]) -> Section:
+def _bridge(job: JobRow, causes: Sequence[CauseRow], corrections: Sequence[CorrectionRow]) -> Section:
     title = "What has moved the expected cost"
     if not causes:
         return Section(title, ["This is the job's first pricing."])
@@ -98,7 +114,13 @@ def _bridge(job: JobRow, causes: Sequence[CauseRow]) -> Section:
         bars = waterfall(steps, ("In all", total, f"{total:+z,.0f}"))
         caption = f"From {money(job.p50 - total)} to {money(job.p50)}."
         charts.append(Bars(span, bars, "Change in the P50", caption=caption, is_wide=len(spans) == 1))
-    return Section(title, [], charts)
+    if not corrections:
+        return Section(title, [], charts)
+    line = (
+        f"Prices were corrected: {listing([f'{row.series} on {row.moment.date()}' for row in corrections])}. "
+        "The moves from prices and the forecast include those corrections, and may offset each other."
+    )
+    return Section(title, [line], charts)
 
 
 def _risks(risks: Sequence[RiskRow]) -> Section:

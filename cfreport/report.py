@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from cfreport import trust
 from cfreport.explain import explain_series
-from cfreport.jobs import chance, job_pages, money
+from cfreport.jobs import chance, failed_jobs, job_pages, money
 from cfreport.page import render
 from cfreport.price_chart import sparkline
 from cfreport.sections import Page
@@ -57,6 +57,7 @@ def report_html(db: Database, menu: Sequence[tuple[str, str]] = (), explain_addr
         "report.html",
         rows=list(map(_row, prices, pages)),
         jobs=job_pages(db),
+        failed_jobs=failed_jobs(db),
         money=money,
         chance=chance,
         indicators=[series for series in every if series.role != "price"],

@@ -40,6 +40,7 @@ class PublishedSeries:
     forecast: list[ForecastRow]
     accuracy: list[AccuracyRow]
     alerts: list[AlertRow]
+    material: str | None = None  # that it moves with, if it is a supplier's price
 
     @property
     def is_behind(self) -> bool:
@@ -95,6 +96,7 @@ def read_series(db: Database, only: str | None = None) -> list[PublishedSeries]:
     for alert in report.alert_rows(db):
         for name in {alert.series, *alert.affected}:
             alerts[name].append(alert)
+    materials = dict(report.supplier_materials(db)) if report.has_view(db, "suppliers") else {}
     history, statuses = {}, {}
     for row in report.history_rows(db, only=only):
         history[row.series] = dict(zip(row.months, row.values, strict=True))
@@ -108,6 +110,7 @@ def read_series(db: Database, only: str | None = None) -> list[PublishedSeries]:
             forecast=forecasts[facts["name"]],
             accuracy=accuracy[facts["name"]],
             alerts=alerts[facts["name"]],
+            material=materials.get(facts["name"]),
         )
         for facts in report.series_rows(db, only=only)
     ]

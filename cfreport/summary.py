@@ -22,9 +22,10 @@ def summary_table(path: Path) -> tuple[list[str], list[list[str]], str]:
 
 def _cells(row: SummaryRow) -> list[str]:
     last = period_text(row.last_period, row.period_months)
+    price = "" if row.last_value is None else figure(row.last_value)
     if not row.origin:
-        return [row.series, last, figure(row.last_value), "", "", "", "", row.note or ""]
-    carried = f"carried from {figure(row.last_value)} in {last}" if row.origin > row.last_period else None
+        return [row.series, last, price, "", "", "", "", row.note or ""]
+    carried = f"carried from {price} in {last}" if row.origin > row.last_period else None
     return [
         row.series,
         period_text(row.origin, row.period_months),

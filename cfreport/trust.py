@@ -28,6 +28,9 @@ def verdict(series: PublishedSeries) -> Verdict:
         return Verdict()
     headline, record = series.headline, series.backtest
     ahead = counted(series.months_ahead(headline), "month")
+    if not headline.is_tested and series.material:
+        reason = f"It is one supplier's price of {series.material}, and takes that forecast and its range."
+        return Verdict(UNTESTED, "moves with its material", reason)
     if not headline.is_tested and "carried" in series.statuses.values():
         reason = "It has too few quotes to be checked itself. Its range is its index's, plus its own scatter."
         return Verdict(UNTESTED, "follows an index", reason)

@@ -77,13 +77,15 @@ def _summary(series: PublishedSeries) -> list[Any]:
         cells += map(Faint, changes) if row and not row.is_tested else changes
     record = series.backtest
     cells += [trust.verdict(series).label or None, record and record.mape / 100, record and record.months]
-    notes = [f"Carried by its index since {series.when(series.last_period)}."] if series.is_carried else []
+    carrier = series.material or "its index"
+    notes = [f"Carried by {carrier} since {series.when(series.last_period)}."] if series.is_carried else []
     return [*cells, len(series.alerts), series.source, " ".join(notes + trust.cautions(series)) or None]
 
 
 def _write_prices(book: Workbook, prices: Sequence[PublishedSeries], level: str) -> None:
     tables = [_monthly(series, _forecast(series, level, 1)) | _actuals(series) for series in prices]
-    months = range(min(map(min, tables), default=0), max(map(max, tables), default=-1) + 1)
+    priced = set().union(*tables)
+    months = range(min(priced, default=0), max(priced, default=-1) + 1)
     columns = [SERIES, Column("Last period", MONTH, 10), *_month_columns(months, PRICE)]
     rows = (
         [series.name, series.last_period, *(table.get(month, NO_PRICE) for month in months)]

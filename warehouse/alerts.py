@@ -34,6 +34,7 @@ class StaleSeries(TypedDict):
     step: int
     last_period: date
     is_discontinued: bool
+    is_purchase: bool  # from a ledger, where no next value is due
 
 
 class Revision(TypedDict):

@@ -32,7 +32,11 @@ UPDATE outbox SET delivered_at = $moment WHERE destination = $destination AND de
 
 -- name: stale_series
 SELECT series, source, step, last_period,
-    is_overdue(last_period + to_months(greatest(12, 2 * step)), step, lag_days, $moment) AS is_discontinued
+    is_overdue(last_period + to_months(greatest(12, 2 * step)), step, lag_days, $moment) AS is_discontinued,
+    feed_id IN (
+        SELECT feed_id FROM feeds WHERE supplier IS NOT NULL
+        UNION SELECT feed_id FROM observations WHERE quantity > 0
+    ) AS is_purchase
 FROM catalog ANTI JOIN (FROM relations WHERE follows IS NOT NULL) USING (series)
 WHERE is_overdue(last_period, step, lag_days, $moment) ORDER BY series;
 

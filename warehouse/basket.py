@@ -21,6 +21,7 @@ class PricedSeries(TypedDict):
     tax_basis: str | None
     period_months: int
     note: str | None
+    follows: NotRequired[str | None]  # as a bill spells a blend
 
 
 class IndexValue(NamedTuple):

@@ -1,8 +1,8 @@
 -- What pricing a bill reads from the snapshot. `wanted` has the bill's series.
 
 -- name: published_series
--- A snapshot of an earlier version has no codes or specifications.
-SELECT COLUMNS('^(series|title|code|specification|role|unit|tax_basis|period_months|note)$') FROM series;
+-- A snapshot of an earlier version has no codes, specifications or ties.
+SELECT COLUMNS('^(series|title|code|specification|role|unit|tax_basis|period_months|note|follows)$') FROM series;
 
 -- name: monthly_values
 -- As in `escalation`, a finished period's value comes before a forecast of it. An unfinished month is forecast.

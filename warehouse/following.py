@@ -47,7 +47,9 @@ def descriptions(db: Database) -> list[Description]: ...
 
 
 @query
-def add_materials(db: Database) -> None: ...
+def add_materials(
+    db: Database, *, units: list[str], currencies: list[str], quantities: list[str]
+) -> None: ...
 
 
 @query

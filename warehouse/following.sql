@@ -7,10 +7,15 @@ JOIN (SELECT feed_id, code, specification, category, supplier FROM feeds) USING 
 -- name: add_materials
 -- A material is described by the supplier with the longest record, and takes those with that one's terms.
 -- Purchases that name no supplier keep the material's plain name, as another source's series may.
+-- Each unit comes with its currency and quantity in one spelling, so that `t` and `£/tonne` are alike.
 CREATE OR REPLACE TEMP TABLE purchases AS
-WITH named AS (
+WITH spellings AS (
+    SELECT unnest($units::VARCHAR[]) AS unit, nullif(unnest($currencies::VARCHAR[]), '') AS currency,
+        unnest($quantities::VARCHAR[]) AS per
+), named AS (
     SELECT catalog.* EXCLUDE (material), feeds.material AS label, feeds.supplier
     FROM catalog JOIN feeds USING (feed_id) WHERE feeds.material IS NOT NULL AND catalog.role = 'price' AND cumulative IS NULL
+        AND feed_id NOT IN (SELECT feed_id FROM latest_observations WHERE value <= 0)  -- such as a discount
 ), suppliers AS (
     FROM named
     UNION ALL
@@ -18,13 +23,14 @@ WITH named AS (
     WHERE (series, source) IN (SELECT (label, source) FROM named) AND series NOT IN (SELECT series FROM named)
 ), ranked AS (
     SELECT *, if(label IN (SELECT series FROM catalog), label || ' | all suppliers', label) AS material,
-        first({'series': series, 'step': step, 'unit': unit, 'tax_basis': tax_basis}) OVER (
+        first({'series': series, 'step': step, 'currency': currency, 'per': per, 'tax_basis': tax_basis}) OVER (
             PARTITION BY label ORDER BY date_diff('month', first_period, last_period) - step * missing_count DESC, series
         ) AS chief
-    FROM suppliers
+    FROM suppliers LEFT JOIN spellings USING (unit)
 )
 FROM ranked
-WHERE step = chief.step AND coalesce(unit = chief.unit, true) AND coalesce(tax_basis = chief.tax_basis, true);
+WHERE step = chief.step AND coalesce(currency = chief.currency, true) AND coalesce(per = chief.per, true)
+    AND coalesce(tax_basis = chief.tax_basis, true);
 
 UPDATE catalog SET material = purchases.material FROM purchases WHERE catalog.series = purchases.series;
 

@@ -40,6 +40,12 @@ class CauseRow(NamedTuple):
     since_previous: float
 
 
+class CorrectionRow(NamedTuple):
+    job: str
+    series: str
+    moment: datetime  # of its latest
+
+
 class RiskRow(NamedTuple):
     job: str
     item: str
@@ -51,6 +57,14 @@ class RiskRow(NamedTuple):
 
 @query
 def job_rows(db: Database) -> list[JobRow]: ...
+
+
+@query
+def unpriced_jobs(db: Database) -> list[tuple[str, str]]: ...
+
+
+@query
+def correction_rows(db: Database) -> list[CorrectionRow]: ...
 
 
 @query

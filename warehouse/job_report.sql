@@ -3,7 +3,28 @@
 -- name: job_rows
 SELECT job, priced_at, currency, budget, base_cost, committed, p50, p80, p90, chance_over_budget, recovered_p50,
     net_p50, net_p80, notes, error
-FROM jobs ORDER BY lower(job), job;
+FROM jobs WHERE run_id IS NOT NULL ORDER BY lower(job), job;
+
+-- name: unpriced_jobs
+SELECT job, error FROM jobs WHERE run_id IS NULL ORDER BY lower(job), job;
+
+-- name: correction_rows
+-- Values of a job's series, or of their suppliers, that were changed or withdrawn since its first pricing.
+WITH versions AS (
+    SELECT series, value, available_at, retracted_at,
+        lag(value) OVER (PARTITION BY series, period, is_reading ORDER BY available_at, load_id) AS before
+    FROM data.observations WHERE load_id IS NOT NULL
+), corrections AS (
+    SELECT series, coalesce(material, series) AS material, max(coalesce(retracted_at, available_at)) AS moment
+    FROM versions LEFT JOIN suppliers USING (series)
+    WHERE retracted_at IS NOT NULL OR abs(value - before) > 0.05 * abs(before) GROUP BY ALL
+)
+SELECT job, corrections.series, moment
+FROM (SELECT DISTINCT job, series AS blend FROM job_lines)
+JOIN (SELECT job, min(priced_at) AS first_priced FROM job_history GROUP BY job) USING (job)
+JOIN corrections ON moment > first_priced
+WHERE blend IN (corrections.series, material) OR contains(blend || ' + ', '% ' || material || ' + ')
+GROUP BY ALL ORDER BY job, moment DESC, corrections.series;
 
 -- name: pricing_rows
 -- The last pricing of each day.

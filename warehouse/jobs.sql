@@ -48,8 +48,8 @@ SELECT job, run_id, priced_at, currency, budget, base_cost, committed, p50, p80,
 FROM job_pricings ORDER BY job, run_id;
 
 CREATE OR REPLACE TABLE snapshot.data.jobs AS
-SELECT job_history.*, error FROM snapshot.data.job_history JOIN tracked_jobs USING (job)
-QUALIFY run_id = max(run_id) OVER (PARTITION BY job) ORDER BY job;
+SELECT job, job_history.* EXCLUDE (job), error FROM tracked_jobs LEFT JOIN snapshot.data.job_history USING (job)
+QUALIFY row_number() OVER (PARTITION BY job ORDER BY run_id DESC) = 1 ORDER BY job;
 
 CREATE OR REPLACE TABLE snapshot.data.job_lines AS FROM job_lines SEMI JOIN tracked_jobs USING (job) ORDER BY job, line;
 
@@ -61,7 +61,7 @@ SELECT clause, terms FROM data.clauses;
 -- name: create_job_views
 CREATE VIEW jobs AS
 SELECT * FROM data.jobs;
-COMMENT ON VIEW jobs IS 'The newest pricing of each tracked job.';
+COMMENT ON VIEW jobs IS 'The newest pricing of each tracked job. One that has never been priced has only its name and error.';
 COMMENT ON COLUMN jobs.job IS 'The job''s name in costcast.toml.';
 COMMENT ON COLUMN jobs.run_id IS 'The run that priced it; see runs.';
 COMMENT ON COLUMN jobs.priced_at IS 'The moment that the run stood for, in UTC.';
@@ -72,7 +72,7 @@ COMMENT ON COLUMN jobs.committed IS 'What the orders placed will cost.';
 COMMENT ON COLUMN jobs.p50 IS 'The cost, ordered and open, that is as likely to be passed as not.';
 COMMENT ON COLUMN jobs.p80 IS 'The cost that has an 80% chance of not being passed.';
 COMMENT ON COLUMN jobs.p90 IS 'The cost that has a 90% chance of not being passed.';
-COMMENT ON COLUMN jobs.chance_over_budget IS 'The share of joint futures in which the cost passes the budget.';
+COMMENT ON COLUMN jobs.chance_over_budget IS 'The share of joint futures in which the cost goes over the budget.';
 COMMENT ON COLUMN jobs.allowance IS 'The budget less the base cost.';
 COMMENT ON COLUMN jobs.allowance_left IS 'The budget less p50.';
 COMMENT ON COLUMN jobs.recovered_p50 IS 'The median of what clauses recover. NULL if the bill has none.';
@@ -100,7 +100,7 @@ COMMENT ON COLUMN job_history.committed IS 'What the orders placed will cost.';
 COMMENT ON COLUMN job_history.p50 IS 'The cost, ordered and open, that is as likely to be passed as not.';
 COMMENT ON COLUMN job_history.p80 IS 'The cost that has an 80% chance of not being passed.';
 COMMENT ON COLUMN job_history.p90 IS 'The cost that has a 90% chance of not being passed.';
-COMMENT ON COLUMN job_history.chance_over_budget IS 'The share of joint futures in which the cost passes the budget.';
+COMMENT ON COLUMN job_history.chance_over_budget IS 'The share of joint futures in which the cost goes over the budget.';
 COMMENT ON COLUMN job_history.allowance IS 'The budget less the base cost.';
 COMMENT ON COLUMN job_history.allowance_left IS 'The budget less p50.';
 COMMENT ON COLUMN job_history.recovered_p50 IS 'The median of what clauses recover. NULL if the bill has none.';

@@ -85,6 +85,10 @@ def source_rows(db: Database) -> list[SourceRow]: ...
 
 
 @query
+def supplier_materials(db: Database) -> list[tuple[str, str]]: ...
+
+
+@query
 def series_rows(db: Database, *, only: str | None) -> list[dict[str, Any]]:
     """The fields of `cfreport.series.PublishedSeries`."""
 

@@ -21,6 +21,10 @@ LEFT JOIN (SELECT series, origin, last_price AS base, is_fallback FROM forecasts
 WHERE series = coalesce($only, series)
 ORDER BY lower(title), series;
 
+-- name: supplier_materials
+-- The suppliers' series that follow their own material, and no index.
+SELECT series, material FROM suppliers JOIN series USING (series) WHERE follows = material;
+
 -- name: forecast_rows
 SELECT series, period, horizon, p10, p50, p80, p90, has_skill, is_tested
 FROM forecasts WHERE series = coalesce($only, series) ORDER BY series, horizon;

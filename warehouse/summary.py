@@ -10,7 +10,7 @@ class SummaryRow(NamedTuple):
     series: str
     period_months: int
     last_period: date
-    last_value: float
+    last_value: float | None
     origin: date | None  # None without a forecast, and then so are the next five
     last_price: float  # at the origin, from which the change is counted
     period: date

@@ -1,19 +1,23 @@
 """The orders placed for a job, and which lines of its bill they fix."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from cfingest.bills.bill import Bill, Floats
-from cfingest.bills.currencies import could_be
+from cfingest.bills.bill import ROUNDING, Bill, Floats
 from cfingest.bills.headings import ORDERS
-from cfingest.bills.sheet import SUM, Dates, Layout, Sheet, find_sheet, keep_lines
+from cfingest.bills.sheet import SUM, Bools, Dates, Layout, Sheet, find_sheet, keep_lines
 from cfingest.parsing.cells import fold, quote
+from cfingest.parsing.currencies import could_be
 from cfingest.parsing.numbers import is_number
+from cfingest.parsing.units import quantity_factor
+from cfingest.tables.amounts import WITH_TAX
 
 MAX_PRICE_RATIO = 10  # an order's price further than this from the bill's is in another unit
+LATEST_MONTHS = 12  # after the bill's last spending; an order that is dated further ahead is mistyped
 _EXAMPLE = "Orders have the columns item, date, quantity and unit_price. `order_columns` names any others."
 
 
@@ -24,6 +28,13 @@ class Orders:
     quantities: Floats  # negative for a cancellation; NaN for the whole of a line
     costs: Floats
     currencies: list[str]
+
+    def dated_ahead(self, today: np.datetime64) -> list[str]:
+        """The orders that do not count yet, in words."""
+        return [
+            f"{self.sheet.grid.locate(self.sheet.rows[row])} ({self.costs[row]:,.0f} on {self.days[row]})"
+            for row in np.flatnonzero(self.days > today)
+        ]
 
 
 def read_orders(content: bytes, name: str, layout: Layout | None = None) -> Orders | None:
@@ -47,7 +58,23 @@ def read_orders(content: bytes, name: str, layout: Layout | None = None) -> Orde
     with np.errstate(over="ignore"):
         costs = np.where(np.isnan(prices), amounts, quantities * prices)
     sheet.refuse(~np.isfinite(costs), "unit_price", "it has no number; write the agreed price")
+    problem = (
+        "it is not the quantity times the unit price; correct it, or leave the column out with "
+        f'order_columns = {{ "{sheet.heading("amount")}" = "ignore" }}'
+    )
+    sheet.refuse(_find_mismatches(sheet, costs, amounts), "amount", problem)
     return Orders(sheet, days, quantities, costs, sheet.currencies(numbers["unit_price"], numbers["amount"]))
+
+
+def _find_mismatches(sheet: Sheet, costs: Floats, amounts: Floats) -> Bools:
+    """Amounts may add tax, if a heading names it or every order adds the same share."""
+    costs, amounts = np.abs(costs), np.abs(amounts)  # a cancellation's amount is written with either sign
+    is_stated = (costs > 0) & ~np.isnan(amounts)
+    ratios = amounts[is_stated] / costs[is_stated]
+    has_tax = re.search(r"(?i)\b(tax|vat|gst|mwst|gross)\b|税", " ".join(sheet.grid.row(sheet.header)))
+    most = WITH_TAX if has_tax or (len(ratios) > 1 and np.ptp(ratios) < ROUNDING / 5) else 1
+    slack = ROUNDING * amounts + sheet.scale("amount") / 2
+    return (amounts < costs - slack) | (amounts > most * costs + slack)
 
 
 def allot(
@@ -60,8 +87,14 @@ def allot(
     """
     totals: dict[tuple[int, ...], Floats] = defaultdict(lambda: np.zeros(2))
     last_rows = {}
-    rows = zip(*map(orders.sheet.texts, ("item", "material_code", "code", "specification")), strict=True)
-    for row, (item, material_code, code, specification) in enumerate(rows):
+    if is_strict:
+        months = np.append(bill.ends[~np.isnat(bill.ends)], today.astype("datetime64[M]"))
+        late = "it is over a year after the bill's last spending; correct its year, or the bill's months"
+        orders.sheet.refuse(orders.days.astype(months.dtype) > months.max() + LATEST_MONTHS, "date", late)
+    units, faults = bill.sheet.texts("unit"), []
+    fields = ("item", "material_code", "code", "specification", "unit")
+    rows = zip(*map(orders.sheet.texts, fields), strict=True)
+    for row, (item, material_code, code, specification, unit) in enumerate(rows):
         label = item or material_code or code
         lines = bill.lines_by_name.get(fold(label), [])
         for given, own in (
@@ -70,16 +103,23 @@ def allot(
             (material_code, bill.material_codes),
         ):
             lines = [line for line in lines if not (given and own[line]) or fold(own[line]) == fold(given)]
-        problem = _misfit(orders, row, lines, bill, currencies)
-        if problem and is_strict:
-            raise orders.sheet.error(row, "item", f"{quote(f'{label} {specification}')} {problem}")
-        if not problem and orders.days[row] <= today:
-            quantity = orders.quantities[row]
-            totals[tuple(lines)] += (
-                bill.quantities[lines].sum() if np.isnan(quantity) else quantity,
-                orders.costs[row],
+        if not lines or np.isnan(orders.quantities[row]):
+            quantity = bill.quantities[lines].sum()
+        else:
+            quantity = orders.quantities[row] * (quantity_factor(unit, units[lines[0]]) or np.nan)
+        if np.isnan(quantity):
+            problem: str | None = (
+                f"is in {unit}, and the bill in {units[lines[0]]}; give it in the bill's unit"
             )
+        else:
+            problem = _misfit(orders, row, quantity, lines, bill, currencies)
+        if problem:
+            faults.append((row, "item", f"{quote(f'{label} {specification}')} {problem}"))
+        elif orders.days[row] <= today:
+            totals[tuple(lines)] += quantity, orders.costs[row]
             last_rows[tuple(lines)] = row
+    if faults and is_strict:
+        raise orders.sheet.errors(faults)
 
     ordered, costs = np.zeros((2, len(bill.items)))
     for group, (quantity, cost) in sorted(totals.items(), key=lambda entry: len(entry[0])):
@@ -97,7 +137,9 @@ def allot(
     return ordered, costs
 
 
-def _misfit(orders: Orders, row: int, lines: list[int], bill: Bill, currencies: list[str]) -> str | None:
+def _misfit(
+    orders: Orders, row: int, quantity: float, lines: list[int], bill: Bill, currencies: list[str]
+) -> str | None:
     if not lines:
         return "is not in the bill; write the item as the bill does, or add its line"
     if (
@@ -115,7 +157,6 @@ def _misfit(orders: Orders, row: int, lines: list[int], bill: Bill, currencies: 
         and not (could_be(currency, own) or could_be(own, currency))
     ):
         return f"is in {own} in the bill, and this order in {currency}; give both in one currency"
-    quantity = bill.quantities[lines].sum() if np.isnan(orders.quantities[row]) else orders.quantities[row]
     cost, planned = abs(orders.costs[row]), abs(quantity * bill.unit_prices[lines[0]])
     if cost and planned and not 1 / MAX_PRICE_RATIO <= cost / planned <= MAX_PRICE_RATIO:
         return (

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from cfingest.batch import MONTHS_IN, SettingError, SourceError
 from cfingest.bills import MAX_BYTES
-from cfingest.bills.currencies import could_be, currency_in, parse_currency
 from cfingest.bills.headings import IGNORE, candidates, choose
 from cfingest.formats.detection import read_grids
 from cfingest.formats.grid import Grid, Indices
 from cfingest.parsing.cells import CellError, fold, quote
+from cfingest.parsing.currencies import could_be, currency_in, parse_currency
 from cfingest.parsing.numbers import Numbers, is_missing, parse_numbers
 from cfingest.parsing.period_columns import parse_periods
 from cfingest.parsing.periods import is_dotted_month, is_period
@@ -26,6 +26,7 @@ Bools = NDArray[np.bool_]
 Dates = NDArray[np.datetime64]
 
 MAX_LINES = 100_000
+MAX_FAULTS = 10  # that one error names
 HEADER_ROWS, MAX_SHEETS = 50, 100  # how far the headings are looked for
 SUM = re.compile(
     r"\b(?:sub-? ?|grand )?totals?\b|^(?:sum|summe|gesamt)\b|[合小总]计"
@@ -69,8 +70,17 @@ class Sheet:
         return [" ".join(cell.split()) for cell in self.cells(name)]
 
     def error(self, line: int, name: str | None, problem: str) -> SourceError:
-        column = f" ({name})" if name else ""
-        return SourceError(f"{self.grid.place}, {self.grid.locate(self.rows[line])}{column}: {problem}")
+        return self.errors([(line, name, problem)])
+
+    def errors(self, faults: Sequence[tuple[int, str | None, str]]) -> SourceError:
+        """Several lines' faults at once, so that one round of corrections is enough."""
+        texts = [
+            f"{self.grid.locate(self.rows[line])}{f' ({name})' if name else ''}: {problem}"
+            for line, name, problem in sorted(faults, key=lambda fault: fault[0])[:MAX_FAULTS]
+        ]
+        texts += ["further rows have faults."] * (len(faults) > MAX_FAULTS)
+        earlier = "".join(f"{text.removesuffix('.')}. Also " for text in texts[:-1])
+        return SourceError(f"{self.grid.place}, {earlier}{texts[-1]}")
 
     def refuse(self, is_wrong: Bools, name: str | None, problem: str) -> None:
         if count := np.count_nonzero(is_wrong):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from cfingest.batch import Batch, Frequency, SeriesInfo, SettingError, SourceError
 from cfingest.parsing.cells import CellError, quote
 from cfingest.parsing.numbers import Numbers, parse_numbers
-from cfingest.parsing.units import Measure
+from cfingest.parsing.units import Measure, complete_unit, unit_of_cell
 from cfingest.tables.descriptions import Description, find_double_prices, measure_of, reconcile
 from cfingest.tables.frequency import settle_periods
 from cfingest.tables.labels import Mask
@@ -98,6 +98,8 @@ def assemble(tables: Sequence[ValueCells], name: str, settings: TableSettings, s
             cells["is_extended"], numbers.values / cells["quantity"], numbers.values
         )
     cells.keep(~np.isnan(cells["value"]))
+    if not settings.holds_indicators:
+        _skip_free_lines(cells, skipped)
     if not len(cells["value"]):
         raise SourceError(f"{name} has no values: every price is blank or marked as missing")
 
@@ -120,12 +122,12 @@ def assemble(tables: Sequence[ValueCells], name: str, settings: TableSettings, s
         if column in cells.fields
     }
     rows = pd.DataFrame({"series": pd.Categorical.from_codes(cells["series"], labels), **columns}, copy=False)
-    if contradicting:
+    if "unit" in cells.fields:
+        rows["measure"] = _odd_measures(cells, descriptions, infos)
+    elif contradicting:
         identities = np.array(list(descriptions))[contradicting].tolist()
         measures = {identity: measure_of(descriptions[identity].info) for identity in identities}
         rows["measure"] = pd.Series(cells["identity"]).map(measures.get)
-    elif "unit" in cells.fields:  # written in the cells themselves, as in `$790`
-        rows["measure"] = _odd_measures(rows["series"], cells["unit"], infos)
     is_double, conflicts = find_double_prices(rows, infos, name)
     if conflicts:
         cells.keep(~is_double)
@@ -137,15 +139,31 @@ def assemble(tables: Sequence[ValueCells], name: str, settings: TableSettings, s
     return Batch(rows, infos, skipped=tuple(skipped), failures=(*failures, *conflicts))
 
 
+def _skip_free_lines(cells: _Cells, skipped: list[str]) -> None:
+    """What a buyer got for nothing, such as a delivery or a sample, says nothing of a price."""
+    has_supplier = np.array([bool(info.supplier) for _, info in cells.identities])
+    if "quantity" not in cells.fields and not has_supplier.any():
+        return
+    is_purchase = has_supplier[cells["identity"]] | (cells.fields.get("quantity", 0) > 0)
+    if (is_free := is_purchase & (cells["value"] == 0)).any():
+        more = f" and {is_free.sum() - 1:,} more" * bool(is_free.sum() > 1)
+        skipped.append(
+            f"{', '.join(cells.locate(int(is_free.argmax())))}{more} (free of charge, so no price)"
+        )
+        cells.keep(~is_free)
+
+
 def _odd_measures(
-    series: pd.Series, units: NDArray[Any], infos: dict[str, SeriesInfo]
+    cells: _Cells, descriptions: dict[int, Description], infos: dict[str, SeriesInfo]
 ) -> list[Measure | None]:
-    pairs = list(zip(series, units, strict=True))
+    """By row, where it is not its series'."""
+    pairs = list(zip(cells["identity"].tolist(), cells["unit"], strict=True))
     odd = {}
-    for name, unit in set(pairs):
-        known = measure_of(infos[name])
-        if unit not in (known.unit or "") and known.change_to(written := known._replace(unit=unit)):
-            odd[name, unit] = written
+    for identity, written in set(pairs):
+        name, info, *_ = descriptions[identity]
+        own = Measure(unit_of_cell(written, info.unit), info.tax_basis)
+        if measure_of(infos[name]).change_to(own):
+            odd[identity, written] = own
     return [odd.get(pair) for pair in pairs]
 
 
@@ -181,9 +199,8 @@ def _describe(
     descriptions = {}
     for index, (known, name, newest) in enumerate(zip(cells.identities, names, last.tolist(), strict=True)):
         if name is not None and newest > _NEVER:
-            info = replace(
-                known.info, frequency=frequencies[name], unit=known.info.unit or written.get(index)
-            )
+            unit = complete_unit(known.info.unit, written.get(index))
+            info = replace(known.info, frequency=frequencies[name], unit=unit)
             if name != known.name:  # the `series` setting named it
                 info = replace(info, title=info.title or known.name, material=None, former_names=())
             descriptions[index] = Description(name, info, newest, file_name)

@@ -4,15 +4,14 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from cfingest.formats.grid import Indices
-from cfingest.parsing.cells import CellError, quote
-from cfingest.parsing.numbers import is_missing, is_number, parse_numbers
+from cfingest.parsing.cells import quote
+from cfingest.parsing.numbers import is_missing, is_number
 from cfingest.parsing.periods import is_period, parse_serial
 from cfingest.tables import vocabulary
+from cfingest.tables.amounts import choose_prices, read_figures
 from cfingest.tables.errors import NoTableError
 from cfingest.tables.layout import Layout, has_money
 from cfingest.tables.settings import TableSettings
@@ -84,6 +83,7 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
 
     if settings.key_columns is not None:
         keys, spare = dict.fromkeys(declared_keys, "declared"), []
+    values, is_extended = declared_values, False
     if layout.across:
         values = [column for column in declared_values if column in layout.across] or list(layout.across)
         values = _prices_among(
@@ -91,8 +91,8 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
         )
         if not keys and not spare and not layout.down:  # rows labelled by bare numbers
             spare = [column for column in numeric if column < min(layout.across)]
-    else:
-        values = declared_values or _choose_values(layout, rows, numeric, keys, spare, described, settings)
+    elif not values:
+        values, is_extended = _choose_values(layout, rows, numeric, keys, spare, described, settings)
     if settings.tax_basis:
         bases = {column: vocabulary.tax_basis(header.text(column)) for column in values}
         if settings.tax_basis in bases.values():
@@ -105,8 +105,7 @@ def classify(layout: Layout, rows: Indices, settings: TableSettings, skipped: li
     for column in sorted(set(range(layout.grid.width)) - used):
         if header.headings[column]:
             skipped.append(f"{place}: column {quote(header.headings[column])} (neither a price nor a key)")
-    is_extended = "quantity" in described and all(vocabulary.is_extended(header.text(c)) for c in values)
-    return Columns(values, keys, spare, described, flags, is_extended and not declared_values)
+    return Columns(values, keys, spare, described, flags, is_extended and "quantity" in described)
 
 
 def _sample(layout: Layout, rows: Indices, column: int, settings: TableSettings) -> list[str]:
@@ -183,7 +182,7 @@ def _without_percent_changes(layout: Layout, rows: Indices, numeric: list[int]) 
     prices = [column for column in numeric if column not in percent]
     if not percent or not prices or not layout.down:
         return numeric
-    stated, levels = (_read_figures(layout, rows, columns[:_SAMPLE]) for columns in (percent, prices))
+    stated, levels = (read_figures(layout, rows, columns[:_SAMPLE]) for columns in (percent, prices))
     for order in (slice(None), slice(None, None, -1)):
         with np.errstate(all="ignore"):
             steps = 100 * np.diff(levels[:, order]) / levels[:, order][:, :-1]
@@ -194,16 +193,6 @@ def _without_percent_changes(layout: Layout, rows: Indices, numeric: list[int]) 
     return numeric
 
 
-def _read_figures(layout: Layout, rows: Indices, columns: list[int]) -> NDArray[np.float64]:
-    """By column and row. All are NaN if one cannot be read."""
-    grid = layout.grid
-    cells = without_units(grid.cells.take(grid.positions(rows, columns)))
-    try:
-        return parse_numbers(cells, likely_decimal=grid.likely_decimal).values.reshape(len(columns), -1)
-    except CellError:
-        return np.full((len(columns), len(rows)), np.nan)
-
-
 def _choose_values(
     layout: Layout,
     rows: Indices,
@@ -212,7 +201,8 @@ def _choose_values(
     spare: list[int],
     described: dict[str, int],
     settings: TableSettings,
-) -> list[int]:
+) -> tuple[list[int], bool]:
+    """Also whether they are amounts, to be divided by the quantity."""
     header, grid = layout.header, layout.grid
     if header.row is not None and any(header.labels[column] for column in numeric):
         last = max(column for column, labels in enumerate(header.labels) if labels)
@@ -226,17 +216,20 @@ def _choose_values(
         for column in [column for column in numeric if vocabulary.is_volume(header.headings[column])][:1]:
             described.setdefault("quantity", column)
     if not numeric and "quantity" in described:
-        return [described.pop("quantity")]
+        return [described.pop("quantity")], False
     numeric = _without_percent_changes(layout, rows, _prices_among(layout, numeric, settings))
     numeric = [column for column in numeric if not _is_switch(layout, rows, column)] or numeric
-    if "quantity" in described:
-        amounts = [c for c in numeric if _is_amount(layout, rows, c, described["quantity"], numeric)]
-        numeric = [column for column in numeric if column not in amounts] or amounts[:1]
+    if "quantity" in described and numeric:
+        items = [column for column, role in keys.items() if role != "seller"] or spare[:1]
+        items += [described["unit"]] if "unit" in described else []
+        numeric, is_extended = choose_prices(layout, rows, numeric, described["quantity"], items)
+        if is_extended and layout.down:
+            return numeric, True
 
     has_named_rows = bool({"code", "name", "title", "declared"} & set(keys.values())) or not layout.down
     is_priced = any(vocabulary.is_bare_price(header.headings[column]) for column in numeric)
     if not has_named_rows and not (is_priced and (spare or "quantity" in described)):
-        return numeric  # a series a column
+        return numeric, False  # a series a column
     prices = [column for column in numeric if vocabulary.is_price(header.text(column))]
     prices = prices or [
         c for c in numeric if not layout.down and has_money(grid.column(c).take(rows).to_pylist())
@@ -247,20 +240,4 @@ def _choose_values(
         ]
     values = prices or [column for column in numeric if not vocabulary.is_beside_price(header.text(column))]
     central = [column for column in values if not vocabulary.is_bound("".join(header.labels[column][-1:]))]
-    return central or values or numeric
-
-
-def without_units(quantities: pa.Array) -> pa.Array:
-    """`20 t` as `20`."""
-    return pc.replace_substring_regex(quantities, r"(\d) ?\pL[\pL .]*[23²³]?$", r"\1")
-
-
-def _is_amount(layout: Layout, rows: Indices, column: int, quantity: int, numeric: list[int]) -> bool:
-    """Whether a column is a price times the quantity, by its heading or by its figures."""
-    if vocabulary.is_extended(layout.header.text(column)):
-        return True
-    others = [other for other in numeric if other != column]
-    amounts, quantities, *prices = _read_figures(layout, rows[:_SAMPLE], [column, quantity, *others])
-    is_telling = np.isfinite(amounts * quantities) & ((quantities != 1) | (column > min(numeric)))
-    products = (np.isclose(amounts, quantities * price, rtol=0.005)[is_telling] for price in prices)
-    return bool(is_telling.any()) and any(is_product.mean() > 0.7 for is_product in products)
+    return central or values or numeric, False

@@ -56,6 +56,9 @@ def name_rows(
         order = sorted(keys, key=lambda column: (KEY_ROLES.index(keys[column]), column))
     else:
         keys, order = columns.keys, list(columns.keys)
+    for column in [c for c in keys if c >= 0 and "seller" in (keys[c], role_of(headings[c]))]:
+        others = [*(labels[other].codes for other in keys if other != column), *periods]
+        labels[column] = _join_suppliers(labels[column], others, is_ledger="quantity" in columns.described)
     category = columns.described.get("category", _SECTION)
     for column in sorted(set(columns.spare) - {*keys, category}):
         heading = quote(headings[column] or grid.letter(column))
@@ -112,6 +115,15 @@ def name_rows(
         join(sellers),
     )
     return kinds, list(found)
+
+
+def _join_suppliers(names: Labels, others: list[Indices], *, is_ledger: bool) -> Labels:
+    """`Acme` and `ACME Ltd.` are one, unless a list of quotes has both for one item and period."""
+    joined = names.unify(vocabulary.company_key)
+    if is_ledger or len(joined.texts) == len(names.texts):
+        return joined
+    counts = [group([own.codes, *others], len(own.codes)).max() for own in (names, joined)]
+    return joined if counts[0] == counts[1] else names
 
 
 def _tells_apart(short: list[str], full: list[str], kinds: Indices, periods: list[Indices]) -> Mask:

@@ -40,9 +40,9 @@ class Labels:
     def first_row(self, code: int) -> int:
         return int(np.argmax(self.codes == code))
 
-    def unify(self) -> "Labels":
-        """Tidy labels, where spellings that differ only in case, blanks or width take the commonest."""
-        keys = [fold(text) for text in self.texts]
+    def unify(self, key_of: Callable[[str], str] = fold) -> "Labels":
+        """Tidy labels, where spellings that have one key take the commonest."""
+        keys = [key_of(text) for text in self.texts]
         commonest: dict[str, int] = {}
         for code in np.argsort(-np.bincount(self.codes, minlength=len(keys)), kind="stable"):
             commonest.setdefault(keys[code], int(code))

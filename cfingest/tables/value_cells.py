@@ -12,7 +12,8 @@ from cfingest.formats.grid import Grid, Indices
 from cfingest.parsing.cells import CellError, fold
 from cfingest.parsing.numbers import is_missing, is_number, parse_numbers
 from cfingest.parsing.period_columns import parse_moments
-from cfingest.tables.columns import Columns, classify, without_units
+from cfingest.tables.amounts import without_units
+from cfingest.tables.columns import Columns, classify
 from cfingest.tables.dating import Dates, date_cells, date_rows, note_rows
 from cfingest.tables.errors import NoTableError
 from cfingest.tables.frequency import as_purchases

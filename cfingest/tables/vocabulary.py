@@ -96,6 +96,11 @@ _FIXED_FIGURE = re.compile(
 _EXTENDED = re.compile(
     r"\b(ext(ended|ension)?|totals?|amount|spend|betrag|montant|importe)\b|gesamt|金额|总价|(?<!综)合价"
 )
+_UNIT_OR_LINE = re.compile(r"((nett?|gross|goods|line|invoiced?|order|value|cost|paid|sum|subtotal) )*")
+_LEGAL_FORM = re.compile(
+    r"(( and)? (ltd|limited|plc|llp|llc|inc|incorporated|corp|corporation|co|company|gmbh|ag|kg|sa|sas|sarl"
+    r"|srl|spa|sl|ltda|bv|nv|ab|oy|pty|pte|pvt|sdn|bhd)| ?(股份)?有限(责任)?公司| ?株式会社)+$"
+)
 _BESIDE_PRICE = re.compile(
     rf"{_CHANGE}|previous|\bprev\b|\bprior\b|last (month|week|year)|quantity|\bqty|volume|total"
     r"|\bext(ended)?\b|(tax|vat|exchange|fx) (rate|amount)|discount|menge"
@@ -208,9 +213,48 @@ def is_count(heading: str) -> bool:
 
 def is_extended(heading: str) -> bool:
     """Whether a heading marks, beside a quantity, the price times that quantity."""
-    return bool(_EXTENDED.search(words(heading))) and not re.search(
-        r"\b(unit|per|tax|vat)\b|/", words(heading)
-    )
+    text = _without_basis(heading)
+    return bool(_EXTENDED.search(text)) and not re.search(r"\b(unit|per|each|tax|vat)\b|/", text)
+
+
+def may_be_extended(heading: str) -> bool:
+    """Whether a heading, such as `Net` or `Cost`, could be of one unit or of the whole line."""
+    return bool(words(heading) and _UNIT_OR_LINE.fullmatch(_sum_words(heading)))
+
+
+def is_invoice_sum(heading: str) -> bool:
+    """Whether such a heading is most often of the whole line."""
+    return _sum_words(heading) not in ("cost ", "value ", "net cost ")
+
+
+def is_tax_amount(heading: str) -> bool:
+    return bool(re.fullmatch(rf"(total |sales )?{_TAX}( (amount|value|total))? |税额 ", _sum_words(heading)))
+
+
+def tax_basis_of_sum(heading: str) -> TaxBasis | None:
+    found = {tax_answer(word) for word in words(heading).split() if word in ("net", "gross")}
+    return tax_basis(heading) or (found.pop() if found else None)
+
+
+def _without_basis(heading: str) -> str:
+    return _INCLUDED.sub("", _EXCLUDED.sub("", words(heading)))
+
+
+def _sum_words(heading: str) -> str:
+    """Each followed by a blank, and without the currency or the tax basis."""
+    text = re.sub(r"\b(usd|eur|gbp|cny|rmb|sgd|aud|cad|chf|inr)\b", "", _without_basis(heading))
+    return "".join(f"{word} " for word in re.findall(r"[^\W\d]+|/", text))
+
+
+def company_key(name: str) -> str:
+    """What a supplier's name keeps however it is typed.
+
+    >>> company_key("A.C.M.E. & Co., Ltd.") == company_key("Acme")
+    True
+    """
+    text = re.sub(r"[.'’](?!\d)", "", unaccented(tidy(name[:300])).casefold()).replace("&", " and ")
+    text = " ".join(re.findall(r"\d+(?:[.,/-]\d+)+|[^\W_]+\+*", text))
+    return fold(_LEGAL_FORM.sub("", text.removeprefix("the "))) or fold(name)
 
 
 def is_terms(heading: str) -> bool:
@@ -264,7 +308,7 @@ def tax_answer(cell: str) -> TaxBasis | None:
     )
 
 
-def series_key(name: str) -> str:
+def series_key(name: str, supplier: str | None = None) -> str:
     """What a series' name keeps from one issue of a bulletin to the next.
 
     A code may lose its leading zeros, and the heading of a price with or without tax may be reworded.
@@ -272,7 +316,8 @@ def series_key(name: str) -> str:
     >>> series_key("01010106 | 除税价(元)") == series_key("1010106 | 不含税价")
     True
     """
-    first, *rest = name.split(JOINER)
+    company = supplier and company_key(supplier)
+    first, *rest = (company if company and company_key(p) == company else p for p in name.split(JOINER))
     first = first.lstrip("0") if first.isdecimal() else first
     if rest and re.fullmatch(
         r"(除|不?含|未)?税前?(综合|市场|信息)?单?价格?|(unit )?price .*", _bare(rest[-1])

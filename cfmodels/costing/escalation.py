@@ -5,7 +5,7 @@ summed path by path first.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from cfmodels.costing.batches import Batch, Measure, alike
 from cfmodels.costing.lines import NEVER, Lines
-from cfmodels.costing.prices import Ints, Market, count_paths
+from cfmodels.costing.prices import Ints, Market, NoPriceError, count_paths
 from cfmodels.series import Bools, Floats
 
 LEVELS = (0.5, 0.8, 0.9)
@@ -150,6 +150,15 @@ def median_total(lines: Lines, market: Market, now: int) -> float:
         batch = Batch(lines.take(rows), rows, market, paths, now, defaultdict(set))
         totals += batch.sums["cost"].by_month.sum(axis=0)
     return float(np.median(totals))
+
+
+def missing_prices(lines: Lines, market: Market, now: int) -> Iterator[NoPriceError]:
+    """All that stops `escalate`: one for each kind of line."""
+    for rows in alike(lines):
+        try:
+            Batch(lines.take(rows), rows, market, 1, now, defaultdict(set))
+        except NoPriceError as error:
+            yield error
 
 
 def percentiles(outcomes: Floats, levels: Sequence[float] = LEVELS) -> Floats:

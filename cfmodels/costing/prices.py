@@ -1,6 +1,6 @@
 """A series as costing reads it: actuals, then joint futures, by month. Months are counted from 1970-01."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -70,6 +70,26 @@ class Prices:
         if (is_ahead := self.periods >= 0).any():
             values[is_ahead] = np.median(self.futures, axis=1)[self.periods[is_ahead]]
         return Prices.certain(self.months, values, self.doubts)
+
+    def carried_back(self, indexes: Sequence[tuple["Prices", float]], doubts: int) -> "Prices":
+        """With the months before its first, in which each index moves its share of the first price."""
+        if not len(self.months) or not all(len(index.months) for index, _ in indexes):
+            return self
+        months = np.arange(max(index.months[0] for index, _ in indexes), self.months[0] + 1)
+        if len(months) < 2:
+            return self
+        ratios = np.ones(len(months))
+        for index, share in indexes:
+            levels = index.medians.at(months, 1)[0][:, 0]
+            ratios += share * (levels / levels[-1] - 1)
+        is_known = ratios[:-1] > 0
+        return Prices(
+            np.append(months[:-1][is_known], self.months),
+            np.append(self.medians.actuals[0] * ratios[:-1][is_known], self.actuals),
+            self.futures,
+            np.append(np.full(is_known.sum(), -1), self.periods),
+            np.append(np.full(is_known.sum(), doubts), self.doubts),
+        )
 
     def stepped(self, step: Step) -> "Prices":
         return replace(self, steps=(*self.steps, step))

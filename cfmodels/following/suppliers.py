@@ -17,12 +17,16 @@ def offsets(suppliers: Sequence[Series], indexes: Sequence[tuple[Series, float]]
     """Each supplier's price as a multiple of the material's. They average 1, whoever sold the most.
 
     They make the steps from each purchase to the next as small as can be, net of the indexes' moves. A step
-    counts for less the longer it took, so suppliers need no month in common.
+    counts for less the longer it took, so suppliers need no month in common. But where all suppliers so far
+    have left before the next one comes, nothing shows an offset: that step is a move of the price, and the
+    offsets average 1 on each side of it.
     """
     months, who, levels = _purchases(suppliers)
     for index, share in indexes:
         levels = levels - share * on_calendar(index, known_levels(index), months, suppliers[0].step)
     weights, steps, count = 1 / (np.diff(months) + 1), np.diff(levels), len(suppliers)
+    spells = _spells(suppliers)
+    weights *= np.diff(spells[who]) == 0
     normal, target = np.zeros((count, count)), np.zeros(count)
     for first, sign in ((who[1:], 1), (who[:-1], -1)):
         np.add.at(target, first, sign * weights * steps)
@@ -32,7 +36,15 @@ def offsets(suppliers: Sequence[Series], indexes: Sequence[tuple[Series, float]]
     for _ in range(ROUNDS if spare else 1):
         found = np.linalg.solve(normal + (variance / USUAL_OFFSET**2 + 1e-12) * np.eye(count), target)
         variance = weights @ (steps - np.diff(found[who])) ** 2 / max(spare, 1)
-    return np.exp(found) / np.exp(found).mean()
+    return np.exp(found) / (np.bincount(spells, np.exp(found)) / np.bincount(spells))[spells]
+
+
+def _spells(suppliers: Sequence[Series]) -> Ints:
+    """A number for each supplier, shared by those whose times from first to last purchase overlap."""
+    firsts, lasts = np.array([series.months[~np.isnan(series.actuals)][[0, -1]] for series in suppliers]).T
+    order, spells = np.argsort(firsts), np.zeros(len(suppliers), np.int64)
+    spells[order[1:]] = np.cumsum(firsts[order[1:]] > np.maximum.accumulate(lasts[order])[:-1])
+    return spells
 
 
 def material_price(suppliers: Sequence[Series], factors: Floats) -> tuple[Month, Floats]:

@@ -14,6 +14,7 @@ from cfmodels.series import Series
 MODEL = "drift"  # the member that gives this forecast
 REASON = "too few quotes for the models, so it rises 2.4% a year: name an index with `follows`"
 RECENT_MONTHS, UNBROKEN_MONTHS = 36, 12
+FEWEST_PERIODS = 4
 USUAL_CHANGE = 0.025  # a month's, in logs
 WIDENING = 0.55  # the power of time; above a random walk's, since the trend is unknown too
 
@@ -31,10 +32,20 @@ def is_sparse(series: Series) -> bool:
     return bool(np.nanmin(series.actuals) < np.nanmax(series.actuals))
 
 
+def is_too_short(series: Series) -> bool:
+    """Whether a price has a single value, or has moved in fewer periods than the members need."""
+    count = len(series.values)
+    return count == 1 or (
+        count < FEWEST_PERIODS and bool(np.nanmin(series.values) < np.nanmax(series.values))
+    )
+
+
 def from_quotes(series: Series, horizon: int, rate: float) -> Forecast:
     """`rate` is the log change of a month."""
     changes, gaps = known_changes(series.actuals, VOLATILITY_WINDOW)
-    variance = (np.sum(changes**2 / gaps) + USUAL_WEIGHT * USUAL_CHANGE**2) / (len(changes) + USUAL_WEIGHT)
-    months = np.arange(1.0, horizon + 1)
+    variance = (np.sum(changes**2 / (gaps * series.step)) + USUAL_WEIGHT * USUAL_CHANGE**2) / (
+        len(changes) + USUAL_WEIGHT
+    )
+    months = series.step * np.arange(1.0, series.steps(horizon) + 1)
     spread = np.sqrt(variance) * months**WIDENING
     return Forecast(series.values[-1] * lognormal_quantiles(rate * months, spread))

@@ -63,7 +63,7 @@ def explain_series(
         lead = summary_lines(series, [titles[row.feeds] for row in inputs[name]])
         if relation := relations.get(name):
             lead[1:1] = relation_lines(series, relation)
-            if ties[name] and relation.follows:
+            if ties[name] and relation.follows and not series.material:
                 sections.append(tie_section(relation, ties[name]))
         if suppliers[name]:
             sections.append(suppliers_section(series, suppliers[name]))

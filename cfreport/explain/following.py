@@ -15,6 +15,8 @@ def relation_lines(series: PublishedSeries, relation: Relation) -> list[str]:
     if relation.follows:
         why = ", which was chosen because it clearly explains its prices" if relation.is_automatic else ""
         line = f"It follows {relation.follows}{why}."
+        if series.material:
+            line = f"It moves with {series.material}, the price across its suppliers."
         if series.is_carried:
             line += (
                 f" Carried by that, it stands at {series.with_unit(series.base)} in "
@@ -55,6 +57,9 @@ def suppliers_section(series: PublishedSeries, suppliers: Sequence[SupplierRow])
         ]
         for row in suppliers
     ]
-    line = "This is the price of an average supplier, so a change of supplier does not move it."
+    line = (
+        "This is the price of an average supplier, so moving between suppliers of the same time does not "
+        "change it. Where one took over from all the others, its price counts as it was paid."
+    )
     columns = ["Supplier", "Offset", "Periods priced", "Last", "Last price"]
     return Section("Suppliers", [line], [Table("", columns, rows, (0, 3))])

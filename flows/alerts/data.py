@@ -58,15 +58,17 @@ def _stale(run: Run) -> list[Condition]:
     if not stale:
         return []
     # Where newer values have come and are held back, that alert names the cause.
-    held = {
-        row["series"]: row["period"]
-        for row in held_values(run.db)
-        if row["kind"] in ("scale", "unit", "join")
-    }
+    waiting = [row for row in held_values(run.db) if row["kind"] in ("scale", "unit", "join")]
+    held = {row["series"]: row["period"] for row in waiting}
     stale = [row for row in stale if held.get(row["series"], date.min) <= row["last_period"]]
     ends = {entry["source"]: entry["last_period"] for entry in sorted(read_catalog(run.db), key=BY_END)}
     newest = {row["source"]: row for row in sorted(stale, key=BY_END)}
     stopped = {source for source, row in newest.items() if row["last_period"] >= ends[source]}
+    # A material is bought when it is needed, so only a ledger that has stopped altogether is news.
+    forgotten = stopped - {
+        row["source"] for row in waiting if row["period"] > ends.get(row["source"], date.max)
+    }
+    stale = [row for row in stale if not row["is_purchase"] or row["source"] in forgotten]
     counts = Counter(row["source"] for row in stale)
     whole, single = [], []
     for row in stale:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from math import ceil
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +13,9 @@ import numpy as np
 
 from cfingest.batch import SourceError
 from cfingest.bills.bill import read_bill
-from cfmodels.costing.escalation import Estimate, escalate
-from cfmodels.costing.lines import NEVER
+from cfingest.bills.sheet import MAX_FAULTS
+from cfmodels.costing.escalation import Estimate, escalate, missing_prices
+from cfmodels.costing.lines import NEVER, Lines
 from cfmodels.costing.prices import Market, NoPriceError, Step
 from cfmodels.series import month_text
 from flows.pricing.catalog import blend_text
@@ -109,12 +111,17 @@ def as_usage_error() -> Iterator[None]:
 
 
 @contextmanager
-def naming_the_line(matched: Matched, book: PriceBook) -> Iterator[None]:
+def naming_the_line(matched: Matched, book: PriceBook, lines: Lines | None = None) -> Iterator[None]:
+    """`lines` are those that are priced, if they are not the bill's as it stands."""
     try:
         yield
     except NoPriceError as error:
-        problem = _missing_price(error, matched, book)
-        raise matched.bill.sheet.error(error.line, matched.bill.items[error.line], problem) from None
+        bill, found = matched.bill, missing_prices(lines or matched.lines, matched.market, book.now)
+        errors = {own.line: own for own in (*islice(found, MAX_FAULTS + 1), error)}
+        faults = [
+            (line, bill.items[line], _missing_price(own, matched, book)) for line, own in errors.items()
+        ]
+        raise bill.sheet.errors(faults) from None
 
 
 def _clauses(place: Path, book: PriceBook) -> Mapping[str, ClauseSettings]:
@@ -175,6 +182,17 @@ def _missing_price(error: NoPriceError, matched: Matched, book: PriceBook) -> st
     if month == NEVER:
         return f"no value of {name} was published by the clause's date. Change the base month or base_date."
     if month < prices.months[0]:
+        if is_base and otherwise:
+            # A clause recovers from the contract's base month, so its line's price must be of that month too.
+            dated = (
+                ""
+                if lines.clause[error.line]
+                else " give the line a price_date if its price is of a later month,"
+            )
+            return (
+                f"{needed} is before {name} begins, in {first}. Tie it with `follows` to an index that goes "
+                f"back that far,{dated} add an earlier price{otherwise}."
+            )
         return f"{needed} is before {name} begins, in {first}. Change {dates}{otherwise}."
     if month <= prices.months[-1]:
         return (

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from cfingest.bills.currencies import parse_currency
 from cfingest.names import is_pattern, matching
 from cfingest.parsing.cells import fold
+from cfingest.parsing.currencies import parse_currency
 from cfingest.parsing.numbers import is_missing
 from cfmodels.costing.lines import Weights
 from cfreport.wording import listing, unknown
@@ -72,6 +72,12 @@ class Catalog:
             raise UsageError(f"the shares of '{text}' add up to {total:.0%}, and can be 100% at most.")
         moving = [(name, share) for name, share in terms if name in self.series or fold(name) != "fixed"]
         return self.spread(moving, specification if len(terms) == 1 else "", tax)
+
+    def followed(self, name: str) -> Weights:
+        """The indexes that a series is tied to."""
+        text = self.series[name].get("follows")
+        terms = [] if not text else [(text, 1.0)] if text in self.series else _blend(text)
+        return tuple(terms) if all(index in self.series for index, _ in terms) else ()
 
     def spread(
         self, terms: Iterable[tuple[str, float]], specification: str = "", tax: str | None = None

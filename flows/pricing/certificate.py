@@ -108,8 +108,14 @@ class _Certifier:
             if current.is_waiting:
                 waiting += self._entries(current._replace(is_waiting=False), *done)
         notes = list(self._notes(month, entries, waiting))
+        estimated = {
+            (series, first_day(known.month), known.moments[0].date())
+            for series in {entry.series for entry in entries}
+            for known in self.versions[series].values()
+            if known.is_estimated and known.moments
+        }
         return Certificate(
-            job, month, self.matched, self.book.run, entries, first_entries, corrections, notes
+            job, month, self.matched, self.book.run, entries, first_entries, corrections, notes, estimated
         )
 
     def _read(self, series: str, month: int, moment: datetime | None) -> Reading:
@@ -235,7 +241,7 @@ class _Certifier:
         if any(entry.is_target for entry in entries):
             yield "Under NEC Options C and D, the bill's figure is taken as the month's current cost."
         if is_dated_by_lag:
-            yield "The release days of a source's first load are worked out from its lag_days."
+            yield "The release days of a source's first load are estimates, worked out from its lag_days."
         yield from (
             f"Check first: {text}"
             for text in series_warnings(self.book.db, names=[*{e.series for e in entries}])

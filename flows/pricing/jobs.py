@@ -18,6 +18,7 @@ from cfmodels.costing.escalation import LEVELS, Estimate, escalate, median_total
 from cfmodels.costing.lines import Lines
 from cfmodels.costing.prices import NoPriceError, Prices
 from cfmodels.series import Floats, first_day, month_of
+from cfreport.wording import listing
 from flows.pricing.basket import as_usage_error, naming_the_line
 from flows.pricing.catalog import blend_text
 from flows.pricing.lines import Matched, match_bill
@@ -48,13 +49,17 @@ def price_job(
         matched = _match(version, book, clauses)
         orders = _orders(version, matched)
         ordered, costs = _allotted(matched, orders, book.today)
-        with naming_the_line(matched, book):
-            estimate = escalate(_with_orders(matched, ordered, costs), matched.market, now=book.now)
+        lines = _with_orders(matched, ordered, costs)
+        with naming_the_line(matched, book, lines):
+            estimate = escalate(lines, matched.market, now=book.now)
     p50, p80, _ = estimate.total.percentiles["cost"][0].tolist()
     changes = []
     if last := last_pricing(db, job=job.name):
         changes = _Bridge(db, book, last, version, matched, orders).changes(before, p50)
 
+    notes = list(doubts(matched, estimate))
+    if ahead := orders and orders.dated_ahead(book.today):
+        notes.insert(0, f"Orders that are dated ahead, and not counted until then: {listing(ahead)}.")
     currency = matched.currency or None
     budget = job.budget or first_p80(db, job=job.name, currency=currency) or p80
     pricing: dict[str, Any] = {
@@ -63,7 +68,7 @@ def price_job(
         "budget": budget,
         "committed": estimate.committed.sum(),
         "chance_over_budget": np.mean(estimate.outcomes - budget > 1e-9 * abs(budget)),
-        "notes": " ".join(doubts(matched, estimate)),
+        "notes": " ".join(notes),
         "bill_sha256": version.bill_sha256,
         "orders_sha256": version.orders_sha256,
         "settings": job.model_dump_json(exclude_defaults=True),

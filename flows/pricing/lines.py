@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cfingest.bills.bill import Bill, parse_curve
-from cfingest.bills.currencies import SHARED_SIGNS, could_be, parse_currency
-from cfingest.bills.sheet import Dates
+from cfingest.bills.sheet import MAX_FAULTS, Dates
 from cfingest.parsing.cells import fold
+from cfingest.parsing.currencies import SHARED_SIGNS, could_be, parse_currency
 from cfingest.parsing.numbers import is_missing
 from cfmodels.costing.clauses import Clause
 from cfmodels.costing.lines import NEVER, Lines, Weights
@@ -221,13 +221,18 @@ def _each(
     bill: Bill, keys: Iterable[Key], find: Callable[[Key], Any], remedy: str = ""
 ) -> NDArray[np.object_]:
     """What each line's key stands for, found once for each key. A fault names the first line that has it."""
-    keys, found = list(keys), {}
+    keys = list(keys)
+    faults: list[tuple[int, str, str]] = []
+    found: dict[Key, Any] = {}
     for line, key in enumerate(keys):
-        if key not in found:
+        if key not in found and len(faults) <= MAX_FAULTS:
             try:
                 found[key] = find(key)
             except UsageError as error:
-                raise bill.sheet.error(line, bill.items[line], f"{error}{remedy}") from None
+                found[key] = None
+                faults.append((line, bill.items[line], f"{error}{remedy}"))
+    if faults:
+        raise bill.sheet.errors(faults)
     return _objects(found[key] for key in keys)
 
 

@@ -46,7 +46,15 @@ class PriceBook:
     def market(self, names: Iterable[str]) -> dict[str, Prices]:
         names = list(dict.fromkeys(names))
         if new := [name for name in names if name not in self._prices]:
-            self._prices |= _load_prices(self.db, new)
+            loaded = _load_prices(self.db, new)
+            ties = {name: self.catalog.followed(name) for name in new}
+            self._prices |= {name: loaded[name] for name in new if not ties[name]}
+            indexes = self.market(index for pairs in ties.values() for index, _ in pairs)
+            for name in filter(ties.get, new):
+                self._prices[name] = loaded[name].carried_back(
+                    [(indexes[index], share) for index, share in ties[name]],
+                    1 << list(DOUBTS).index("is_carried"),
+                )
         return {name: self._prices[name] for name in names}
 
     def versions(self, names: Iterable[str]) -> dict[str, dict[int, IndexValue]]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cfingest.bills.bill import CURVES, parse_curve
-from cfingest.bills.currencies import parse_currency
 from cfingest.bills.sheet import Layout
+from cfingest.parsing.currencies import parse_currency
 from cfingest.parsing.periods import parse_period
 from cfmodels.costing.escalation import LEVELS
 from cfmodels.series import month_of

@@ -36,6 +36,7 @@ class Certificate:
     first_entries: list[Entry]  # the same, as the month could first be certified
     corrections: list[Entry]  # to earlier months: in on today's values, and out on those first certified
     notes: list[str]
+    estimated_releases: set[tuple[str, date, date]]  # a series, a period, and its day as lag_days gives it
 
     @property
     def adjustment(self) -> float:
@@ -60,15 +61,17 @@ class Certificate:
         )
 
     def table(self) -> Table:
-        def evidence(period: date, published: date | None, status: str) -> str:
-            return f"{period:%Y-%m}, {status}" + (f", out {published}" if published else "")
+        def evidence(series: str, period: date, published: date | None, status: str) -> str:
+            is_estimate = (series, period, published) in self.estimated_releases
+            release = f", {'release estimated' if is_estimate else 'out'} {published}" if published else ""
+            return f"{period:%Y-%m}, {status}{release}"
 
         rows = [
             [
                 f"{entry.item} {entry.specification}".rstrip(),
                 entry.series,
-                evidence(entry.base_period, entry.base_published, entry.base_status),
-                evidence(entry.period, entry.published, entry.status),
+                evidence(entry.series, entry.base_period, entry.base_published, entry.base_status),
+                evidence(entry.series, entry.period, entry.published, entry.status),
                 *(f"{value:,.7g}" for value in (entry.base_value, entry.value, entry.weight)),
                 *(f"{value:z,.2f}" for value in (entry.work_value, entry.adjustment)),
             ]

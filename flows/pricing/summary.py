@@ -255,10 +255,16 @@ def doubts(matched: Matched, estimate: Estimate) -> Iterator[str]:
     if parts:
         yield f"Share of the base cost that rests on: {'; '.join(parts)}."
     has_rate = ~np.isnan(lines.annual_rate)
+    bases = np.array([clause and clause.base_date for clause in lines.clause], "datetime64[M]")
+    is_priced_later = (matched.bill.price_months > bases) & (lines.price_month > matched.base)
     for label, is_meant in (
         ("Not escalated, for want of a series", ~lines.weights.astype(bool) & ~has_rate),
         ("At a flat rate, with no range", has_rate),
         ("Priced in a month of their own, and not the base month", lines.price_month != matched.base),
+        (
+            "Their clause also recovers the rise before their price_date, as it runs from its own base date",
+            is_priced_later,
+        ),
     ):
         yield from _some_lines(matched, estimate, label, is_meant)
     if rates := sorted({name for pairs in lines.exchange for name, _ in pairs}):

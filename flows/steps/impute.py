@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cfingest.imputation import Filled
+from cfingest.parsing.units import unit_key
 from cfreport.wording import listing
 from flows.modelling.calendar import LaidOut, lay_out
 from flows.project.run import Run
@@ -47,8 +48,10 @@ def impute(run: Run) -> None:
         join_feeds(run)
         _replace(run, "average", monthly_averages(run.db, moment=run.moment, tied=_tied(run)))
         _replace(run, "splice", derived_table(_splices(run)))
-        replace_catalog(run.db, given=_catalog(run))
-        add_materials(run.db)
+        replace_catalog(run.db, given=(entries := _catalog(run)))
+        units = entries["unit"].dropna().unique().tolist()
+        keys = list(map(unit_key, units))
+        add_materials(run.db, units=units, currencies=[k[0] for k in keys], quantities=[k[1] for k in keys])
         catalog = {entry["series"]: entry for entry in read_catalog(run.db)}
         _describe_materials(run, catalog)
         filled = _fill(run, catalog)

@@ -23,7 +23,7 @@ from warehouse.snapshot import SNAPSHOT
 if TYPE_CHECKING:
     from flows.pricing.market import PriceBook
 
-# The chances of passing the budget at which the alert opens and resolves. The gap keeps it from flapping.
+# The chances of going over budget at which the alert opens and resolves. The gap keeps it from flapping.
 OPENS, RESOLVES = 0.5, 0.4
 
 
@@ -108,7 +108,7 @@ def _over_budget(run: Run) -> Iterator[Condition]:
                 f" Clauses recover {figure(pricing.recovered_p50)} at P50." if pricing.recovered_p50 else ""
             )
             message = (
-                f"{pricing.job} will probably pass its budget of {figure(pricing.budget)}: the chance is "
+                f"{pricing.job} will probably go over its budget of {figure(pricing.budget)}: the chance is "
                 f"{pricing.chance_over_budget:.0%}, with P50 {figure(pricing.p50)} and P80 "
                 f"{figure(pricing.p80)}.{recovered} The report has the causes and the largest open risks."
             )

@@ -216,7 +216,7 @@ def test_a_change_of_supplier_is_no_price_move(project):
     assert project.sql("select distinct family, follows from series where series like 'Concrete |%'") == [
         ("Concrete", "Concrete")
     ]
-    assert project.one("select price_at('Sand', '2025-06')") == pytest.approx(31)
+    assert project.one("select price_at('Sand', '2025-05')") == pytest.approx(31 * 1.024, rel=0.001)
     assert project.run("2025-01-21").notes == ["quotes: nothing new"]
 
 

@@ -1,5 +1,7 @@
 """What tables say of their items, once it is stored: names that last, and purchases that weigh."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from flows.steps.store.labels import respell
@@ -55,7 +57,7 @@ def test_a_series_that_was_stored_under_its_rows_number_keeps_that_name_when_the
 
 def test_a_bare_row_number_stays_the_name_of_the_item_in_its_title():
     batch = read("ID,Material,Jan 2024,Feb 2024\n1,brick,3,4\n2,cement,400,410")
-    kept = respell(batch, {"1": "Cement"})
+    kept = respell(batch, [SimpleNamespace(label="1", title="Cement", supplier=None)])
     assert {name: info.title for name, info in kept.series.items()} == {"brick": None, "1": "cement"}
 
 

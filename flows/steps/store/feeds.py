@@ -5,7 +5,7 @@ from collections.abc import Collection
 import pyarrow as pa
 
 from cfingest.batch import MONTHS_IN, SeriesInfo
-from cfingest.parsing.units import Measure
+from cfingest.parsing.units import Measure, split_unit
 from cfingest.sources.base import Source
 from flows.project.run import Run
 from warehouse.sources import Feed, feed_sizes, replace_feeds, stored_feeds
@@ -87,7 +87,7 @@ class Feeds:
         for other in self._writers(self.series_of(label)):
             self._check(source, label, frequency, other)
         unit = (known and known.unit) or info.unit
-        if info.unit and info.unit.endswith(f"/{unit}"):  # the same, and now with its currency
+        if info.unit and unit in split_unit(info.unit):  # the same, and now with both currency and quantity
             unit = info.unit
         code = known and known.code
         if not (code and code.lstrip("0") == info.code):  # else a spreadsheet only dropped its zeros

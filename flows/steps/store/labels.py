@@ -1,33 +1,35 @@
 """Recognising a series whose label is written another way, such as `SAND` for `sand`."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cfingest.batch import Batch, SeriesInfo
 from cfingest.tables.vocabulary import series_key
+from warehouse.sources import Feed
 
 
-def respell(batch: Batch, known: Mapping[str, str | None]) -> Batch:
+def respell(batch: Batch, known: Sequence[Feed]) -> Batch:
     """The batch with each new label as the source first had it.
 
-    `known` has the title of each stored label, from the oldest.
+    `known` has the stored feeds, from the oldest.
     Two labels that give the same period are two series, however alike they are.
     """
-    stored = set(known)
+    stored = {feed.label: feed.title for feed in known}
     new = [label for label in batch.series if label not in stored]
     if not new:
         return batch
-    spellings, renamed, rows = {series_key(label): label for label in known}, {}, batch.rows
+    spellings, renamed, rows = {series_key(f.label, f.supplier): f.label for f in known}, {}, batch.rows
     by_first_part, numbered = defaultdict(list), {}
     for key, label in spellings.items():
         if label not in batch.series:
             first, _, rest = key.partition("|")
             by_first_part[first].append(label)
             if first.isdecimal():  # a row's number, once taken for a code
-                numbered[rest or series_key(known[label] or "")] = label
+                numbered[rest or series_key(stored[label] or "")] = label
     for label in new:
-        key, info = series_key(label), batch.series[label]
+        info = batch.series[label]
+        key = series_key(label, info.supplier)
         former = [name for name in info.former_names if name in stored and name not in batch.series]
         if key not in spellings and info.code:
             former += _find_described(key, info, by_first_part[key.partition("|")[0]])

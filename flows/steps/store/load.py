@@ -15,6 +15,7 @@ from cfingest.sources.base import Source
 from flows.project.run import Run
 from flows.steps.store.conversions import Measures
 from flows.steps.store.feeds import Feeds, RefusedError, measure_of
+from flows.steps.store.peers import Peers, find_peers
 from flows.steps.store.record import Record
 from flows.steps.store.rows import NOTHING, Clock, split
 from flows.steps.store.screening import Hold, Screening
@@ -35,6 +36,14 @@ class Read(NamedTuple):
     def periods(self) -> NDArray[Any]:
         return np.union1d(self.rows.period, self.early.period) if len(self.early.period) else self.rows.period
 
+    @property
+    def in_own_measure(self) -> Values:
+        own, rows = measure_of(self.feed), self.rows
+        foreign = [
+            is_in for measure, is_in in self.measures.group(rows.period).items() if own.change_to(measure)
+        ]
+        return rows.take(~np.any(foreign, axis=0)) if foreign else rows
+
 
 class Load:
     def __init__(self, run: Run, feeds: Feeds, source: Source, batch: Batch) -> None:
@@ -51,8 +60,13 @@ class Load:
         is_corrected = not self._record.is_empty and any(map(self._is_corrected, reads))
         if is_corrected:
             record_correction(run.db, source=self._source.name)
+        peers = find_peers(
+            self._feeds,
+            {read.feed.feed_id: read.in_own_measure for read in reads},
+            lambda source: self._record if source == self._source.name else Record(run.db, source),
+        )
         for read in reads:
-            self._add(read, is_corrected)
+            self._add(read, is_corrected, peers.get(read.feed.feed_id))
         self.writer.save()
         if self._regrouped:
             retire_quotes(run.db, feed_ids=sorted(self._regrouped), run_id=run.id, moment=run.moment)
@@ -93,7 +107,7 @@ class Load:
         self._record.stored[feed.feed_id] = stored._replace(is_rescaled=np.ones(len(stored.value), bool))
         self._regrouped.add(feed.feed_id)
 
-    def _add(self, read: Read, is_corrected: bool) -> None:
+    def _add(self, read: Read, is_corrected: bool, peers: Peers | None) -> None:
         feed, record, writer = read.feed, self._record, self.writer
         stored = record.stored[feed.feed_id]
         if not record.is_empty:
@@ -104,7 +118,7 @@ class Load:
             self._hold_early(read)
         if not len(read.rows.value):
             return
-        verdict = Screening(self._feeds, feed, record).judge(read.rows, read.measures)
+        verdict = Screening(self._feeds, feed, record, peers).judge(read.rows, read.measures)
         for hold in verdict.holds:
             writer.hold(feed, hold)
         writer.append(feed, verdict.new, is_first=self._feeds.is_first_load(feed))

@@ -27,6 +27,7 @@ from cfingest.revisions import (
 )
 from flows.steps.store.conversions import Measures, convert, convert_old_rows, find_factor, recorded_factor
 from flows.steps.store.feeds import MONTHS, Feeds, measure_of
+from flows.steps.store.peers import Peers
 from flows.steps.store.record import Record
 from flows.steps.store.rows import NOTHING
 from warehouse.observations import Scope
@@ -59,8 +60,8 @@ class Verdict:
 class Screening:
     """The checks on one read of one feed, in their order: units, the whole history, single values."""
 
-    def __init__(self, feeds: Feeds, feed: Feed, record: Record) -> None:
-        self._feeds, self._feed, self._record = feeds, feed, record
+    def __init__(self, feeds: Feeds, feed: Feed, record: Record, peers: Peers | None) -> None:
+        self._feeds, self._feed, self._record, self._peers = feeds, feed, record, peers
         self._stored, self._verdict = record.stored[feed.feed_id], Verdict()
         self._is_total = feeds.is_total(feed)
         self._is_price = feed.role == "price" and not self._is_total
@@ -133,6 +134,8 @@ class Screening:
         factor = ratio if ratio and _is_far_off(ratio) else find_rebase(old, new)
         last_read = self._record.held[self._feed.feed_id].overlay(stored)
         is_repaired = is_repair(last_read, last_read.overlay(read))
+        if self._peers and self._peers.favour(self._feed, changed.value, before[is_changed]):
+            is_repaired = True
         if is_repaired and len(old) < len(stored.value):
             factor = None
         # A few stored values do not outvote a long history.
@@ -183,6 +186,8 @@ class Screening:
             slips = {position: level * shape[position] for position, level in slips.items()}
         else:
             slips = find_slips(series.value, is_settled, is_price=self._is_price)
+        if self._peers and not self._verdict.rescaling:
+            slips = self._among_suppliers(self._peers, series, is_settled, slips)
         if not slips:
             return np.zeros(len(read.value), bool)
         positions = series.find(read.period)[1]
@@ -197,6 +202,19 @@ class Screening:
         ]
         self._verdict.holds.append(Hold(rows, "scale", reasons, self._measure))
         return is_slip
+
+    def _among_suppliers(
+        self, peers: Peers, series: Values, is_settled: Bools, own: dict[int, float]
+    ) -> dict[int, float]:
+        """The other suppliers show which of its values is the slip, and judge a supplier that is new."""
+        slips = {
+            position: level
+            for position, level in own.items()
+            if not peers.favour(self._feed, series.value[[position]], np.array([level]))
+        }
+        if not is_settled.any() and (levels := peers.slips(self._feed)):
+            slips |= {at: levels[period] for at, period in enumerate(series.period) if period in levels}
+        return slips
 
     @property
     def _measure(self) -> Measure:

@@ -46,8 +46,7 @@ def store(run: Run, fetches: Sequence[Fetched]) -> None:
 def _store(run: Run, feeds: Feeds, fetched: Fetched) -> None:
     run.notes += fetched.left_out
     if fetched.batch:
-        titles = {feed.label: feed.title for feed in feeds.of(fetched.source)}
-        fetched = replace(fetched, batch=respell(fetched.batch, titles))
+        fetched = replace(fetched, batch=respell(fetched.batch, feeds.of(fetched.source)))
     name, memory, errors = fetched.source.name, fetched.memory, list(fetched.errors)
     if complaint := _changed_layout(feeds, fetched):
         memory, errors = None, [complaint]

@@ -98,7 +98,7 @@ def test_the_budget_alert_opens_once_and_resolves(tower):
         tower.configure(f"{JOB}budget = {budget}")
         tower.run(f"2025-01-{day}")
     (message,) = tower.alerts("budget")
-    assert "tower will probably pass its budget of 60,000: the chance is 100%" in message
+    assert "tower will probably go over its budget of 60,000: the chance is 100%" in message
     tower.configure(f"{JOB}budget = 90_000")
     tower.run("2025-01-22")
     assert tower.sql("select resolved_at is null from alerts where kind = 'budget'") == [(False,)]

@@ -1,4 +1,4 @@
-"""Currencies as bills spell them."""
+"""Currencies as bills and price tables spell them."""
 
 import re
 
