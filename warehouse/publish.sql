@@ -1,7 +1,9 @@
 -- What the snapshot holds. The names, comments and macros that people see are in public.sql.
 
 -- name: attach_snapshot
-ATTACH {path} AS snapshot (STORAGE_VERSION 'v1.0.0');
+-- A table stays in memory until it fills a row group, and at the usual size the paths never would.
+SET write_buffer_row_group_count = 1;
+ATTACH {path} AS snapshot (STORAGE_VERSION 'v1.0.0', ROW_GROUP_SIZE 32768);
 
 -- name: flush_snapshot
 CHECKPOINT snapshot;

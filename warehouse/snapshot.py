@@ -53,7 +53,8 @@ def write_snapshot(
 
 
 def _name_for_people(draft: Path) -> None:
-    with duckdb.connect(draft, config=CONFIG) as connection, (db := Database(connection)).transaction():
+    config = CONFIG | {"max_vacuum_tasks": 0}  # or the small row groups would be written again as large ones
+    with duckdb.connect(draft, config=config) as connection, (db := Database(connection)).transaction():
         define_known_at(db, in_snapshot=True)
         create_public_views(db)
         create_job_views(db)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ from warehouse.forecasts import (
     clear_standing,
     standing_forecasts,
 )
+
+PATHS_BATCH = 100  # series; all at once, DuckDB would hold two more copies of the largest thing in memory
 
 
 def store_forecasts(
@@ -94,14 +96,16 @@ def store_forecasts(
         add_details(
             run.db, given=given.append_column("curve", pa.array(frame["curve"], pa.list_(pa.float64())))
         )
-    if paths:
-        index = _stack([_ahead(panel[name], futures.shape[1]) for name, futures in paths.items()])
-        # Each series' array is lent as it is: together they are the largest thing in memory.
-        lists = pa.chunked_array(
-            pa.FixedSizeListArray.from_arrays(f.T.ravel(), len(f)) for f in paths.values()
-        )
-        add_paths(run.db, given=index.drop_columns("horizon").append_column("futures", lists))
+    for start in range(0, len(paths), PATHS_BATCH):
+        add_paths(run.db, given=_path_table(panel, dict(islice(paths.items(), start, start + PATHS_BATCH))))
     return len(forecasts)
+
+
+def _path_table(panel: Panel, paths: Mapping[str, Floats]) -> pa.Table:
+    values = np.concatenate([futures.T for futures in paths.values()])
+    lists = pa.ListArray.from_arrays(values.shape[1] * np.arange(len(values) + 1), values.ravel())
+    index = _stack([_ahead(panel[name], futures.shape[1]) for name, futures in paths.items()])
+    return index.drop_columns("horizon").append_column("futures", lists)
 
 
 def _describe(model: str) -> str:
