@@ -3,7 +3,7 @@
 python -m benchmarks.hybrid_accuracy PANEL.csv [--first 2012-01] [--last 2024-08]
 
 Origins are five months apart and the horizon is 12. Scores are those of benchmarks/accuracy.py. A part is
-taken out by giving the same network zeros in its place, as a fifth of its training examples did.
+taken out by giving the same network zeros in its place, as many of its training examples had.
 """
 
 import argparse
@@ -19,8 +19,8 @@ import pandas as pd
 from benchmarks.accuracy import read_prices, score
 from cfmodels.evaluation.backtest import backtest
 from cfmodels.frames import to_panel, to_request
-from cfmodels.models.hybrid import model
-from cfmodels.models.hybrid.inputs import ARIMA, Inputs, gather
+from cfmodels.models.hybrid import adaptation, model
+from cfmodels.models.hybrid.inputs import Inputs, gather
 from cfmodels.series import Origin, Panel, month_text, to_month
 
 HORIZON = 12
@@ -43,7 +43,8 @@ def no_modes(inputs: Inputs) -> Inputs:
 
 
 def no_arima(inputs: Inputs) -> Inputs:
-    return inputs._replace(by_horizon=inputs.by_horizon * (np.arange(inputs.by_horizon.shape[-1]) != ARIMA))
+    terms = inputs.horizon_terms
+    return inputs._replace(horizon_terms=terms * (np.arange(terms.shape[-1]) > 0))
 
 
 def given(change: Callable[[Inputs], Inputs]) -> AbstractContextManager[Any]:
@@ -55,7 +56,7 @@ VARIANTS = {
     "without the GRU's components": given(no_modes),
     "without ARIMA": given(no_arima),
     "without either": given(lambda inputs: no_arima(no_modes(inputs))),
-    "not adapted to the project": patch.object(model, "ADAPTATION_MONTHS", np.inf),
+    "not adapted to the project": patch.object(adaptation, "LEAST_MONTHS", np.inf),
 }
 
 

@@ -100,12 +100,12 @@ def code_fingerprint(models: Iterable[str] = ()) -> str:
 
     Cached forecasts and stored trainings are valid only under the fingerprint that they were made with.
     """
-    parts = [_package_digest("cfmodels")]
+    parts = [package_digest("cfmodels")]
     for name in in_order(models):
         if name == "chronos":
             parts += [chronos_source(), str(find_spec("chronos") is not None)]
         elif name not in BUILT_IN and (entry := _plug_ins().get(name)):
-            code = attempt(_package_digest, (entry.module.partition(".")[0],))
+            code = attempt(package_digest, (entry.module.partition(".")[0],))
             parts += [entry.value, entry.dist.version if entry.dist else "", str(code)]
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
@@ -116,7 +116,8 @@ def _plug_ins() -> dict[str, EntryPoint]:
 
 
 @cache
-def _package_digest(package: str) -> str:
+def package_digest(package: str) -> str:
+    """Of a package's code and the data that it ships."""
     spec = find_spec(package)
     if spec and spec.origin and spec.submodule_search_locations is None:  # a module on its own
         with open(spec.origin, "rb") as file:  # noqa: PTH123

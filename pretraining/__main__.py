@@ -23,7 +23,7 @@ from pretraining.projects import read_corpus
 
 FOLDER = Path(editions.__file__).parent
 CUTS = [f"{year}-12" for year in range(1995, 2024, 4)]
-PROJECTS = range(6000)  # their seeds
+PROJECTS = range(10_000)  # their seeds
 TRIAL_PROJECTS = range(10_000, 12_400)
 BATCH = 250
 

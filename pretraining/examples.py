@@ -16,7 +16,8 @@ from cfmodels.models.pooled.table import tabulate
 from cfmodels.series import Floats, Month, to_month
 from pretraining.projects import Project, simulate
 
-UNDECOMPOSED = 0.2  # the share of the hybrid's examples that come as they do when it is adapted
+UNDECOMPOSED = 0.6  # the share of the hybrid's examples that come as they do when it is adapted
+LEAST_MONTHS = 12  # too few to decompose, but they teach the network what a short history is worth
 SLOW_PROJECTS = 3  # one project in this many is also seen as quarterly and as annual prices
 
 
@@ -24,6 +25,11 @@ class Examples(NamedTuple):
     fields: tuple[NDArray[Any], ...]  # of a `View`, or of the hybrid's `Inputs`
     outcomes: Floats  # (example, knot): log changes; for the hybrid, in typical changes
     known_by: NDArray[Any]  # (example, knot): the month in which each outcome ends
+
+    @property
+    def quarters(self) -> NDArray[np.int64]:
+        """Numbered from 0. Examples from one quarter share the shocks that followed it."""
+        return np.unique(self.known_by[:, 0] // 3, return_inverse=True)[1]
 
     def until(self, cut: Month) -> "Examples":
         """Only the outcomes that were known by the end of a month."""
@@ -71,9 +77,12 @@ def _examples(project: Project, step: int, rng: np.random.Generator) -> dict[str
     known_by = table.start + (rows[:, None] + knots + 1) * step - 1
     found = {f"pooled/{step}": Examples(signals.view(knots, (rows, columns)), outcomes, known_by)}
     runs = [_unbroken(values[: row + 1, column]) for row, column in zip(rows, columns, strict=True)]
-    if step == 1 and (served := [index for index, run in enumerate(runs) if not obstacle(run, 0)]):
+    if step == 1 and (served := [index for index, run in enumerate(runs) if len(run) >= LEAST_MONTHS]):
         at = rows[served], columns[served]
-        parts = [None if rng.random() < UNDECOMPOSED else decompose(runs[index]) for index in served]
+        parts = [
+            None if rng.random() < UNDECOMPOSED or obstacle(runs[index], 0) else decompose(runs[index])
+            for index in served
+        ]
         scaled = outcomes[served] / signals.size[at][:, None]
         found["hybrid"] = Examples(gather(signals, at, knots, parts), scaled, known_by[served])
     return found

@@ -1,8 +1,4 @@
-"""Simulated projects: a few related series from one file of the corpus, seen from a few origins.
-
-The corpus holds two rich countries' indexes and the world's commodities. Users also have other rates of
-inflation, other currencies, and list prices that stand still, so some projects are given those.
-"""
+"""Simulated projects: a few related series from one file of the corpus, seen from a few origins."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
 from cfmodels.models.pooled.table import CONTEXT
-from cfmodels.series import Floats, Month, to_month
+from cfmodels.series import Month, to_month
+from pretraining.alterations import altered
 
-SHARES = {"us": 0.5, "uk": 0.3, "world": 0.2}  # of the projects
+SHARES = {"us": 0.45, "uk": 0.25, "world": 0.3}  # of the projects
 SIZES = (1, 2, 4, 6, 8, 12, 16, 24, 35)  # series
 AHEAD = 36  # months kept after the last origin, as outcomes
-ORIGIN_LAGS = (14, 7, 0)  # months before the last origin
+ORIGIN_LAGS = (15, 10, 5, 0)  # months before the last origin
 SHOWN = 8  # series of a project that give examples; the others are their peers
 
 
@@ -59,24 +55,3 @@ def related(rng: np.random.Generator, names: list[str], count: int) -> list[str]
     reach = min(count * rng.choice([1, 3, 8]), len(names))
     first = rng.integers(len(names) - reach + 1)
     return rng.permutation(names[first : first + reach])[:count].tolist()
-
-
-def altered(rng: np.random.Generator, levels: Floats) -> Floats:
-    """Log prices under another inflation or currency, some of them reviewed only now and then."""
-    months, count = levels.shape
-    is_repriced = np.diff(levels, axis=0, prepend=np.nan) != 0
-    common = np.zeros(months)
-    if rng.random() < 0.4:
-        common += rng.normal(0, 0.002) + lfilter([1], [1, -0.98], rng.normal(0, 0.0002, months))
-    if rng.random() < 0.06:
-        common += rng.uniform(0.003, 0.02) * np.exp(lfilter([1], [1, -0.97], rng.normal(0, 0.15, months)))
-    if rng.random() < 0.15:
-        common += lfilter([1], [1, -0.3], rng.normal(0, rng.uniform(0.005, 0.02), months))
-    levels = levels + common.cumsum()[:, None] * rng.uniform(0.5, 1.2, count)
-    if rng.random() < 0.25:
-        chance = rng.uniform(0.08, 1.2, count)
-        is_review = (np.arange(months)[:, None] + rng.integers(12, size=count)) % rng.choice([3, 6, 12]) == 0
-        is_repriced &= np.where(rng.random(count) < 0.2, is_review, rng.random(levels.shape) < chance)
-    is_repriced |= np.isnan(np.roll(levels, 1, axis=0))
-    repriced_at = np.maximum.accumulate(np.arange(months)[:, None] * is_repriced)
-    return np.where(np.isnan(levels), np.nan, np.take_along_axis(levels, repriced_at, axis=0))

@@ -11,6 +11,7 @@ from cfingest.batch import Batch, Context, SourceError
 from cfingest.http.failures import UnavailableError
 from cfingest.secrets import conceal
 from cfingest.sources.base import Source
+from cfmodels.registry import package_digest
 from flows.project.checkpoint import digest
 from flows.project.errors import one_line
 from flows.project.folder import Project
@@ -118,4 +119,5 @@ def _settings_digest(project: Project, source: Source) -> str:
         for name, own in settings.series.items()
         if own.role or own.cumulative
     }
-    return digest(source.model_dump(), priorities, roles, settings.aliases, product_version())
+    readers = package_digest("cfingest")  # a mended reader may find other values in the same file
+    return digest(source.model_dump(), priorities, roles, settings.aliases, product_version(), readers)

@@ -31,7 +31,7 @@ PLUGIN = """
 @pytest.fixture
 def install(tmp_path, monkeypatch):
     def forget():
-        for cached in (registry.load, registry._plug_ins, registry._package_digest):
+        for cached in (registry.load, registry._plug_ins, registry.package_digest):
             cached.cache_clear()
 
     def install(stated="", rate=1.01):
@@ -87,5 +87,5 @@ def test_the_fingerprint_covers_code_and_shipped_weights(tmp_path, monkeypatch):
     seen = set()
     for file, content in [("a.py", "1"), ("a.py", "2"), ("models/w.safetensors", "1"), ("a.pyc", "1")]:
         (tmp_path / file).write_text(content)
-        seen.add(registry._package_digest.__wrapped__("cfmodels"))
+        seen.add(registry.package_digest.__wrapped__("cfmodels"))
     assert len(seen) == 3

@@ -6,8 +6,8 @@ import pytest
 from cfmodels import editions
 from cfmodels.ensemble.weights import prior
 from cfmodels.frames import to_panel
-from cfmodels.models.hybrid import gru
 from cfmodels.series import to_month
+from pretraining import network
 from pretraining.__main__ import CUTS
 from pretraining.combination import MODELS, Trial, learn_combination
 from pretraining.examples import collect
@@ -44,7 +44,7 @@ def test_without_an_edition_the_members_count_alike():
 
 @pytest.mark.slow
 def test_an_edition_is_the_same_whatever_came_after_its_cut(monkeypatch):
-    monkeypatch.setattr(gru, "STEPS", 5)
+    monkeypatch.setattr(network, "STEPS", 5)
 
     def learn(changed_from):
         table = walks(0, months=150, count=36)

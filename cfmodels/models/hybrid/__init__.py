@@ -2,9 +2,9 @@
 
 decomposition  CEEMDAN, sample entropy, VMD, and K by the sparsity index (`sifting` is CEEMDAN's core)
 arima          the smooth components' model
-inputs         what the network reads
+inputs         what the network reads (`context` has the signals that are its own)
 network        the pretrained GRU and the layers that recombine the parts into quantiles, in numpy
-gru            the same network in torch, to pretrain it and to adapt it to a project
+adaptation     how a project's own past shifts the network
 details        the HP trend and cycle, and the other rows that `explain` shows
 """
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cfmodels.models.hybrid import context
 from cfmodels.models.pooled.signals import CENTRE_REASONS, Signals
 from cfmodels.models.pooled.table import Places
 from cfmodels.series import Floats
@@ -19,16 +20,30 @@ LAGS = 13  # months of the components that the GRU reads
 CHANNELS = 6  # up to four VMD modes, their remainder, and the smooth part
 LONGEST = 36  # months; the network treats later horizons as this one
 DAMPING = 0.9  # a month, of ARIMA's forecast: a smooth curve says less the further it is carried
-ARIMA = 0  # its place among the `by_horizon` inputs, where the calendar's terms follow
+STATE = 4  # numbers in which the GRU sums up the components
 IS_SEASONAL = CENTRE_REASONS == "season"
+# What each term is published as: `terms`, the GRU's state, and `horizon_terms`, in that order.
+REASONS = np.array(
+    [
+        *CENTRE_REASONS[~IS_SEASONAL],
+        *context.SPANS.values(),
+        *["momentum"] * (STATE + 1),
+        *CENTRE_REASONS[IS_SEASONAL],
+    ]
+)
 
 
 class Inputs(NamedTuple):
-    """Arrays in use, and tensors in training. The first axis runs over examples."""
+    """Arrays in use, and tensors in training. The first axis runs over examples.
+
+    A term says which way a price may go. The context says what kind of price it is.
+    """
 
     components: Any  # (example, month, channel)
-    context: Any  # (example, term): the pooled model's signals, in their order, and then the drift
-    by_horizon: Any  # (example, horizon, term)
+    terms: Any  # (example, term)
+    horizon_terms: Any  # (example, horizon, term): ARIMA's forecast, and then the calendar's terms
+    context: Any  # (example, feature)
+    horizon_context: Any  # (example, horizon, feature): how far ahead it is comes first
     chance: Any  # (example, horizon): that the price changes at all
     moves: Any  # and how many times, if it does
 
@@ -49,37 +64,23 @@ def gather(
     signals: Signals, at: Places, horizons: NDArray[np.int64], parts: Sequence["Decomposition | None"]
 ) -> Inputs:
     """A place that has no decomposition gets zeros for it."""
-    view, count = signals.view(horizons, at), len(parts)
-    components, drift, arima = np.zeros((count, LAGS, CHANNELS)), np.zeros(count), np.zeros(view.chance.shape)
+    view = signals.view(horizons, at)
+    components, arima = np.zeros((len(parts), LAGS, CHANNELS)), np.zeros(view.chance.shape)
     for row, part in enumerate(parts):
         if part is not None:
             size = view.size[row, 0]
             recent = np.vstack([part.modes, part.smooth])[:, -LAGS:].T * part.scale / size
             components[row][:, [*range(len(part.modes) - 1), -2, -1]] = recent.clip(-5, 5)
-            drift[row] = np.clip(part.drift / size, -3, 3)
             path = np.cumsum(part.smooth_forecast(horizons.max()) * DAMPING ** np.arange(horizons.max()))
             arima[row] = (path[horizons - 1] / horizons * part.scale / size).clip(-3, 3)
-    is_known = ~np.isnan(signals.table.levels)
-    months, peers = is_known.cumsum(axis=0)[at], (is_known @ (1.0 * signals.table.is_target))[at[0]]
-    context = [
-        view.centre[:, 0, ~IS_SEASONAL],
-        view.spread[:, 0, 1:-1],
-        np.log(months / 60),
-        peers**-0.5,
-        drift,
-    ]
     ahead = np.log(np.minimum(horizons, LONGEST)) / 1.5 - 1 + 0 * view.chance
-    timing = [view.spread[..., -1], ahead, 1 - view.chance, np.log(view.moves / horizons) / 2]
-    by_horizon = np.dstack([arima, 2 * view.centre[..., IS_SEASONAL], *timing])
-    return Inputs(components, np.column_stack(context), by_horizon, view.chance, view.moves)
-
-
-def without(inputs: Inputs, reason: str) -> Inputs:
-    """With zeros for the inputs that stand for a reason."""
-    components, context, by_horizon = (array.copy() for array in inputs[:3])
-    context[:, np.flatnonzero(CENTRE_REASONS[~IS_SEASONAL] == reason)] = 0
-    if reason == "momentum":
-        components[:], by_horizon[..., ARIMA] = 0, 0
-    if reason == "season":
-        by_horizon[..., ARIMA + 1 : ARIMA + 1 + IS_SEASONAL.sum()] = 0
-    return Inputs(components, context, by_horizon, inputs.chance, inputs.moves)
+    timing = [ahead, view.spread[..., -1], 1 - view.chance, np.log(view.moves / horizons) / 2]
+    return Inputs(
+        components,
+        np.column_stack([view.centre[:, 0, ~IS_SEASONAL], context.runs(signals, at)]),
+        np.dstack([arima, 2 * view.centre[..., IS_SEASONAL]]),
+        np.column_stack([view.spread[:, 0, 1:-1], context.habits(signals, at)]),
+        np.dstack([*timing, context.busy_seasons(signals, at, horizons)]),
+        view.chance,
+        view.moves,
+    )

@@ -10,15 +10,15 @@ from cfmodels.models.pooled.regression import PLAIN, Fit, Penalties
 from cfmodels.models.pooled.signals import (
     CENTRE_NAMES,
     CENTRE_REASONS,
-    CENTRE_TERMS,
     UNCHANGED,
     Signals,
     View,
     signals_of,
+    to_reasons,
 )
 from cfmodels.models.pooled.table import CONTEXT, Table
 from cfmodels.models.ranges import interpolation, to_prices
-from cfmodels.series import Floats, Series
+from cfmodels.series import Series
 
 KNOTS = {1: (1, 2, 3, 6, 9, 12, 18, 24, 36), 3: (1, 2, 4, 8, 12), 12: (1, 2, 3)}  # periods, by step
 MINIMUM_PERIODS = 4
@@ -102,18 +102,10 @@ def _forecast(signals: Signals, fits: Fit, served: list[Series], steps: int) -> 
     fits = Fit(*(shares @ part for part in fits))
     view = signals.view(horizons, signals.table.last_places([series.name for series in served]))
     changes, parts = regression.predict(view, fits), regression.contributions(view, fits)
-    reasons = _reasons(parts, changes[..., MEDIAN])
+    reasons = to_reasons(parts, CENTRE_REASONS, changes[..., MEDIAN])
     return {
         series.name: Forecast(
             to_prices(series, changes[row]), reasons={k: v[row] for k, v in reasons.items()}
         )
         for row, series in enumerate(served)
     }
-
-
-def _reasons(parts: Floats, median: Floats) -> dict[str, Floats]:
-    """The terms' parts, scaled down where the chance of no change keeps the median nearer the last price."""
-    share = (np.abs(median) / (np.abs(parts.sum(axis=-1)) + 1e-12)).clip(0, 1)
-    reasons = {reason: share * (parts @ (reason == CENTRE_REASONS)) for reason in CENTRE_TERMS}
-    reasons["trend"] += median - sum(reasons.values())
-    return reasons

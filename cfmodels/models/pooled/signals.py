@@ -60,7 +60,7 @@ class View(NamedTuple):
 class Signals:
     def __init__(self, table: Table) -> None:
         self.table = table
-        changes = table.levels - lagged(table.levels, 1)
+        self.changes = changes = table.levels - lagged(table.levels, 1)
         self.has_moved = np.where(np.isnan(changes), np.nan, np.abs(changes) > UNCHANGED)
         self.move_count = np.cumsum(self.has_moved == 1, axis=0)
         moves = np.where(self.has_moved == 1, changes, np.nan)
@@ -88,7 +88,7 @@ class Signals:
         # From -1 for a calm list price to 1 for a traded commodity, whose runs are less to be trusted.
         self.traded = traded = np.tanh(np.log(1e-9 + sizes[60] * rate / (MIDDLING_SIZE * table.step**0.75)))
         volatility = np.log(sizes[3] / size)  # how much rougher than usual the last months were
-        market_momentum = self._across(momentum[2] - usual)
+        market_momentum = self.across(momentum[2] - usual)
         streak = self._mean(np.sign(moves), 24, 2)
         reach = size * (rate + 0.1)  # what a period would add if every move were a rise
         centre = {
@@ -97,8 +97,8 @@ class Signals:
             "repricing": (1 - rate) ** 2 * self._mean(moves, 24, 0.5) / size,
             "streak": streak,
             "trend_gap": self._trend_gap(changes),
-            "market_inflation": np.tanh(self._across(self._inflation(changes)) / reach),
-            "market_streak": self._across(streak),
+            "market_inflation": np.tanh(self.across(self._inflation(changes)) / reach),
+            "market_streak": self.across(streak),
             "autocorrelation": autocorrelation * self.surprise,
             "change": changes / size,
             **{f"momentum_{months}": momentum[months] for months in (2, 18)},
@@ -113,7 +113,7 @@ class Signals:
         spread = {
             "constant": np.ones_like(size),
             "volatility": volatility,
-            "market_volatility": self._across(volatility),
+            "market_volatility": self.across(volatility),
             "unexplained": np.log(self._mean(np.abs(moves - self._mean(moves, 24, 1)) / size, 24) + 0.05),
             "autocorrelation": autocorrelation,
             "swing": np.abs(momentum[6] - usual),
@@ -172,7 +172,7 @@ class Signals:
         limit = 0.03 * self.table.step
         return self._mean(changes.clip(-limit, limit), 24, 2)
 
-    def _across(self, values: Floats) -> Floats:
+    def across(self, values: Floats) -> Floats:
         """The mean over the prices that have a value in the period."""
         is_used = ~np.isnan(values + self.has_moved) & self.table.is_target
         mean = np.where(is_used, values, 0).sum(axis=1) / np.maximum(is_used.sum(axis=1), 1)
@@ -194,6 +194,14 @@ class Signals:
         """How far the level has run above its trend."""
         excess = changes - self._mean(changes, 90)
         return (running_sum(excess, self._half_life(24)) / self.size / 12).clip(-3, 3)
+
+
+def to_reasons(parts: Floats, labels: NDArray[np.str_], median: Floats) -> dict[str, Floats]:
+    """Terms' parts by reason, scaled down where the chance of no change keeps the median nearer zero."""
+    share = (np.abs(median) / (np.abs(parts.sum(axis=-1)) + 1e-12)).clip(0, 1)
+    reasons = {reason: share * (parts @ (reason == labels)) for reason in CENTRE_TERMS}
+    reasons["trend"] += median - sum(reasons.values())
+    return reasons
 
 
 def signals_of(panel: Panel, step: int) -> Signals:

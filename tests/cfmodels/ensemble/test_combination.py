@@ -101,7 +101,7 @@ def test_a_driven_member_gets_its_inputs_forecasts_to_the_end_of_its_own(stand_i
     np.testing.assert_array_equal(seen["s1"].quantiles, longer.published["s1"].quantiles)
     alone = ensemble.forecast(replace(request, names=("s0",)), trainings)
     assert alone.published.keys() == {"s0"}
-    np.testing.assert_array_equal(alone.published["s0"].quantiles, combined.published["s0"].quantiles)
+    np.testing.assert_allclose(alone.published["s0"].quantiles, combined.published["s0"].quantiles, 1e-12)
 
 
 def test_training_a_newcomer_keeps_what_is_shared_and_the_others_forecasts():

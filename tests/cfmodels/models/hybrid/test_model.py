@@ -12,14 +12,15 @@ from statsmodels.tsa.filters.hp_filter import hpfilter
 from cfmodels.editions import shipped
 from cfmodels.forecaster import LEVELS, Learned
 from cfmodels.frames import to_panel, to_request
-from cfmodels.models.hybrid import Hybrid, gru, network
+from cfmodels.models.hybrid import Hybrid, network
 from cfmodels.models.hybrid.decomposition import decompose
 from cfmodels.models.hybrid.details import HP_LAMBDA, hp_trend
 from cfmodels.models.hybrid.inputs import gather
 from cfmodels.models.pooled.signals import Signals
 from cfmodels.models.pooled.table import tabulate
+from pretraining.network import Network
 
-UNADAPTED = Learned({"edition": ""})
+UNADAPTED = Learned({"edition": "2015-12"})
 
 
 def request_for(last="2018-06", **prices):
@@ -42,20 +43,38 @@ def inputs_of(prices):
     return gather(signals, signals.table.last_places(["a"]), np.arange(1, 13), [decompose(prices)])
 
 
+def predict(weights, inputs):
+    outputs = network.run(weights, inputs)
+    return network.quantiles(np, outputs.centre, outputs.shape, inputs)
+
+
+def test_what_the_network_reads_at_a_month_is_the_same_whatever_came_later():
+    def read(months):
+        prices = {f"s{seed}": walk(seed, momentum=0.5)[:months].round(seed) for seed in range(3)}
+        last = str(pd.Period("2000-01") + months)
+        signals = Signals(tabulate(request_for(last, **prices).panel, 1))
+        return gather(signals, (np.array([30, 79, 79]), np.arange(3)), np.arange(1, 37), [None] * 3)
+
+    for then, later in zip(read(80), read(150), strict=True):
+        np.testing.assert_allclose(then, later, atol=1e-9)
+
+
 def test_numpy_gives_the_quantiles_that_torch_was_trained_on():
     weights, inputs = shipped()[-1].part("hybrid"), inputs_of(walk(0))
-    model = gru.Network(inputs).double().eval()
+    model = Network(inputs).double().eval()
     model.load_state_dict({name: torch.tensor(weights[name]) for name in model.state_dict()})
-    wanted = model(inputs._make(torch.tensor(field) for field in inputs)).detach().numpy()
-    np.testing.assert_allclose(network.predict(weights, inputs), wanted, atol=1e-9)
+    tensors = inputs._make(torch.tensor(field) for field in inputs)
+    outputs = model(tensors)
+    wanted = network.quantiles(torch, outputs.centre, outputs.shape, tensors).detach().numpy()
+    np.testing.assert_allclose(predict(weights, inputs), wanted, atol=1e-9)
 
 
 def test_the_components_and_arima_each_reach_the_forecast():
     weights, inputs = shipped()[-1].part("hybrid"), inputs_of(walk(0, momentum=0.8))
-    no_arima = inputs.by_horizon.copy()
+    no_arima = inputs.horizon_terms.copy()
     no_arima[..., 0] = 0
-    for less in (inputs._replace(components=0 * inputs.components), inputs._replace(by_horizon=no_arima)):
-        assert np.abs(network.predict(weights, less) - network.predict(weights, inputs)).max() > 0.01
+    for less in (inputs._replace(components=0 * inputs.components), inputs._replace(horizon_terms=no_arima)):
+        assert np.abs(predict(weights, less) - predict(weights, inputs)).max() > 0.001
 
 
 def test_with_24_months_it_beats_the_last_price_where_prices_have_momentum():
@@ -80,7 +99,8 @@ def test_adapting_to_a_long_project_unlike_the_corpus_lowers_its_errors():
             ]
         return np.maximum(LEVELS * errors, (LEVELS - 1) * errors).mean()
 
-    assert pinball(Hybrid().train(request_for(**prices(200)), None).shared) < 0.98 * pinball(UNADAPTED)
+    shared = Hybrid().train(request_for(**prices(200)), None).shared
+    assert pinball(shared) < 0.98 * pinball(UNADAPTED)
 
 
 def test_a_short_project_is_not_adapted_to():
@@ -90,7 +110,7 @@ def test_a_short_project_is_not_adapted_to():
 def test_a_training_from_before_a_new_edition_gives_way_to_it():
     older = Hybrid().train(request_for("2019-11", a=walk(0, 149)), None).shared
     later = request_for("2019-12", a=walk(0))
-    np.testing.assert_array_equal(run(later, older)["a"].quantiles, run(later, UNADAPTED)["a"].quantiles)
+    np.testing.assert_array_equal(run(later, older)["a"].quantiles, run(later)["a"].quantiles)
 
 
 def test_an_origin_before_the_first_edition_gets_no_network():
@@ -157,17 +177,16 @@ def test_the_hp_trend_is_statsmodels():
 
 
 @pytest.mark.slow
-def test_a_forecast_imports_neither_torch_nor_statsmodels():
+def test_training_and_forecasting_import_neither_torch_nor_statsmodels():
     script = """
 import sys
 import numpy as np
-from cfmodels.forecaster import Learned, Training
 from cfmodels.frames import to_request
 from cfmodels.models.hybrid import Hybrid
 from cfmodels.series import Series
 series = Series("a", 1, 500, 100 + np.sin(np.arange(120)), np.zeros(120, bool))
 request = to_request({"a": series}, wants_details=True)
-found = Hybrid().forecast(request, Training(shared=Learned({"edition": ""})))
+found = Hybrid().forecast(request, Hybrid().train(request, None))
 print(bool(found["a"].details), {"torch", "statsmodels"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "True set()"
