@@ -38,7 +38,8 @@ def train_combination(request: Request, kept: Learned) -> Training:
     """Weights, calibration and track record. Series of one frequency and members share the first two."""
     arrays, by_series = dict(kept.arrays), {}
     for step in sorted({series.step for series in request.series}):
-        validation, edition = validate(request, step), edition_for(request.panel.values(), step)
+        validation = validate(request, step, has_weights=bool(kept.arrays))
+        edition = edition_for(request.panel.values(), step)
         combined = np.full((*validation.actual.shape, len(BAND)), np.nan)
         learned: dict[int, dict[str, Floats]] = {}
         for is_chosen in np.unique(validation.is_chosen, axis=0):

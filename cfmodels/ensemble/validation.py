@@ -23,6 +23,7 @@ from cfmodels.series import Bools, Floats, Month, Origin, Panel, Series
 
 HORIZON = 36  # months; later horizons have no track record
 LONG = 120  # periods of history, after which a few more years change a fit little
+SHORT = 24  # months of history, which give a track record of a handful of forecasts at most
 SAMPLE = 100  # in a larger project the slow members are validated on this many series
 BAND = [QUANTILES.index("p10"), MEDIAN, QUANTILES.index("p90")]
 RESTATED = 0.1  # a past price that has since moved by more than this, in logs, was rebased, not revised
@@ -58,8 +59,11 @@ class Validation:
         return self.step * np.arange(1, self.actual.shape[2] + 1)
 
 
-def validate(request: Request, step: int) -> Validation:
-    """Past forecasts of the request's series that have this step, beside what then happened."""
+def validate(request: Request, step: int, *, has_weights: bool = False) -> Validation:
+    """Past forecasts of the request's series that have this step, beside what then happened.
+
+    If the project already `has_weights`, short series alone are not worth its whole walk through the past.
+    """
     grid = GRIDS[step]
     names = tuple(series.name for series in request.series if series.step == step)
     peers = [series for series in request.panel.values() if series.is_target and series.step == step]
@@ -71,6 +75,8 @@ def validate(request: Request, step: int) -> Validation:
 
     oldest = min(request.panel[name].start for name in names)
     origins = [m for m in range(block_start(grid.reach, 2 * grid.block), newest, grid.spacing) if m > oldest]
+    if has_weights and newest - oldest < SHORT:
+        origins = []
     models = tuple(assignments(request.panel, names))
     shape = (len(origins), len(names), HORIZON // step)
     validation = Validation(

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from cfmodels import ensemble
+from cfmodels.ensemble.combination import NO_RECORD
 from cfmodels.forecaster import LEVELS, Forecast, Skip, Training
 from cfmodels.frames import to_panel
 from tests.cfmodels.panels import QUICK, request_of, walks
@@ -124,6 +125,21 @@ def test_a_series_whose_track_record_is_kept_is_trained_without_a_walk_through_t
     again = ensemble.train(replace(request, names=("s1",), past=None), kept)
     assert again["pooled"].by_series.keys() == {"s1"}
     assert again["ensemble"].by_series == {"s1": kept["ensemble"].by_series["s1"]}
+
+
+@pytest.mark.parametrize(("months", "has_record"), [(18, False), (30, True)])
+def test_a_short_newcomer_takes_the_projects_weights_without_a_track_record(months, has_record):
+    table = walks(5, months=48)
+    table.iloc[:-months, 2] = np.nan
+    request = request_of(table)
+    kept = ensemble.train(replace(request, names=("s0", "s1")))
+    newcomer = replace(request, names=("s2",))
+    added = ensemble.train(newcomer, kept)
+    np.testing.assert_array_equal(
+        added["ensemble"].by_series["s2"].arrays["weights"],
+        kept["ensemble"].by_series["s0"].arrays["weights"],
+    )
+    assert ensemble.forecast(newcomer, added).fallbacks == ({} if has_record else {"s2": NO_RECORD})
 
 
 @pytest.mark.parametrize(("step", "periods"), [(3, 5), (12, 2)])
