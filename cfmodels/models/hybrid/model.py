@@ -7,6 +7,7 @@ from cfmodels.forecaster import MEDIAN, Forecast, Learned, Request, Skip, Traini
 from cfmodels.models.hybrid import network
 from cfmodels.models.hybrid.adaptation import adapt
 from cfmodels.models.hybrid.inputs import REASONS, gather, obstacle
+from cfmodels.models.pooled.bounds import bounded, whole_years
 from cfmodels.models.pooled.late import catch_up
 from cfmodels.models.pooled.signals import signals_of, to_reasons
 from cfmodels.models.ranges import to_prices
@@ -49,18 +50,19 @@ class Hybrid:
         if not parts:
             return results
         at = signals.table.last_places(list(parts))
-        inputs = gather(signals, at, np.arange(1, request.horizon + 1), list(parts.values()))
-        outputs, size = network.run(weights, inputs), signals.size[at]
-        changes = network.quantiles(np, outputs.centre, outputs.shape, inputs)
-        by_term = network.to_change(outputs.terms * outputs.coefficients, inputs.moves[..., None])
-        reasons = to_reasons(by_term, REASONS, changes[..., MEDIAN])
+        inputs = gather(signals, at, whole_years(request.horizon, 1), list(parts.values()))
+        outputs, size = network.run(weights, inputs), signals.size[at][:, None, None]
+        changes = size * network.quantiles(np, outputs.centre, outputs.shape, inputs)
+        changes = bounded(signals.table, at, changes)[:, : request.horizon]
+        by_term = size * network.to_change(outputs.terms * outputs.coefficients, inputs.moves[..., None])
+        reasons = to_reasons(by_term[:, : request.horizon], REASONS, changes[..., MEDIAN])
         forecasts = {
             name: Forecast(
-                to_prices(request.panel[name], size[row] * changes[row]),
+                to_prices(request.panel[name], changes[row]),
                 details=details(request.panel[name], part, edition.name)
                 if part and request.wants_details
                 else (),
-                reasons={reason: size[row] * values[row] for reason, values in reasons.items()},
+                reasons={reason: values[row] for reason, values in reasons.items()},
             )
             for row, (name, part) in enumerate(parts.items())
         }

@@ -5,6 +5,7 @@ import numpy as np
 from cfmodels.editions import Edition, edition_for
 from cfmodels.forecaster import MEDIAN, Forecast, Learned, Request, Skip, Training
 from cfmodels.models.pooled import regression
+from cfmodels.models.pooled.bounds import bounded, whole_years
 from cfmodels.models.pooled.late import catch_up
 from cfmodels.models.pooled.regression import PLAIN, Fit, Penalties
 from cfmodels.models.pooled.signals import (
@@ -97,12 +98,14 @@ def _fit(signals: Signals, edition: Edition) -> Fit:
 
 
 def _forecast(signals: Signals, fits: Fit, served: list[Series], steps: int) -> dict[str, Forecast]:
-    horizons = np.arange(1, steps + 1)
+    horizons = whole_years(steps, signals.table.step)
     shares = interpolation(horizons, KNOTS[signals.table.step])
     fits = Fit(*(shares @ part for part in fits))
-    view = signals.view(horizons, signals.table.last_places([series.name for series in served]))
-    changes, parts = regression.predict(view, fits), regression.contributions(view, fits)
-    reasons = to_reasons(parts, CENTRE_REASONS, changes[..., MEDIAN])
+    view = signals.view(horizons, at := signals.table.last_places([series.name for series in served]))
+    changes = bounded(signals.table, at, regression.predict(view, fits))[:, :steps]
+    reasons = to_reasons(
+        regression.contributions(view, fits)[:, :steps], CENTRE_REASONS, changes[..., MEDIAN]
+    )
     return {
         series.name: Forecast(
             to_prices(series, changes[row]), reasons={k: v[row] for k, v in reasons.items()}
