@@ -13,7 +13,7 @@ TERMS = {
     "and read little into the direction.",
     "Untested": "The history is too short to have checked a forecast this far ahead. Shown in italics.",
     "Stale": "The next value is overdue, so the first forecast periods may already be past.",
-    "Fallback": "The learned mix of models could not be used, so a simpler forecast stands in.",
+    "Fallback": "The usual way of forecasting could not be used in full; the note says why.",
     "Imputed": "The source gave no value, so one was filled in.",
     "Carried": "There was no quote, so the value is the nearest quotes moved by the index that they follow.",
     "Provisional": "The source may still revise the value, or its month is not over.",
