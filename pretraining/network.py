@@ -4,7 +4,7 @@ import torch
 
 from cfmodels.models.hybrid import network
 from cfmodels.models.hybrid.inputs import CHANNELS, REASONS, STATE, Inputs
-from cfmodels.models.networks import seeded, to_arrays
+from cfmodels.models.networks import seeded
 from cfmodels.series import Floats
 from pretraining.examples import Examples
 
@@ -61,7 +61,7 @@ def pretrain(examples: Examples, seed: int = 0) -> dict[str, Floats]:
             _loss(model(batch), shock, outcomes[rows], batch).backward()
             optimiser.step()
             schedule.step()
-    return to_arrays(model)
+    return {name: tensor.numpy() for name, tensor in model.state_dict().items()}
 
 
 def _loss(

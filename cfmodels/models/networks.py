@@ -1,12 +1,10 @@
-"""What the torch models share: repeatable training, and weights as plain arrays."""
+"""Repeatable training, for every model that uses torch."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import RLock
-from typing import Any
 
 import torch
-from numpy.typing import NDArray
 
 _TURN = RLock()  # torch's default generator belongs to the whole process
 
@@ -22,8 +20,3 @@ def seeded(seed: int) -> Iterator[None]:
             yield
         finally:
             torch.set_num_threads(threads)
-
-
-def to_arrays(module: torch.nn.Module) -> dict[str, NDArray[Any]]:
-    """A copy of a module's weights, fit for `Learned.arrays`."""
-    return {name: tensor.numpy().copy() for name, tensor in module.state_dict().items()}

@@ -14,7 +14,7 @@ SPANS = {3: "momentum", 6: "momentum", 12: "momentum", 24: "trend", 48: "trend"}
 SEASON_YEARS, SEASON_FADING = 10, 0.85
 
 
-def runs(signals: Signals, at: Places) -> Floats:
+def past_changes(signals: Signals, at: Places) -> Floats:
     """(place, span): the change over each of the `SPANS`, or over as much of it as is known."""
     (rows, columns), spans = (index[:, None] for index in at), np.array(list(SPANS))
     total = np.nancumsum(signals.changes, axis=0)
@@ -22,25 +22,25 @@ def runs(signals: Signals, at: Places) -> Floats:
     return np.arcsinh(changes / signals.size[rows, columns] / spans**0.7)
 
 
-def habits(signals: Signals, at: Places) -> Floats:
-    """(place, term): how rough, lopsided and sticky a price is, and how far its moves have carried on."""
+def series_features(signals: Signals, at: Places) -> Floats:
+    """(place, feature): how rough, lopsided and sticky a price is, and how far its moves have carried on."""
     changes, size, table = signals.changes, signals.size, signals.table
     moves = (changes / size).clip(-OUTLIER, OUTLIER)
+    drift = running_mean(moves * size, 60, 3)
 
     def relative(values: Floats) -> Floats:
         return np.log(values[at] / size[at] + 0.05)
 
     def spread_over(months: int) -> Floats:
         """Above a month's where moves carry on, and below where they are undone."""
-        drift = months * running_mean(moves * size, 60, 3)
-        misses = np.abs(table.levels - lagged(table.levels, months) - drift) / months**0.6
+        misses = np.abs(table.levels - lagged(table.levels, months) - months * drift) / months**0.6
         return (running_sum(misses, 60) + months * size) / (running_sum(1.0 * ~np.isnan(misses), 60) + months)
 
     market = signals.across(np.abs(moves))
     last_move = np.maximum.accumulate(np.arange(len(moves))[:, None] * (signals.has_moved == 1))
     known = (~np.isnan(table.levels)).cumsum(axis=0)
     surprise = moves - running_mean(moves, 90, 3)
-    terms = [
+    features = [
         *(relative(running_mean(np.abs(changes), half_life)) for half_life in (1, 6, 120)),
         relative(np.sqrt(running_mean(changes**2, 60))),
         *(relative(spread_over(months)) for months in (3, 12)),
@@ -55,11 +55,11 @@ def habits(signals: Signals, at: Places) -> Floats:
         np.log(known[at] / 60),
         (~np.isnan(table.levels) @ (1.0 * table.is_target))[at[0]] ** -0.5,
     ]
-    return np.nan_to_num(np.column_stack(terms)).clip(-5, 5)
+    return np.nan_to_num(np.column_stack(features)).clip(-5, 5)
 
 
-def busy_seasons(signals: Signals, at: Places, horizons: NDArray[np.int64]) -> Floats:
-    """(place, horizon, term): how much more than usual the price, and the project, move in those months."""
+def seasonal_activity(signals: Signals, at: Places, horizons: NDArray[np.int64]) -> Floats:
+    """(place, horizon, feature): how much more than usual the price and the project move in those months."""
     sizes = np.abs(signals.changes / signals.size).clip(0, OUTLIER)
     years = np.arange(1, SEASON_YEARS + 1)[:, None]
     rows = at[0][:, None, None] + 1 + np.arange(12) - 12 * years  # (place, year, coming month)

@@ -77,10 +77,10 @@ def gather(
     timing = [ahead, view.spread[..., -1], 1 - view.chance, np.log(view.moves / horizons) / 2]
     return Inputs(
         components,
-        np.column_stack([view.centre[:, 0, ~IS_SEASONAL], context.runs(signals, at)]),
+        np.column_stack([view.centre[:, 0, ~IS_SEASONAL], context.past_changes(signals, at)]),
         np.dstack([arima, 2 * view.centre[..., IS_SEASONAL]]),
-        np.column_stack([view.spread[:, 0, 1:-1], context.habits(signals, at)]),
-        np.dstack([*timing, context.busy_seasons(signals, at, horizons)]),
+        np.column_stack([view.spread[:, 0, 1:-1], context.series_features(signals, at)]),
+        np.dstack([*timing, context.seasonal_activity(signals, at, horizons)]),
         view.chance,
         view.moves,
     )

@@ -1,7 +1,6 @@
 """A forecast's yearly rate is kept between the lowest and the highest that the price itself has had.
 
-The corpus has no price that rose by a quarter, or fell by a twentieth, in every one of many years. What was
-learned from it would flatten such a trend.
+What was learned from the corpus would flatten a steep rise, or a fall, that has held for many years.
 """
 
 import numpy as np
